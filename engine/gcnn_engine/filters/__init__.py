@@ -1,0 +1,1 @@
+"""Spectral filters and the recurrences behind them."""

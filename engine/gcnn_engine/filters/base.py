@@ -1,0 +1,115 @@
+"""What every filter family has in common: the signals it takes and the questions it answers."""
+
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from gcnn_engine.arrays import Floats
+from gcnn_engine.errors import InputError, counted
+from gcnn_engine.graphs.graph import Graph
+from gcnn_engine.graphs.laplacian import Laplacian
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+#: Maps an array of eigenvalues to the gain at each.
+Response = Callable[[Floats], ArrayLike]
+
+
+class Filter(ABC):
+    """A function g of the Laplacian: y = g(L)x."""
+
+    def apply(self, lap: Laplacian, x: Any) -> Any:
+        """Filter ``x``, of shape (nodes,) or (nodes, signals).
+
+        The result has the type of ``x``: numpy, pandas (aligned by node name) or torch (on its
+        device). float32 stays float32; integers become float64.
+        """
+        torch = sys.modules.get("torch")
+        if torch and isinstance(x, torch.Tensor):
+            _check_signal(lap.graph, tuple(x.shape), int((~x.isfinite()).sum()), x.is_complex())
+            block = x if x.dtype in (torch.float32, torch.float64) else x.double()
+            y = self._filter_tensor(lap, block.reshape(lap.n_nodes, -1)).reshape(x.shape)
+            return y.to(x.dtype) if x.is_floating_point() else y
+        values = as_signal(lap.graph, x)
+        y = self._filter(lap, values.reshape(lap.n_nodes, -1)).reshape(values.shape)
+        if isinstance(x, pd.Series):
+            return pd.Series(y, index=lap.graph.names, name=x.name)
+        if isinstance(x, pd.DataFrame):
+            return pd.DataFrame(y, index=lap.graph.names, columns=x.columns)
+        return y
+
+    def localize(self, lap: Laplacian, node: int) -> Floats:
+        """The kernel centred on ``node``: g(L)δ, with one value for each node of the graph."""
+        impulse = np.zeros((lap.n_nodes, 1))
+        impulse[lap.graph.check_node(node)] = 1
+        return self._filter(lap, impulse)[:, 0]
+
+    @abstractmethod
+    def response(self, lap: Laplacian, eigenvalues: ArrayLike) -> Floats:
+        """The gain at each of ``eigenvalues``."""
+
+    @abstractmethod
+    def _filter(self, lap: Laplacian, x: Floats) -> Floats:
+        """Filter a checked, C-contiguous (nodes, signals) block, in its precision."""
+
+    @abstractmethod
+    def _filter_tensor(self, lap: Laplacian, x: "Tensor") -> "Tensor":
+        """Filter a checked (nodes, signals) tensor, on its device."""
+
+
+def as_signal(graph: Graph, x: Any) -> Floats:
+    """``x`` as a finite float array with a row for each node. Pandas objects align by name."""
+    if isinstance(x, pd.Series | pd.DataFrame):
+        x = _aligned(graph, x)
+    values = np.asarray(x)
+    if values.dtype.kind not in "biufc":
+        raise InputError("A signal must hold numbers.")
+    bad = values.size - int(np.isfinite(values).sum())
+    _check_signal(graph, values.shape, bad, values.dtype.kind == "c")
+    single = values.dtype in (np.float16, np.float32)
+    return np.ascontiguousarray(values, dtype=np.float32 if single else np.float64)
+
+
+def gains_of(response: Response, eigenvalues: Floats) -> Floats:
+    """``response`` at each of ``eigenvalues``, checked to be one finite number each."""
+    gains = np.asarray(response(eigenvalues), dtype=np.float64)
+    if gains.shape not in ((), eigenvalues.shape) or not np.isfinite(gains).all():
+        raise InputError("The response must give one finite gain for each eigenvalue.")
+    return np.broadcast_to(gains, eigenvalues.shape)
+
+
+def _aligned(graph: Graph, table: pd.Series | pd.DataFrame) -> Floats:
+    if not table.index.is_unique:
+        raise InputError("The signal's index names some nodes more than once.")
+    missing = graph.names[~graph.names.isin(table.index)]
+    if len(missing):
+        raise InputError(
+            f"The signal has no value for {counted(len(missing), 'node')}, such as "
+            f"{missing.tolist()[0]!r}. Pandas signals align by node name; "
+            "pass .to_numpy() to go by position."
+        )
+    try:
+        single = all(dtype == np.float32 for dtype in np.ravel(table.dtypes))
+        aligned = table.reindex(graph.names)
+        return np.asarray(aligned.to_numpy(np.float32 if single else np.float64, na_value=np.nan))
+    except (TypeError, ValueError):
+        raise InputError("A signal must hold numbers.") from None
+
+
+def _check_signal(graph: Graph, shape: tuple[int, ...], bad: int, is_complex: bool) -> None:
+    if len(shape) not in (1, 2) or shape[0] != graph.n_nodes:
+        n = graph.n_nodes
+        raise InputError(f"A signal must have shape ({n},) or ({n}, signals), not {shape}.")
+    if is_complex:
+        raise InputError("A signal must be real. Filter its real and imaginary parts separately.")
+    if bad:
+        raise InputError(
+            f"The signal has {counted(bad, 'NaN or infinite value')}, which filtering would spread "
+            "to the neighbours. Fill in the gaps first."
+        )

@@ -1,0 +1,1 @@
+"""Graphs: the type, its Laplacians, and the ways to build one."""

@@ -1,0 +1,133 @@
+"""The graph type that every other part of the engine takes."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.sparse import csgraph
+
+from gcnn_engine.arrays import Floats, Ints
+from gcnn_engine.errors import InputError, check_integer, counted
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Graph:
+    """An undirected weighted graph, with whatever is known about its nodes.
+
+    Get one from `as_graph`, `from_edges` or a construction: those clean their input, whereas this
+    constructor trusts ``weights``. Vary one with `dataclasses.replace`.
+    """
+
+    #: Symmetric float64 CSR matrix with sorted indices, positive entries and an empty diagonal.
+    weights: sparse.csr_array
+    #: One distinct name a node; 0, 1, 2, … unless given.
+    names: pd.Index = field(default=None)
+    #: (nodes, 2) or (nodes, 3) coordinates, if the graph came with any.
+    positions: Floats | None = None
+    #: One row a node, indexed by name.
+    attributes: pd.DataFrame = field(default=None)
+    #: What was changed on the way in, a sentence each.
+    notices: tuple[str, ...] = ()
+    #: The arcs (row to column), kept only when some arc has no reverse.
+    arcs: sparse.csr_array | None = None
+    #: How many nodes had a self-loop before it was dropped.
+    self_loops: int = 0
+    #: Whether the positions are (longitude, latitude) in degrees.
+    geographic: bool = False
+    #: (rows, columns) when the nodes are the pixels of an image in reading order.
+    grid_shape: tuple[int, int] | None = None
+    title: str = "Graph"
+
+    def __post_init__(self) -> None:
+        n = self.n_nodes
+        names = _checked_names(self.names, n)
+        object.__setattr__(self, "names", names)
+        table = pd.DataFrame(self.attributes)
+        if len(table.columns) and len(table) != n:
+            raise InputError(f"The attributes have {counted(len(table), 'row')} for {n:,} nodes.")
+        table = table.set_axis(names) if len(table.columns) else pd.DataFrame(index=names)
+        object.__setattr__(self, "attributes", table)
+        if self.positions is not None:
+            positions = np.asarray(self.positions, dtype=np.float64)
+            if positions.shape not in ((n, 2), (n, 3)) or not np.isfinite(positions).all():
+                raise InputError(f"Positions must be {n:,} rows of 2 or 3 finite numbers.")
+            object.__setattr__(self, "positions", positions)
+
+    @property
+    def n_nodes(self) -> int:
+        return int(self.weights.shape[0])
+
+    @property
+    def n_edges(self) -> int:
+        """The number of edges, each counted once."""
+        return int(self.weights.nnz) // 2
+
+    @property
+    def directed(self) -> bool:
+        return self.arcs is not None
+
+    @cached_property
+    def weighted(self) -> bool:
+        """Whether some edge has a weight other than 1."""
+        return bool((self.weights.data != 1).any())
+
+    @cached_property
+    def degrees(self) -> Floats:
+        """Each node's total edge weight."""
+        return np.asarray(self.weights.sum(axis=1))
+
+    @cached_property
+    def neighbour_counts(self) -> Ints:
+        return np.diff(self.weights.indptr)
+
+    @cached_property
+    def components(self) -> Ints:
+        """Each node's connected component, numbered from 0."""
+        # On a symmetric matrix the strong components are the same, and need no transpose.
+        return np.asarray(csgraph.connected_components(self.weights, connection="strong")[1])
+
+    @property
+    def n_components(self) -> int:
+        return int(self.components.max()) + 1
+
+    def edges(self) -> tuple[Ints, Ints, Floats]:
+        """Each edge once: its lower node, its higher node and its weight."""
+        rows = np.repeat(np.arange(self.n_nodes, dtype=np.int32), self.neighbour_counts)
+        upper = rows < self.weights.indices
+        return rows[upper], self.weights.indices[upper], self.weights.data[upper]
+
+    def index(self, name: Hashable) -> int:
+        """The position of the node with this name. Text also finds a number: "7" finds node 7."""
+        if name in self.names:
+            return int(self.names.get_loc(name))
+        matches = np.flatnonzero(self.names.astype(str) == str(name))
+        if len(matches) != 1:
+            raise InputError(f"No node is named {name!r}.")
+        return int(matches[0])
+
+    def check_node(self, node: object) -> int:
+        """``node`` as a position in this graph, or an error that says how to get one."""
+        if isinstance(node, str):
+            raise InputError(f"Nodes are addressed by position: pass graph.index({node!r}).")
+        return check_integer("The node", node, 0, self.n_nodes - 1)
+
+    def __repr__(self) -> str:
+        return f"<{self.title}: {counted(self.n_nodes, 'node')}, {counted(self.n_edges, 'edge')}>"
+
+
+def _checked_names(given: object, n_nodes: int) -> pd.Index:
+    if given is None:
+        return pd.RangeIndex(n_nodes)
+    names = given if isinstance(given, pd.Index) else pd.Index(given, tupleize_cols=False)
+    if len(names) != n_nodes:
+        raise InputError(f"There are {counted(len(names), 'name')} for {n_nodes:,} nodes.")
+    if not names.is_unique:
+        repeated = names[names.duplicated()].unique()
+        raise InputError(
+            f"{counted(len(repeated), 'name')} (such as {repeated.tolist()[0]!r}) "
+            "would belong to more than one node. Give every node its own name."
+        )
+    return names
