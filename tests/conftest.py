@@ -11,3 +11,12 @@ def data_dir():
     if not folder:
         pytest.skip("VIZ_GCNN_DATA is not set")
     return Path(folder)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--device", default="cpu", help="the torch device for the engine's tests")
+
+
+@pytest.fixture(scope="session")
+def device(request):
+    return request.config.getoption("--device")

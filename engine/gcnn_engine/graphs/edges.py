@@ -110,13 +110,12 @@ def _real(weights: ArrayLike) -> Floats:
 def _repair(
     values: Floats, rows: Ints, columns: Ints, names: Any, remedy: BadWeights, said: list[str]
 ) -> Floats:
-    """Apply the remedy to negative and non-finite weights, or refuse them. Dropped ones become 0."""
+    """Mend negative and non-finite weights, or refuse them. Dropped ones become 0."""
     finite = np.isfinite(values)
     negative = finite & (values < 0)
     if remedy == "abs" and negative.any():
-        said.append(
-            f"Took the absolute value of {counted(int(negative.sum()), 'negative weight')}."
-        )
+        count = counted(int(negative.sum()), "negative weight")
+        said.append(f"Took the absolute value of {count}.")
         values, negative = np.abs(values), np.zeros_like(negative)
     bad = negative | ~finite
     if not bad.any():
