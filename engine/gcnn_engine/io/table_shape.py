@@ -1,0 +1,125 @@
+"""Finding the table in a file from its first rows: the separator, the header, the title above."""
+
+import csv
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from gcnn_engine.io.numbers import is_number, is_word
+from gcnn_engine.io.vocabulary import KNOWN, plain
+
+Row = list[str]
+
+#: Stands for any run of spaces and tabs.
+SPACES = " "
+_MOST_ROWS_ABOVE = 30
+
+
+@dataclass(frozen=True)
+class Shape:
+    #: The index of the first row of the table, which is its header if it has one.
+    top: int
+    header: bool
+    #: False when nothing tells a header from data.
+    certain: bool = True
+
+
+def split(lines: list[str], separator: str) -> list[Row]:
+    """One row a line. A quoted line break spoils two rows here, which the majority outvotes."""
+    if separator == SPACES:
+        lines = [line.replace("\t", " ").strip() for line in lines]
+    rows = (next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in lines)
+    return [[cell.strip() for cell in row] for row in rows]
+
+
+def find_separator(lines: list[str]) -> str:
+    """The separator that cuts the most lines into the same number of fields.
+
+    >>> find_separator(["Friends, 2024", "a;b;1,5", "b;c;2"])
+    ';'
+    """
+    lines = [line for line in lines if line.strip()]
+
+    def agreement(separator: str) -> int:
+        widths = [len(row) for row in split(lines, separator)]
+        late = widths[len(widths) // 2 :]
+        if 2 * sum(width > 1 for width in late) < len(late):
+            return 0
+        return max(Counter(width for width in widths if width > 1).values(), default=0)
+
+    scores = {separator: agreement(separator) for separator in "\t;|,"}
+    best = max(scores, key=scores.__getitem__)
+    # In "1 2 0,5" and "1 2<tab>5" the spaces separate too. "1 200,5" may be one number.
+    if scores[best] and not all(re.match(r"\s*\d+ +\d+\s", line) for line in lines[-20:]):
+        return best
+    return SPACES if agreement(SPACES) else best
+
+
+def find_shape(rows: list[Row]) -> Shape:
+    """Where the table starts, and whether its first row names the columns.
+
+    A header is known by familiar names, or by words above columns of numbers.
+
+    >>> find_shape([["Survey"], [], ["who", "age"], ["Ann", "31"], ["Bob", "27"]])
+    Shape(top=2, header=True, certain=True)
+    """
+    used = [index for index, row in enumerate(rows) if any(row)]
+    body = [rows[index] for index in used[len(used) // 2 :]]
+    width = Counter(map(extent, reversed(body))).most_common(1)[0][0]
+    numeric = [column for column in range(width) if _mostly_numbers(body[-20:], column)]
+
+    def words(index: int) -> int:
+        return sum(is_word(rows[index][column]) for column in numeric if column < len(rows[index]))
+
+    def cells(index: int) -> int:
+        return len(set(rows[index]) - {""})
+
+    def spans(index: int) -> bool:
+        return extent(rows[index]) >= width and sum(map(bool, rows[index])) >= min(2, width)
+
+    early = used[:_MOST_ROWS_ABOVE]
+    first = next((index for index in early if spans(index) and not words(index)), early[-1])
+
+    def familiar(index: int) -> bool:
+        row = rows[index]
+        if any(map(is_number, row)) or cells(index) < min(2, width):
+            return False
+        # Short names, such as u and x, are also given to nodes.
+        known = [cell for cell in row if plain(cell) in KNOWN]
+        known = [cell for cell in known if len(cell) > 1 or words(index) or not _recurs(cell, rows)]
+        if index > first and any(rows[index - 1]):
+            return sum(len(cell) > 1 for cell in known) > 1
+        return len(known) > 1 or (len("".join(known)) > 1 and spans(index))
+
+    if named := [index for index in early if familiar(index)]:
+        return Shape(max(named, key=lambda at: (at <= first, spans(at), cells(at), -at)), True)
+    above = [index for index in early if index < first and words(index)]
+    if above := [index for index in above if cells(index) > 1 or width == 1]:
+        top = max(above, key=lambda index: (extent(rows[index]) == width, cells(index), index))
+        # R writes no name above its column of row names.
+        if spans(top) or (extent(rows[top]) == width - 1 and top == first - 1):
+            return Shape(top, True, certain=2 * words(top) >= len(numeric) and cells(top) > 1)
+    row = rows[first]
+    counting = [[str(start + step) for step in range(width)] for start in (0, 1)]
+    if (not row[0] and all(other[0] for other in body)) or (width > 4 and row in counting):
+        return Shape(first, True)
+    if not numeric and not any(_recurs(cell, rows) for cell in row[:2]):
+        return Shape(first, True, certain=False)
+    while first and cells(first - 1) > 1 and not words(first - 1):
+        first -= 1  # data that lack their last cells
+    return Shape(first, False)
+
+
+def extent(row: Row) -> int:
+    """The length of a row without its empty last cells."""
+    return next((length for length in range(len(row), 0, -1) if row[length - 1]), 0)
+
+
+def _mostly_numbers(rows: list[Row], column: int) -> bool:
+    cells = [row[column] for row in rows if column < len(row)]
+    count = sum(map(is_number, cells))
+    return count == len(cells) or count > sum(map(is_word, cells))
+
+
+def _recurs(cell: str, rows: list[Row]) -> bool:
+    return sum(row.count(cell) for row in rows) > 1
