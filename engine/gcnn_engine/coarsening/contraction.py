@@ -6,13 +6,12 @@ import numpy as np
 from scipy import sparse
 
 from gcnn_engine.arrays import Floats, Ints
-from gcnn_engine.coarsening.prefetch import prefetch, prefetch_row
+from gcnn_engine.coarsening.intrinsics import LANES, count_below, prefetch
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.jit import kernel
 
 #: Up to this length a row is sorted by counting smaller keys, which has no branch to mispredict.
-_SHORT_ROW = 512
-_LANES = 32
+_SHORT_ROW = 256
 _LAST_KEY = 2**31 - 1
 
 
@@ -42,20 +41,25 @@ def contract(level: Level, partners: Ints) -> tuple[Ints, Level]:
     """
     graph = level.graph
     first = np.flatnonzero(partners >= np.arange(graph.n_nodes, dtype=np.int32))
+    first = first.astype(np.int32)
     if len(first) == graph.n_nodes:
-        return first.astype(np.int32), level
+        return first, level
     second, fine = partners[first], graph.weights
     # numpy, unlike numba, asks the system for huge pages, which makes first writes much cheaper.
     indices, data = np.empty(fine.nnz + 1, dtype=np.int32), np.empty(fine.nnz + 1)
-    parents, indptr, joining = _contract(
-        fine.indptr, fine.indices, fine.data, first, second, indices, data
+    longest = int(graph.neighbour_counts.max())
+    labels, indptr, joining = _contract(
+        fine.indptr, fine.indices, fine.data, first, second, longest, indices, data
     )
+    parents = labels >> 2
     for array in (indices, data):
         array.resize(indptr[-1], refcheck=False)
     weights = sparse.csr_array((data, indices, indptr), shape=(len(first),) * 2)
 
+    groups = parents.astype(np.intp)
+
     def total(values: Floats | Ints) -> Floats:
-        return np.bincount(parents, values, len(first))
+        return np.bincount(groups, values, len(first))
 
     sizes = total(level.sizes)
     positions = graph.positions
@@ -73,6 +77,7 @@ def _contract(
     data: Floats,
     first: Ints,
     second: Ints,
+    longest: int,
     out_indices: Ints,
     out_data: Floats,
 ) -> tuple[Ints, Ints, Floats]:
@@ -81,23 +86,39 @@ def _contract(
     for parent in range(len(first)):
         labels[second[parent]] = 4 * parent + 2
         labels[first[parent]] = 4 * parent
-    room = 2 * np.diff(indptr).max() + _LANES
-    keys, ranked = np.empty(room, dtype=np.int32), np.empty(room, dtype=np.int32)
-    values = np.empty(room)
+    room = 2 * longest + LANES
+    keys, values = np.empty(room, dtype=np.int32), np.empty(room)
+    ranked, spare = np.empty(room, dtype=np.uint32), np.empty(room, dtype=np.uint32)
     starts = np.zeros(len(first) + 1, dtype=np.int32)
     joining = np.zeros(len(first))
-    size = 0
+    # Unsigned indices spare numba's check for negative ones.
+    size, one = np.uint64(0), np.uint64(1)
     for parent in range(len(first)):
         if parent + 16 < len(first):
             prefetch(indptr, second[parent + 16])
-            prefetch_row(indices, data, indptr[second[parent + 8]])
-        length = 0
+            ahead = indptr[second[parent + 8]]
+            for entry in range(ahead, ahead + 15, 7):
+                prefetch(indices, entry)
+                prefetch(data, entry)
+            for child in (first[parent + 2], second[parent + 2]):
+                for entry in range(np.uint32(indptr[child]), np.uint32(indptr[child + 1])):
+                    prefetch(labels, indices[entry])
+        length = np.uint64(0)
         for side in range(1 + (first[parent] != second[parent])):
             child = second[parent] if side else first[parent]
-            for entry in range(indptr[child], indptr[child + 1]):
-                keys[length], values[length] = labels[indices[entry]] + side, data[entry]
-                length += 1
-        _rank(keys, length, ranked)
+            for entry in range(np.uint32(indptr[child]), np.uint32(indptr[child + 1])):
+                keys[length], values[length] = labels[np.uint32(indices[entry])] + side, data[entry]
+                length += one
+        if length > _SHORT_ROW:
+            _radix_order(keys, length, ranked, spare)
+        else:
+            for lane in range(np.uint64(LANES)):
+                keys[length + lane] = _LAST_KEY
+            for place in range(length):
+                rank = count_below(keys, 0, keys[place])
+                for block in range(LANES, np.int64(length), LANES):
+                    rank += count_below(keys, block, keys[place])
+                ranked[rank] = place
         # Up to four edges join two pairs. Added as (ax + by) + (ay + bx) they round alike from
         # both ends, so the coarse matrix is exactly symmetric.
         previous, straight, crossed = -1, 0.0, 0.0
@@ -110,26 +131,26 @@ def _contract(
             same, cross = column == previous, (key ^ (key >> 1)) & 1
             straight = straight * same + value * (1 - cross)
             crossed = crossed * same + value * cross
-            size += 1 - same
-            out_indices[size - 1], out_data[size - 1] = column, straight + crossed
+            size += np.uint64(not same)
+            out_indices[size - one], out_data[size - one] = column, straight + crossed
             previous = column
         starts[parent + 1] = size
-    labels >>= 2
     return labels, starts, joining
 
 
 @kernel
-def _rank(keys: Ints, length: int, ranked: Ints) -> None:
-    """Fill ``ranked`` with the places of the first ``length`` keys, smallest first. All differ."""
-    if length > _SHORT_ROW:
-        for rank, place in enumerate(np.argsort(keys[:length])):
-            ranked[rank] = place
-        return
-    for lane in range(_LANES):
-        keys[length + lane] = _LAST_KEY
+def _radix_order(keys: Ints, length: int, ranked: Ints, spare: Ints) -> None:
+    """Fill ``ranked`` with the places of the first ``length`` keys, smallest first."""
     for place in range(length):
-        key, smaller = keys[place], np.int32(0)
-        for block in range(0, length, _LANES):
-            for lane in range(_LANES):
-                smaller = np.int32(smaller + (keys[np.uint64(block + lane)] < key))
-        ranked[smaller] = place
+        ranked[place] = place
+    for shift in (0, 7, 14, 21):  # an even number of passes ends in ``ranked``
+        starts = np.zeros(129, dtype=np.int32)
+        for place in range(length):
+            starts[(keys[place] >> shift & 127) + 1] += 1
+        for digit in range(128):
+            starts[digit + 1] += starts[digit]
+        for place in range(length):
+            digit = keys[ranked[place]] >> shift & 127
+            spare[np.uint32(starts[digit])] = ranked[place]
+            starts[digit] += 1
+        ranked, spare = spare, ranked

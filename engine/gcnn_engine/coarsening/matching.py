@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from gcnn_engine.arrays import Bools, Floats, Ints
-from gcnn_engine.coarsening.prefetch import prefetch, prefetch_row
+from gcnn_engine.coarsening.intrinsics import prefetch
 from gcnn_engine.errors import check_integer
 from gcnn_engine.jit import kernel
 
@@ -141,16 +141,21 @@ def _match(
         if turn + 24 < len(order):
             prefetch(indptr, order[turn + 24])
             prefetch(share, order[turn + 24])
-            prefetch_row(indices, affinity, indptr[order[turn + 12]])
+            ahead = indptr[order[turn + 12]]
+            for entry in range(ahead, ahead + 15, 7):
+                prefetch(indices, entry)
+                prefetch(affinity, entry)
         own = share[node]
         if own < 0:
             continue
-        start, stop = indptr[node], indptr[node + 1]
+        # Unsigned indices spare numba's check for negative ones.
+        start, stop = np.uint32(indptr[node]), np.uint32(indptr[node + 1])
         best, top = -1, -1.0
         for entry in range(start, stop):
-            score = affinity[entry] * (own + share[indices[entry]])
+            neighbour = indices[entry]
+            score = affinity[entry] * (own + share[np.uint32(neighbour)])
             if score > top:
-                best, top = indices[entry], score
+                best, top = neighbour, score
         if best >= 0:
             share[best], decided_at[best] = -np.inf, count
         elif two_hop:
