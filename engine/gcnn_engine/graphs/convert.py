@@ -1,6 +1,7 @@
 """`as_graph`: other libraries' graphs as ours."""
 
 import sys
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -8,57 +9,112 @@ import pandas as pd
 from scipy import sparse
 
 from gcnn_engine.errors import InputError
-from gcnn_engine.graphs.edges import from_edges
 from gcnn_engine.graphs.graph import Graph
-from gcnn_engine.limits import check_size
+from gcnn_engine.io.binary import add_node_arrays, node_columns
+from gcnn_engine.io.draft import Draft
+from gcnn_engine.io.markup import from_networkx
+from gcnn_engine.io.node_table import join_node_table
+from gcnn_engine.io.options import Options
+from gcnn_engine.io.table import Table
+from gcnn_engine.io.table_kinds import from_table
+from gcnn_engine.io.vocabulary import find_ends
 
 
-def as_graph(source: Any, **options: Any) -> Graph:
-    """A `Graph` from a scipy sparse matrix, a square array or a networkx graph.
+def as_graph(source: Any, /, nodes: pd.DataFrame | None = None, **options: Any) -> Graph:
+    """A `Graph` from a matrix, a DataFrame, or a graph of networkx, PyTorch Geometric or PyGSP.
 
-    ``options`` are those of `from_edges`: ``symmetrize``, ``bad_weights``, ``names``,
-    ``positions`` and so on.
+    A DataFrame may be an edge list, a labelled matrix or points, and ``nodes`` a node table.
+    ``options`` are those of `read_graph` (``symmetrize``, ``bad_weights``, ``distances``, …) and
+    the fields of `Graph` (``names``, ``positions``, …).
 
     >>> as_graph([[0, 1], [1, 0]])
     <Graph: 2 nodes, 1 edge>
+    >>> as_graph(pd.DataFrame({"source": ["a", "b"], "target": ["b", "c"]})).names.tolist()
+    ['a', 'b', 'c']
     """
     if isinstance(source, Graph):
         return source
-    networkx = sys.modules.get("networkx")
-    if networkx and isinstance(source, networkx.Graph):
-        return _from_networkx(source, options)
-    if sparse.issparse(source) or isinstance(source, np.ndarray | list | tuple):
-        return _from_matrix(source, options)
+    keys = [field.name for field in fields(Options) if field.name in options]
+    chosen = Options(**{key: options.pop(key) for key in keys})
+    draft = _draft(source, chosen, nodes is not None)
+    if nodes is not None:
+        join_node_table(draft, Table.from_frame(_with_index(nodes), "the node table"))
+    return draft.build(chosen, **options)
+
+
+def _draft(source: Any, options: Options, has_node_table: bool) -> Draft:
+    if sparse.issparse(source):
+        return Draft.from_matrix(source)
+    if isinstance(source, np.ndarray | list | tuple):
+        try:
+            matrix = np.asarray(source)
+        except ValueError:
+            raise InputError("The rows of an adjacency matrix must be of one length.") from None
+        return Draft.from_matrix(matrix)
+    if isinstance(source, pd.DataFrame):
+        if source.empty:
+            raise InputError("The DataFrame is empty.")
+        if find_ends(source.columns) or options.source:
+            source = source.reset_index(drop=True)
+        return from_table(Table.from_frame(_with_index(source)), options, has_node_table)
+    if _is(source, "networkx", "Graph"):
+        return from_networkx(source, options)
+    if _is(source, "torch", "Tensor"):
+        return Draft.from_matrix(_array(source))
+    if _is(source, "torch_geometric.data", "Data"):
+        return _from_pyg(source)
+    if _is(source, "pygsp.graphs", "Graph"):
+        draft = Draft.from_matrix(source.W)
+        arrays = {**source.signals, "coords": getattr(source, "coords", ())}
+        add_node_arrays(draft, {key: np.asarray(arrays[key]) for key in arrays}, "the PyGSP graph")
+        return draft
     raise InputError(
-        f"Cannot make a graph from a {type(source).__name__}. "
-        "Pass a square matrix (numpy or scipy) or a networkx graph."
+        f"Cannot make a graph from a {type(source).__name__}. Pass a square matrix, a DataFrame, "
+        "or a graph of networkx, PyTorch Geometric (Data) or PyGSP. For a file, use read_graph."
     )
 
 
-def _from_matrix(source: Any, options: dict[str, Any]) -> Graph:
-    matrix = source if sparse.issparse(source) else np.asarray(source)
-    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
-        raise InputError(
-            f"An adjacency matrix must be square, not of shape {matrix.shape}. "
-            "For a table of points, use knn_graph."
-        )
-    check_size(matrix.shape[0])
-    entries = sparse.coo_array(matrix)
-    return from_edges(entries.row, entries.col, entries.data, n_nodes=matrix.shape[0], **options)
+def _is(source: Any, module: str, name: str) -> bool:
+    """`isinstance` with no import: whoever holds such an object has imported its library."""
+    return module in sys.modules and isinstance(source, getattr(sys.modules[module], name))
 
 
-def _from_networkx(source: Any, options: dict[str, Any]) -> Graph:
-    position = {name: index for index, name in enumerate(source)}
-    edges = list(source.edges(data="weight"))
-    weighted = any(weight is not None for _, _, weight in edges)
-    attributes = pd.DataFrame([data for _, data in source.nodes(data=True)])
-    fields: dict[str, Any] = {"names": list(position), "undirected": not source.is_directed()}
-    if "pos" in attributes and attributes["pos"].notna().all():
-        fields["positions"] = np.stack(attributes.pop("pos"))
-    return from_edges(
-        [position[edge[0]] for edge in edges],
-        [position[edge[1]] for edge in edges],
-        [1 if edge[2] is None else edge[2] for edge in edges] if weighted else None,
-        n_nodes=len(position),
-        **fields | {"attributes": attributes} | options,
-    )
+def _with_index(frame: pd.DataFrame) -> pd.DataFrame:
+    """The frame with its index as a first column, unless that only counts the rows."""
+    if isinstance(frame.index, pd.RangeIndex) and frame.index.name is None:
+        return frame
+    named = [name or "" for name in frame.index.names]
+    index = frame.index.to_frame(index=False, name=named, allow_duplicates=True)
+    return pd.concat([index, frame.reset_index(drop=True)], axis=1)
+
+
+def _array(tensor: Any) -> Any:
+    tensor = tensor.detach().cpu()
+    if tensor.is_floating_point() and tensor.element_size() < 4:
+        tensor = tensor.float()  # numpy has no bfloat16
+    if "sparse" not in str(tensor.layout):
+        return tensor.numpy()
+    entries = tensor.to_sparse().coalesce()
+    return sparse.coo_array((entries.values().numpy(), entries.indices().numpy()), tensor.shape)
+
+
+def _from_pyg(data: Any) -> Draft:
+    arrays = {key: _array(value) for key, value in data if _is(value, "torch", "Tensor")}
+    if "edge_index" in arrays:
+        sources, targets = arrays.pop("edge_index")
+        draft = Draft(data.num_nodes or 0, sources, targets)
+    elif "adj_t" in arrays:
+        draft = Draft.from_matrix(arrays.pop("adj_t").T)
+    else:
+        raise InputError("This Data has no edge_index. To join its points, use knn_graph.")
+    for key in ("edge_weight", "edge_attr"):
+        if key in arrays and draft.weights is None and arrays[key].size == len(draft.sources):
+            draft.weights = arrays[key].ravel()
+            if key == "edge_attr":
+                draft.notices.append("Took the weights from edge_attr.")
+    # To PyG, x and y are features and labels, never coordinates, so they are added last.
+    own = {key: arrays.pop(key) for key in "xy" if key in arrays}
+    kept = {key: array for key, array in arrays.items() if not key.startswith("edge_")}
+    add_node_arrays(draft, kept, "the Data")
+    draft.attributes = pd.concat([node_columns(draft, own), draft.attributes], axis=1)
+    return draft

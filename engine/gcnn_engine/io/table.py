@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gcnn_engine.arrays import Bools, Floats, Ints
-from gcnn_engine.errors import InputError, counted
+from gcnn_engine.errors import InputError
 from gcnn_engine.io import numbers
 from gcnn_engine.io.questions import Ambiguous, Question
 from gcnn_engine.io.vocabulary import plain
@@ -38,6 +38,8 @@ class Table:
     comments: list[str] = field(default_factory=list)
     separator: str = ""
     decimal: str | None = None
+    #: Whether the columns came with types, so that the text "7" is not the number 7.
+    typed: bool = False
     #: What was skipped or assumed, a sentence each.
     notices: list[str] = field(default_factory=list)
 
@@ -45,7 +47,10 @@ class Table:
     def from_frame(cls, frame: pd.DataFrame, name: str = "the DataFrame") -> "Table":
         header = [str(column) for column in frame.columns]
         cells = [_arrow(column) for _, column in frame.items()]
-        return cls(name, distinct(header), cells, np.arange(1, len(frame) + 1), header)
+        rows = np.arange(1, len(frame) + 1)
+        if isinstance(frame.columns, pd.RangeIndex):
+            return cls(name, distinct([""] * len(cells)), cells, rows, typed=True)
+        return cls(name, distinct(header), cells, rows, header, typed=True)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -98,7 +103,9 @@ class Table:
         cells = self.cells[column][:_SAMPLE]
         if _cast(cells, pa.float64()) is not None:
             return True
-        given = cells.filter(~numbers.missing(cells))[:_SAMPLE] or self._given(column)
+        if numbers.missing(cells).all():
+            cells = self.cells[column]
+        given = cells.filter(~numbers.missing(cells))[:_SAMPLE]
         return 2 * sum(map(numbers.is_number, given.to_pylist())) > len(given)
 
     def values(self, column: int) -> pd.Series:
@@ -107,7 +114,8 @@ class Table:
         if cells.type != pa.string():
             return cells.to_pandas()
         # A leading zero marks a code, such as 007, which a number would not keep.
-        if self.is_numeric(column) and not numbers.matches(cells, "^0[0-9]+$").any():
+        numeric = not self.typed and self.is_numeric(column)
+        if numeric and not numbers.matches(cells, "^0[0-9]+$").any():
             if (whole := integers(cells)) is not None:
                 return pd.Series(whole)
             values, bad = self._parse(column)
@@ -122,22 +130,22 @@ class Table:
         values = {self.columns[column]: self.values(column) for column in chosen}
         return pd.DataFrame(values, index=pd.RangeIndex(len(self)))
 
+    def describe(self, column: int) -> str:
+        name = self.columns[column]
+        return name if name == f"column {column + 1}" else f"column {name!r}"
+
+    def locate(self, column: int, index: int) -> str:
+        return f"{self.name}, row {self.rows[index]}, {self.describe(column)}"
+
     def refuse(self, column: int, bad: Bools, expected: str) -> NoReturn:
         raise InputError(self._fault(column, bad, expected))
 
     def _fault(self, column: int, bad: Bools, expected: str) -> str:
-        first, others = int(bad.argmax()), int(bad.sum()) - 1
-        cell, name = self.text(column)[first].as_py(), self.columns[column]
-        where = name if name == f"column {column + 1}" else f"column {name!r}"
-        return (
-            f"In {self.name}, row {self.rows[first]}, {where} "
-            f"{f'holds {cell[:60]!r}' if cell else 'is empty'} where {expected} is expected"
-            f"{f' (and {counted(others, _OTHER)})' if others else ''}."
-        )
-
-    def _given(self, column: int) -> pa.ChunkedArray:
-        cells = self.cells[column]
-        return cells.filter(~numbers.missing(cells))[:_SAMPLE]
+        first, count = int(bad.argmax()), int(bad.sum())
+        cell = self.text(column)[first].as_py()
+        content = f"holds {cell[:60]!r}" if cell else "is empty"
+        others = f" (the first of {count:,} such cells)" if count > 1 else ""
+        return f"In {self.locate(column, first)} {content} where {expected} is expected{others}."
 
     def _parse(self, column: int) -> tuple[Floats, Bools]:
         """The values, and which cells are neither numbers nor missing."""
@@ -167,8 +175,8 @@ class Table:
         answers = {f"{whole} and {int(part)} thousandths": cell[-4]}
         answers[whole + part] = "," if cell[-4] == "." else "."
         text = (
-            f"In {self.name}, row {self.rows[first]}, column {self.columns[column]!r} holds "
-            f"{cell!r}, which is a different number with a decimal point and a decimal comma."
+            f"In {self.locate(column, first)} holds {cell!r}, "
+            "which is one number with a decimal point and another with a decimal comma."
         )
         raise Ambiguous(Question(text, "decimal", answers))
 
@@ -177,9 +185,6 @@ class Table:
         tops = [cells[:_SAMPLE] for cells in self.cells[:_SAMPLE] if cells.type == pa.string()]
         chunks = [chunk for top in tops for chunk in top.chunks]
         return numbers.decimal_mark(pa.chunked_array(chunks, pa.string()))
-
-
-_OTHER = "other such cell"
 
 
 def integers(cells: pa.ChunkedArray) -> Ints | None:

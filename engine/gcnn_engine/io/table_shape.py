@@ -95,7 +95,7 @@ def find_shape(rows: list[Row]) -> Shape:
         return Shape(max(named, key=lambda at: (at <= first, spans(at), cells(at), -at)), True)
     above = [index for index in early if index < first and words(index)]
     if above := [index for index in above if cells(index) > 1 or width == 1]:
-        top = max(above, key=lambda index: (extent(rows[index]) == width, cells(index), index))
+        top = max(above, key=lambda at: (spans(at), words(at), cells(at), at))
         # R writes no name above its column of row names.
         if spans(top) or (extent(rows[top]) == width - 1 and top == first - 1):
             return Shape(top, True, certain=2 * words(top) >= len(numeric) and cells(top) > 1)

@@ -2,8 +2,7 @@
 
 import io
 import re
-import warnings
-from contextlib import closing, suppress
+from contextlib import suppress
 from functools import reduce
 from itertools import zip_longest
 
@@ -14,13 +13,13 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from gcnn_engine.errors import InputError, check_choice, counted
-from gcnn_engine.io import files
+from gcnn_engine.io import files, workbook
 from gcnn_engine.io.files import File, Source
 from gcnn_engine.io.numbers import is_number
-from gcnn_engine.io.questions import Ambiguous, Question
+from gcnn_engine.io.questions import Question
 from gcnn_engine.io.table import Table, distinct
 from gcnn_engine.io.table_shape import SPACES, Row, Shape, extent, find_separator, find_shape, split
-from gcnn_engine.io.vocabulary import KNOWN, find_ends, plain
+from gcnn_engine.io.vocabulary import KNOWN, TOTALS, find_ends, plain
 from gcnn_engine.io.write import GUARDED
 from gcnn_engine.progress import report
 
@@ -31,7 +30,6 @@ _SAMPLE_ROWS = 100
 _SAMPLE_CHARACTERS = 2**22
 # A space must follow the mark, because #hashtags are names. Code fences come with pasted text.
 _COMMENT = re.compile(r"^(?:[#%]+(?:[ \t].*)?|```\w*)$", re.MULTILINE)
-_TOTALS = ("total", "totals", "grandtotal", "sum")
 
 
 def read_table(
@@ -58,7 +56,7 @@ def read_table(
     if separator is not None and len(separator) != 1:
         raise InputError(f"The separator must be one character, not {separator!r}.")
     report(f"Reading {file.name}")
-    if is_workbook(file):
+    if workbook.is_workbook(file):
         table = _from_workbook(file, sheet, header)
     else:
         with files.parsing(file, "a table"):
@@ -66,15 +64,6 @@ def read_table(
     table.decimal = decimal
     _drop_totals(table)
     return table
-
-
-def is_workbook(file: File) -> bool:
-    return file.data.startswith(b"PK\x03\x04")
-
-
-def sheet_names(file: File) -> list[str]:
-    with files.parsing(file, "an xlsx workbook"), closing(_open_workbook(file)) as book:
-        return [page.title for page in book.worksheets if page.sheet_state == "visible"]
 
 
 def _from_text(name: str, text: str, separator: str | None, header: bool | None) -> Table:
@@ -115,7 +104,7 @@ def _first_lines(text: str) -> tuple[list[str], list[str]]:
     used = 0
     for line in io.StringIO(text[:_SAMPLE_CHARACTERS]):
         comment = _COMMENT.match(line)
-        if comment and not used:
+        if comment and not used and line[0] != "`":
             comments.append(line.strip())
         lines.append("" if comment else line.rstrip("\n"))
         used += bool(lines[-1].strip())
@@ -172,7 +161,7 @@ def _parse(
     if not body.isascii() or any(space in body for space in " \t" if space != separator):
         columns = [pc.utf8_trim_whitespace(cells) for cells in columns]
     if "'" in body:
-        columns = [pc.replace_substring_regex(cells, GUARDED, r"\1") for cells in columns]
+        columns = [_unguarded(cells) for cells in columns]
     return list(columns)
 
 
@@ -204,36 +193,21 @@ def _parse_ragged(
     return [pa.chunked_array([cells.to_numpy()[1:]], pa.string()) for _, cells in frame.items()]
 
 
-def _open_workbook(file: File):  # type: ignore[no-untyped-def]
-    import openpyxl
-
-    files.check_archive(file, files.MAX_MARKUP_BYTES)
-    with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
-        return openpyxl.load_workbook(io.BytesIO(file.data), read_only=True, data_only=True)
-
-
 def _from_workbook(file: File, sheet: str | None, header: bool | None) -> Table:
     rows: list[Row] = []
-    with files.parsing(file, "an xlsx workbook"), closing(_open_workbook(file)) as book:
-        pages = {page.title: page for page in book.worksheets if page.sheet_state == "visible"}
-        for page in pages.values():
-            page.reset_dimensions()  # some writers state them wrongly
-        filled = [title for title, page in pages.items() if any(page.values)] or list(pages)
-        if sheet is None and len(filled) > 1:
-            text = f"{file.name} has {counted(len(filled), 'sheet')}. Which holds the table?"
-            raise Ambiguous(Question(text, "sheet", {title: title for title in filled}))
-        check_choice("sheet", sheet or filled[0], pages)
-        width = 0
-        for values in pages[sheet or filled[0]].values:
-            row = ["" if value is None else str(value).strip() for value in values]
-            rows.append(row[: extent(row)])
-            width = max(width, len(rows[-1]))
-            _check_cells(file.name, 10 * len(rows), width)  # here a cell costs ten times more
-            report(f"Reading {file.name}")
+    width = 0
+    for row in workbook.rows(file, sheet):
+        rows.append(row[: extent(row)])
+        width = max(width, len(rows[-1]))
+        _check_cells(file.name, 10 * len(rows), width)  # here a cell costs ten times more
     shape = _shape(file.name, rows[:_SAMPLE_ROWS], header)
     body = zip_longest(*rows[shape.top + shape.header :], fillvalue="")
-    cells = [pa.chunked_array([column], pa.string()) for column in body]
+    cells = [_unguarded(pa.chunked_array([column], pa.string())) for column in body]
     return _assemble(file.name, cells, rows[shape.top] if shape.header else None, rows, shape)
+
+
+def _unguarded(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.replace_substring_regex(cells, GUARDED, r"\1")
 
 
 def _assemble(
@@ -280,7 +254,7 @@ def _refuse_overflow(table: Table) -> None:
 
 def _drop_totals(table: Table) -> None:
     last = [cells[-1].as_py() for cells in table.cells]
-    if len(table) < 3 or not any(plain(cell) in _TOTALS for cell in last[:3]):
+    if len(table) < 3 or not any(plain(cell) in TOTALS for cell in last[:3]):
         return
     for column in (at for at, cell in enumerate(last) if is_number(cell)):
         with suppress(InputError):

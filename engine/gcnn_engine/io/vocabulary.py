@@ -22,6 +22,7 @@ DISTANCE += ("dissimilarity", "duration", "traveltime")
 NAME = ("id", "nodeid", "node", "vertex", "name", "names", "nodename", "label", "labels", "key")
 LONGITUDE = ("longitude", "lon", "lng", "long")
 LATITUDE = ("latitude", "lat")
+TOTALS = ("total", "totals", "grandtotal", "sum")
 AXES = [(axis, f"pos{axis}", f"{axis}pos", f"{axis}coord", f"coord{axis}") for axis in "xyz"]
 
 KNOWN = frozenset().union(*ENDS, *AXES, WEIGHT, DISTANCE, NAME, LONGITUDE, LATITUDE)

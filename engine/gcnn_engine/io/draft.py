@@ -1,0 +1,143 @@
+"""What every reader produces, and the one way in which it becomes a `Graph`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from gcnn_engine.arrays import Bools, Floats, Ints
+from gcnn_engine.errors import InputError, counted
+from gcnn_engine.graphs.edges import from_edges
+from gcnn_engine.graphs.graph import Graph
+from gcnn_engine.graphs.knn import gaussian_weights, knn_graph, mean_width
+from gcnn_engine.graphs.points import as_cloud
+from gcnn_engine.io.options import Options
+from gcnn_engine.io.questions import Ambiguous, Question
+from gcnn_engine.limits import check_size
+from gcnn_engine.progress import report
+
+
+@dataclass(eq=False, repr=False)
+class Draft:
+    """A graph as its source gives it, before any cleaning."""
+
+    n_nodes: int
+    sources: Ints = field(default_factory=lambda: np.empty(0, dtype=np.int32))
+    targets: Ints = field(default_factory=lambda: np.empty(0, dtype=np.int32))
+    weights: Floats | None = None
+    #: Says where in the file the weight of an edge stands.
+    locate: Callable[[int], str] | None = None
+    #: In place of edges: one row a node, to be joined to its nearest neighbours.
+    points: Floats | None = None
+    undirected: bool = False
+    #: A RangeIndex, or None, means that the source only numbers its nodes.
+    names: pd.Index | None = None
+    #: False for an edge list, whose nodes are just those that it happens to mention.
+    declares_nodes: bool = True
+    attributes: pd.DataFrame = field(default_factory=pd.DataFrame)
+    positions: Floats | None = None
+    geographic: bool = False
+    notices: list[str] = field(default_factory=list)
+    #: Choices that were made one safe way, and that the user may want to make the other.
+    questions: list[Question] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        check_size(self.n_nodes, len(self.sources) // 2)
+
+    @classmethod
+    def from_matrix(cls, matrix: Any, **fields: Any) -> "Draft":
+        """From an adjacency matrix, dense or sparse, in which the row is the source."""
+        if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
+            raise InputError(
+                f"An adjacency matrix must be square, not of shape {matrix.shape}. "
+                "For a table of points, use knn_graph."
+            )
+        check_size(matrix.shape[0])
+        if matrix.dtype.kind not in "biuf":
+            raise InputError("Edge weights must be real numbers.")
+        if sparse.issparse(matrix):
+            entries = matrix.tocoo()
+            return cls(matrix.shape[0], entries.row, entries.col, entries.data, **fields)
+        check_size(len(matrix), int(np.count_nonzero(matrix)) // 2)
+        rows, columns = np.nonzero(matrix)
+        return cls(len(matrix), rows, columns, matrix[rows, columns], **fields)
+
+    def run_both_ways(self, edges: Bools) -> None:
+        """Make these edges undirected, whatever the others are."""
+        if edges.all():
+            self.undirected = True
+            return
+        again = np.flatnonzero(edges & (self.sources != self.targets))
+        self.sources, self.targets = (
+            np.concatenate([self.sources, self.targets[again]]),
+            np.concatenate([self.targets, self.sources[again]]),
+        )
+        if self.weights is not None:
+            self.weights = np.concatenate([self.weights, self.weights[again]])
+
+    def build(self, options: Options, **fields: Any) -> Graph:
+        """The cleaned graph. ``fields``, those of `Graph`, take the place of the draft's own."""
+        report("Building the graph")
+        weights = None if self.points is not None else self._similarities(options)
+        known: dict[str, Any] = {"names": self.names, "attributes": self.attributes}
+        if self.positions is not None:
+            known |= {"positions": self.positions, "geographic": self.geographic}
+        if self.points is not None:
+            metric = options.metric or ("great-circle" if self.geographic else "euclidean")
+            self.notices.append(
+                f"Joined each of {counted(self.n_nodes, 'point')} to its {options.k} nearest, by "
+                f"{metric.replace('euc', 'Euc')} distance."
+            )
+        known["notices"] = (*self.notices, *map(str, self.questions))
+        if self.points is not None:
+            return knn_graph(self.points, options.k, metric=metric, **known | fields)
+        known["undirected"] = self.undirected if options.directed is None else not options.directed
+        known |= {"symmetrize": options.symmetrize, "bad_weights": options.bad_weights}
+        try:
+            edges = self.sources, self.targets, weights
+            return from_edges(*edges, n_nodes=self.n_nodes, **known | fields)
+        except InputError as error:
+            fault, remedy, _ = str(error).partition(" To go on")
+            if not remedy or weights is None:
+                raise
+            raise Ambiguous(self._ask_about_bad(weights, fault, options)) from None
+
+    def _similarities(self, options: Options) -> Floats | None:
+        weights = None if options.weight is False else self.weights
+        if not options.distances or not len(self.sources):
+            return weights
+        what = "distances" if weights is not None else "edges' lengths"
+        if weights is None or (weights == 1).all():
+            weights = self._lengths() if weights is None or self.positions is not None else weights
+        lengths = np.array(weights, dtype=np.float64)
+        if options.bad_weights == "abs" and (negative := int((lengths < 0).sum())):
+            self.notices.append(f"Took the absolute value of {counted(negative, 'distance')}.")
+            lengths = np.abs(lengths)
+        # Bad distances stay bad, to be refused or dropped like any bad weight.
+        good = np.isfinite(lengths) & (lengths >= 0)
+        sigma = mean_width(lengths[good & (self.sources != self.targets)])
+        lengths[good] = gaussian_weights(lengths[good], sigma)
+        self.notices.append(
+            f"Turned the {what} into similarities exp(−d²/σ²), with σ = {sigma:.4g}, their mean."
+        )
+        return lengths
+
+    def _lengths(self) -> Floats:
+        if self.positions is None:
+            raise InputError("There are no weights or coordinates to take distances from.")
+        cloud = as_cloud(self.positions, "great-circle" if self.geographic else "euclidean")
+        steps = cloud.vectors[self.sources] - cloud.vectors[self.targets]
+        return cloud.distances(np.linalg.norm(steps, axis=1))
+
+    def _ask_about_bad(self, weights: Floats, fault: str, options: Options) -> Question:
+        finite = np.isfinite(weights)
+        if self.locate:
+            bad = ~finite if options.bad_weights == "abs" else ~finite | (weights < 0)
+            fault = f"{fault.removesuffix('.')} (in {self.locate(int(bad.argmax()))})."
+        answers = {"Take absolute values": "abs"} if finite.all() else {}
+        answers["Drop those edges"] = "drop"
+        remedy = f" To go on, {' or '.join(answers).lower()}."
+        return Question(fault + remedy, "bad_weights", answers)

@@ -1,0 +1,161 @@
+"""`read_graph`: a graph from a file in any of the usual formats."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+from gcnn_engine.errors import InputError
+from gcnn_engine.graphs.graph import Graph
+from gcnn_engine.io import adjacency_text, binary, files, markup, meshes
+from gcnn_engine.io.draft import Draft
+from gcnn_engine.io.files import File, Source
+from gcnn_engine.io.node_table import join_node_table
+from gcnn_engine.io.options import Options
+from gcnn_engine.io.questions import Ambiguous, Question
+from gcnn_engine.io.table import Table
+from gcnn_engine.io.table_kinds import from_table
+from gcnn_engine.io.tables import read_table
+from gcnn_engine.io.vocabulary import find
+from gcnn_engine.io.workbook import is_workbook, sheet_names
+from gcnn_engine.progress import report
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    suffixes: tuple[str, ...]
+    #: What the start of such a file looks like, if anything marks it.
+    signature: bytes | None
+    read: Callable[[File, Options], Draft]
+    limit: int = files.MAX_FILE_BYTES
+
+
+_XML = rb"(?s)<.*?<%b[\s>]|<%b[\s>]"
+_SLOW = files.MAX_MARKUP_BYTES
+FORMATS = (
+    Format("a numpy array", (".npy",), rb"\x93NUMPY", binary.read_npy),
+    Format("a numpy archive", (".npz",), rb"(?s)PK\x03\x04.{26}[^/]{1,200}?\.npy", binary.read_npz),
+    Format("a MATLAB file", (".mat",), rb"MATLAB \d\.\d MAT", binary.read_mat),
+    Format("GraphML", (".graphml",), _XML % ((b"graphml",) * 2), markup.read_graphml, _SLOW),
+    Format("GEXF", (".gexf",), _XML % ((b"gexf",) * 2), markup.read_gexf, _SLOW),
+    Format("node-link JSON", (".json",), rb'\{\s*"', markup.read_node_link, _SLOW),
+    Format("GML", (".gml",), rb"((Creator|Version|#).*+\s++)*graph\s*\[", markup.read_gml, _SLOW),
+    Format("a networkx edge list", (), rb"(#.*+\s++)*\S+ \S+ \{['}]", markup.read_edge_list, _SLOW),
+    Format("Matrix Market", (), rb"(?i)%+\s*MatrixMarket\s", adjacency_text.read_matrix_market),
+    Format("Pajek", (".paj",), rb"(?i)(%.*\n|\s)*\*(vertices|network)", adjacency_text.read_pajek),
+    Format("METIS", (".graph", ".metis"), None, adjacency_text.read_metis),
+    Format("PLY", (".ply",), rb"ply\s+format\s", meshes.read_ply),
+    Format("OFF", (".off",), rb"[STCN]*OFF\s+\d+ +\d+ +\d+\s", meshes.read_off),
+    Format("OBJ", (".obj",), None, meshes.read_obj),
+)
+# The usual names of formats that only their content can confirm; otherwise the file is a table.
+_EXPECTED = {".mtx": "Matrix Market", ".net": "Pajek"}
+_UNREAD = {
+    (".pkl", ".pickle", ".gpickle", ".pt", ".pth"): "a pickle, which could run code and is never "
+    "opened. Load it yourself and pass the object to as_graph",
+    (".xls", ".ods", ".numbers"): "a kind of workbook that is not read. Save it as xlsx or CSV",
+    (".zip", ".tar", ".tgz", ".bz2", ".xz", ".7z"): "an archive. Unpack it first",
+    (".png", ".jpg", ".jpeg", ".pdf", ".docx"): "a picture or a document, not a graph",
+    (".dot", ".gv"): "in Graphviz's language, which is not read. Convert it with gv2gml",
+}
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A graph, with the choices that were made for the user and could be made otherwise."""
+
+    graph: Graph
+    questions: tuple[Question, ...] = ()
+
+
+def read_graph(path: Source, /, nodes: Source | None = None, **options: Any) -> Graph:
+    """The graph in a file, with coordinates and attributes from an optional table of ``nodes``.
+
+    Reads edge tables (CSV, TSV, xlsx, SNAP, KONECT), adjacency matrices (CSV, npy, npz, mat,
+    Matrix Market), GraphML, GEXF, GML, Pajek, node-link JSON, METIS, meshes (OBJ, OFF, PLY) and
+    tables of points, gzipped or not. ``options`` are the fields of `Options`; a file that needs
+    one raises an `InputError` that says which. ``graph.notices`` lists whatever was changed.
+
+    >>> graph = read_graph(File("ties.csv", b"From;To;Weight\\n007;NA;0,5\\nNA;null;2\\n"))
+    >>> graph.names.tolist(), graph.degrees.tolist()
+    (['007', 'NA', 'null'], [0.5, 2.5, 2.0])
+    """
+    known = [field.name for field in fields(Options)]
+    if unknown := [name for name in options if name not in known]:
+        raise InputError(f"There is no option {unknown[0]!r}. The options are {', '.join(known)}.")
+    return read(path, nodes, Options(**options)).graph
+
+
+def read(path: Source, nodes: Source | None, options: Options) -> Reading:
+    """`read_graph`, for callers that can put the remaining questions to the user."""
+    file = files.load(path)
+    report(f"Reading {file.name}")
+    form, notices = _identify(file)
+    if form:
+        files.check_bytes(file.name, len(file.data), form.limit)
+        with files.parsing(file, form.name):
+            draft = form.read(file, options)
+    else:
+        if is_workbook(file) and options.sheet is None and nodes is None:
+            options = _with_sheets(file, options)
+        if is_workbook(file) and options.node_sheet and nodes is None:
+            nodes = file
+        table = _table(file, options, options.header, options.sheet)
+        draft = from_table(table, options, nodes is not None)
+    draft.notices[:0] = notices
+    if nodes is not None:
+        join_node_table(draft, _node_table(files.load(nodes), draft, options))
+    return Reading(draft.build(options, title=file.stem), tuple(draft.questions))
+
+
+def _identify(file: File) -> tuple[Format | None, list[str]]:
+    """The format, by content before name, and a notice if the two disagree. None is a table."""
+    for suffixes, what in _UNREAD.items():
+        if file.suffix in suffixes:
+            raise InputError(f"{file.name} is {what}.")
+    start = file.data[:8192].removeprefix(b"\xef\xbb\xbf").lstrip().replace(b"\r", b"\n")
+    named = next((form for form in FORMATS if file.suffix in form.suffixes), None)
+    found = next((f for f in FORMATS if f.signature and re.match(f.signature, start)), named)
+    expected = named.name if named else _EXPECTED.get(file.suffix)
+    actual = found.name if found else "a plain table"
+    if expected in (None, actual):
+        return found, []
+    return found, [
+        f"{file.name} is named like {expected} but holds {actual}, and was read as that."
+    ]
+
+
+def _with_sheets(file: File, options: Options) -> Options:
+    """Sheets called Edges and Nodes need no question."""
+    names = sheet_names(file)
+    edges, nodes = find(names, ("edges", "links")), find(names, ("nodes", "vertices"))
+    if edges is None:
+        return options
+    node_sheet = options.node_sheet or (None if nodes is None else names[nodes])
+    return replace(options, sheet=names[edges], node_sheet=node_sheet)
+
+
+def _table(file: File, options: Options, header: bool | None, sheet: str | None) -> Table:
+    return read_table(
+        file,
+        header=header,
+        separator=options.separator,
+        decimal=options.decimal,
+        sheet=sheet,
+        encoding=options.encoding,
+    )
+
+
+def _node_table(file: File, draft: Draft, options: Options) -> Table:
+    try:
+        table = _table(file, options, None, options.node_sheet)
+    except Ambiguous as error:
+        if error.question.option != "sheet":
+            raise
+        raise Ambiguous(replace(error.question, option="node_sheet")) from None
+    # Here the graph can settle a doubt: a row that names a node is no header.
+    names = draft.names
+    if table.header_doubt and names is not None and names.astype(str).isin(table.columns).any():
+        return _table(file, options, False, options.node_sheet)
+    return table
