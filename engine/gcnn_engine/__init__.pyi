@@ -3,6 +3,13 @@ from . import training as training
 from .coarsening import coarsen as coarsen
 from .errors import InputError as InputError
 from .filters.chebyshev import Chebyshev as Chebyshev
+from .filters.fourier import eigenbasis as eigenbasis
+from .filters.lanczos import Lanczos as Lanczos
+from .filters.polynomial import GCN as GCN
+from .filters.polynomial import Polynomial as Polynomial
+from .filters.spectral import NonParametric as NonParametric
+from .filters.spectral import Spline as Spline
+from .filters.wavelets import Wavelets as Wavelets
 from .graphs.convert import as_graph as as_graph
 from .graphs.edges import from_edges as from_edges
 from .graphs.graph import Graph as Graph

@@ -24,6 +24,11 @@ Response = Callable[[Floats], ArrayLike]
 class Filter(ABC):
     """A function g of the Laplacian: y = g(L)x."""
 
+    @property
+    def reach(self) -> int | None:
+        """The number of hops beyond which a kernel is exactly zero; None if there is no limit."""
+        return None
+
     def apply(self, lap: Laplacian, x: Any) -> Any:
         """Filter ``x``, of shape (nodes,) or (nodes, signals).
 
@@ -34,10 +39,10 @@ class Filter(ABC):
         if torch and isinstance(x, torch.Tensor):
             _check_signal(lap.graph, tuple(x.shape), int((~x.isfinite()).sum()), x.is_complex())
             block = x if x.dtype in (torch.float32, torch.float64) else x.double()
-            y = self._filter_tensor(lap, block.reshape(lap.n_nodes, -1)).reshape(x.shape)
+            y = self._filter_tensor(lap, block if x.ndim == 2 else block[:, None]).reshape(x.shape)
             return y.to(x.dtype) if x.is_floating_point() else y
         values = as_signal(lap.graph, x)
-        y = self._filter(lap, values.reshape(lap.n_nodes, -1)).reshape(values.shape)
+        y = self._filter(lap, values if values.ndim == 2 else values[:, None]).reshape(values.shape)
         if isinstance(x, pd.Series):
             return pd.Series(y, index=lap.graph.names, name=x.name)
         if isinstance(x, pd.DataFrame):
@@ -58,9 +63,11 @@ class Filter(ABC):
     def _filter(self, lap: Laplacian, x: Floats) -> Floats:
         """Filter a checked, C-contiguous (nodes, signals) block, in its precision."""
 
-    @abstractmethod
     def _filter_tensor(self, lap: Laplacian, x: "Tensor") -> "Tensor":
-        """Filter a checked (nodes, signals) tensor, on its device."""
+        """Filter a checked (nodes, signals) tensor. Unless overridden, the CPU does the work."""
+        from gcnn_engine.filters.host import on_host
+
+        return on_host(x, lambda block: self._filter(lap, block))
 
 
 def as_signal(graph: Graph, x: Any) -> Floats:
@@ -74,6 +81,19 @@ def as_signal(graph: Graph, x: Any) -> Floats:
     _check_signal(graph, values.shape, bad, values.dtype.kind == "c")
     single = values.dtype in (np.float16, np.float32)
     return np.ascontiguousarray(values, dtype=np.float32 if single else np.float64)
+
+
+def coefficients(name: str, given: ArrayLike) -> Floats:
+    """A read-only copy of a filter's parameters, checked to be a list of finite numbers."""
+    problem = InputError(f"{name} must be a non-empty list of finite numbers.")
+    try:
+        values = np.asarray(given, dtype=np.float64).copy()
+    except (TypeError, ValueError):
+        raise problem from None
+    if values.ndim != 1 or not values.size or not np.isfinite(values).all():
+        raise problem
+    values.setflags(write=False)
+    return values
 
 
 def gains_of(response: Response, eigenvalues: Floats) -> Floats:

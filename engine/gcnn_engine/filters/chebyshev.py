@@ -6,16 +6,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.polynomial import chebyshev
 from numpy.typing import ArrayLike
-from scipy import fft
+from scipy import fft, sparse
 
 from gcnn_engine.arrays import Floats
 from gcnn_engine.errors import InputError, check_integer
-from gcnn_engine.filters.base import Filter, Response, gains_of
+from gcnn_engine.filters.base import Response, gains_of
 from gcnn_engine.filters.cpu_step import CpuStep
+from gcnn_engine.filters.polynomial import LocalFilter, Polynomial
 from gcnn_engine.filters.recurrence import clenshaw
-from gcnn_engine.graphs.hops import ball
 from gcnn_engine.graphs.laplacian import Laplacian
 from gcnn_engine.limits import MAX_TERMS
+from gcnn_engine.progress import report
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 _FIT_POINTS = 4096
 
 
-class Chebyshev(Filter):
+class Chebyshev(LocalFilter):
     """y = Σ_{k<K} θ_k T_k(L̃)x, with L̃ = 2L/lmax − I. K terms reach K−1 hops; θ_0 is not halved.
 
     Coefficients mean something only together with their ``lmax``. Give it here, as `fit` does, and
@@ -37,64 +38,68 @@ class Chebyshev(Filter):
     """
 
     def __init__(self, theta: ArrayLike, lmax: float | None = None) -> None:
-        self.theta = coefficients("theta", theta)
-        check_integer("The number of terms K", len(self.theta), 1, MAX_TERMS)
+        super().__init__(theta)
         self.lmax = lmax
 
-    @property
-    def K(self) -> int:
-        return len(self.theta)
-
     @classmethod
-    def fit(cls, response: Response, lap: Laplacian, K: int = 25) -> "Chebyshev":
-        """The first ``K`` terms of the Chebyshev series of ``response`` on [0, lmax]."""
+    def fit(
+        cls, response: Response, lap: Laplacian, K: int = 25, *, exact_at_zero: bool = False
+    ) -> "Chebyshev":
+        """The first ``K`` terms of the Chebyshev series of ``response`` on [0, lmax].
+
+        ``exact_at_zero`` makes the least change that gives the exact gain at λ = 0. With the
+        combinatorial Laplacian, a smoothing filter then returns a constant unchanged for any K.
+        """
         K = check_integer("K", K, 1, MAX_TERMS)
         angles = np.pi * (np.arange(_FIT_POINTS) + 0.5) / _FIT_POINTS
         gains = gains_of(response, lap.lmax / 2 * (1 + np.cos(angles)))
-        theta = fft.dct(gains)[:K] / _FIT_POINTS
-        theta[0] /= 2
+        halved_first = np.r_[0.5, np.ones(K - 1)]
+        theta = fft.dct(gains)[:K] * halved_first / _FIT_POINTS
+        if exact_at_zero:
+            signs = (-1.0) ** np.arange(K)  # T_k(−1)
+            miss = gains_of(response, np.zeros(1))[0] - theta @ signs
+            theta += miss * signs * halved_first / halved_first.sum()
         return cls(theta, lap.lmax)
 
     def response(self, lap: Laplacian, eigenvalues: ArrayLike) -> Floats:
-        self.check_lmax(lap)
+        self._check_lmax(lap)
         scaled = 2 * np.asarray(eigenvalues, dtype=np.float64) / lap.lmax - 1
         return np.asarray(chebyshev.chebval(scaled, self.theta))
 
-    def localize(self, lap: Laplacian, node: int) -> Floats:
-        """The kernel centred on ``node``. Only the nodes within K−1 hops are computed on."""
-        self.check_lmax(lap)
-        near = ball(lap.graph, node, self.K - 1)
-        impulse = np.eye(len(near.nodes), 1)
-        step = CpuStep(near.restrict(lap.scaled), impulse.dtype)
-        return near.spread(clenshaw(step, lambda k: (self.theta[k], impulse), self.K)[:, 0])
+    def partial_sum(self, k: int) -> "Chebyshev":
+        """The terms 0 to ``k``: what the recurrence has after ``k`` steps."""
+        return Chebyshev(self.theta[: k + 1], self.lmax)
 
-    def check_lmax(self, lap: Laplacian) -> None:
-        """Refuse a Laplacian on which these coefficients would be another filter."""
+    def basis_term(self, k: int) -> "Chebyshev":
+        """T_k alone, without its coefficient."""
+        return Chebyshev([0] * k + [1], self.lmax)
+
+    def as_powers(self, lap: Laplacian) -> Polynomial:
+        """The same polynomial, written in plain powers of L."""
+        self._check_lmax(lap)
+        series = chebyshev.Chebyshev(self.theta, domain=(0, lap.lmax))
+        return Polynomial(series.convert(kind=np.polynomial.Polynomial).coef)
+
+    def _check_lmax(self, lap: Laplacian) -> None:
         if self.lmax is not None and not math.isclose(self.lmax, lap.lmax, rel_tol=1e-6):
             raise InputError(
                 f"This filter was fitted for lmax={self.lmax:.6g}, but the Laplacian has "
                 f"lmax={lap.lmax:.6g}. Fit it again on this Laplacian."
             )
 
-    def _filter(self, lap: Laplacian, x: Floats) -> Floats:
-        self.check_lmax(lap)
-        return clenshaw(CpuStep(lap.scaled, x.dtype), lambda k: (self.theta[k], x), self.K)
+    def _operator(self, lap: Laplacian) -> sparse.csr_array:
+        self._check_lmax(lap)
+        return lap.scaled
+
+    def _evaluate(self, step: CpuStep, x: Floats) -> Floats:
+        def addend(k: int) -> tuple[float, Floats]:
+            report("Filtering", 1 - k / self.K)
+            return self.theta[k], x
+
+        return clenshaw(step, addend, self.K)
 
     def _filter_tensor(self, lap: Laplacian, x: "Tensor") -> "Tensor":
-        raise NotImplementedError
+        from gcnn_engine.filters.torch_step import filter_tensor
 
-    def __repr__(self) -> str:
-        return f"<Chebyshev filter: K={self.K}, reaching {self.K - 1} hops>"
-
-
-def coefficients(name: str, given: ArrayLike) -> Floats:
-    """A read-only copy of a filter's parameters, checked to be a list of finite numbers."""
-    problem = InputError(f"{name} must be a non-empty list of finite numbers.")
-    try:
-        values = np.asarray(given, dtype=np.float64).copy()
-    except (TypeError, ValueError):
-        raise problem from None
-    if values.ndim != 1 or not values.size or not np.isfinite(values).all():
-        raise problem
-    values.setflags(write=False)
-    return values
+        self._check_lmax(lap)
+        return filter_tensor(lap, self.theta, x)

@@ -1,8 +1,10 @@
 """The graph type that every other part of the engine takes."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from dataclasses import dataclass, field, fields
+from functools import cached_property, wraps
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -11,6 +13,8 @@ from scipy.sparse import csgraph
 
 from gcnn_engine.arrays import Floats, Ints
 from gcnn_engine.errors import InputError, check_integer, counted
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -108,14 +112,52 @@ class Graph:
             raise InputError(f"No node is named {name!r}.")
         return int(matches[0])
 
+    def find(self, text: str) -> int:
+        """The node that someone typing ``text`` means: by name, else in any case, else in part."""
+        with suppress(InputError):
+            return self.index(text)
+        names, wanted = self.names.astype(str).str.casefold(), text.strip().casefold()
+        matches = np.flatnonzero(names == wanted)
+        if not len(matches):
+            matches = np.flatnonzero(names.str.contains(wanted, regex=False))
+        if len(matches) == 1:
+            return int(matches[0])
+        if not len(matches):
+            raise InputError(f"No node's name contains {text!r}.")
+        some = ", ".join(map(str, self.names[matches[:5]]))
+        raise InputError(
+            f"{len(matches):,} nodes match {text!r}, such as {some}. Type one in full."
+        )
+
     def check_node(self, node: object) -> int:
         """``node`` as a position in this graph, or an error that says how to get one."""
         if isinstance(node, str):
             raise InputError(f"Nodes are addressed by position: pass graph.index({node!r}).")
         return check_integer("The node", node, 0, self.n_nodes - 1)
 
+    @cached_property
+    def _memo(self) -> dict[str, Any]:
+        return {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Copies leave behind whatever can be computed again."""
+        return {each.name: getattr(self, each.name) for each in fields(self)}
+
     def __repr__(self) -> str:
         return f"<{self.title}: {counted(self.n_nodes, 'node')}, {counted(self.n_edges, 'edge')}>"
+
+
+def per_graph(function: Callable[[Graph], T]) -> Callable[[Graph], T]:
+    """Remember a function's result for as long as its graph lives."""
+    key = f"{function.__module__}.{function.__qualname__}"
+
+    @wraps(function)
+    def remembered(graph: Graph) -> T:
+        if key not in graph._memo:
+            graph._memo[key] = function(graph)
+        return cast(T, graph._memo[key])
+
+    return remembered
 
 
 def _checked_names(given: object, n_nodes: int) -> pd.Index:

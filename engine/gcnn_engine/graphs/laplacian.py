@@ -5,21 +5,19 @@ from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
 from typing import Literal, get_args
-from weakref import WeakKeyDictionary
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
 
 from gcnn_engine.errors import InputError, check_choice
-from gcnn_engine.graphs.graph import Graph
-from gcnn_engine.progress import report
+from gcnn_engine.graphs.graph import Graph, per_graph
+from gcnn_engine.graphs.krylov import lanczos
 
 Kind = Literal["normalized", "combinatorial"]
 
 _DENSE_NODES = 200
 _MARGIN = 0.01
 _RISK = 1e-6
-_brackets: WeakKeyDictionary[Graph, dict[str, tuple[float, float]]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,8 +38,13 @@ class Laplacian:
         """L̃ = 2L/lmax − I, the operator of the Chebyshev recurrence."""
         return self.matrix * (2 / self.lmax) - sparse.eye_array(self.n_nodes, format="csr")
 
+    @property
+    def label(self) -> str:
+        """Its name in prose."""
+        return f"{self.kind.replace('ized', 'ised')} Laplacian"
+
     def __repr__(self) -> str:
-        return f"<{self.kind} Laplacian of {self.n_nodes:,} nodes, lmax={self.lmax:.6g}>"
+        return f"<{self.label} of {self.n_nodes:,} nodes, lmax={self.lmax:.6g}>"
 
 
 def laplacian(
@@ -78,7 +81,7 @@ def laplacian(
     matrix = sparse.diags_array(diagonal, format="csr") - weights
 
     def bracket() -> tuple[float, float]:
-        known = _brackets.setdefault(graph, {})
+        known = _brackets(graph)
         if kind not in known:
             known[kind] = _bracket_largest(matrix, ceiling) if ceiling else (0.0, 1.0)
         return known[kind]
@@ -97,6 +100,11 @@ def laplacian(
     return Laplacian(graph, kind, matrix, float(lmax))
 
 
+@per_graph
+def _brackets(graph: Graph) -> dict[Kind, tuple[float, float]]:
+    return {}
+
+
 def _bracket_largest(matrix: sparse.csr_array, ceiling: float) -> tuple[float, float]:
     """A value just below the largest eigenvalue and one just above it.
 
@@ -110,19 +118,6 @@ def _bracket_largest(matrix: sparse.csr_array, ceiling: float) -> tuple[float, f
         largest = float(np.linalg.eigvalsh(matrix.toarray())[-1])
         return largest, min(largest * (1 + 1e-9), ceiling)
     steps = math.ceil((math.log(1.648 * math.sqrt(n) / _RISK) / math.sqrt(_MARGIN) + 1) / 2)
-    unit = matrix / ceiling
-    current = np.random.default_rng(0).standard_normal(n)
-    current /= np.linalg.norm(current)
-    previous = np.zeros(n)
-    diagonal, beside = [], [0.0]
-    for step in range(steps):
-        report("Bounding the spectrum", step / steps)
-        following = unit @ current - beside[-1] * previous
-        diagonal.append(float(following @ current))
-        following -= diagonal[-1] * current
-        beside.append(float(np.linalg.norm(following)))
-        if beside[-1] < 1e-12:
-            break
-        previous, current = current, following / beside[-1]
-    largest = ceiling * float(linalg.eigvalsh_tridiagonal(diagonal, beside[1:-1])[-1])
+    start = np.random.default_rng(0).standard_normal(n)
+    largest = float(lanczos(matrix, start, steps, stage="Bounding the spectrum").values[-1])
     return largest, min(largest / (1 - _MARGIN), ceiling)

@@ -1,0 +1,163 @@
+"""Small experiments on filters: the families side by side, and what each choice costs."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.polynomial import chebyshev, polynomial
+
+from gcnn_engine.arrays import Floats
+from gcnn_engine.errors import InputError
+from gcnn_engine.filters.base import Filter, Response, gains_of
+from gcnn_engine.filters.chebyshev import Chebyshev
+from gcnn_engine.filters.cpu_step import CpuStep
+from gcnn_engine.filters.fourier import basis_cost, eigenbasis
+from gcnn_engine.filters.lanczos import Lanczos
+from gcnn_engine.filters.locality import Kernel, kernel_at
+from gcnn_engine.filters.polynomial import GCN
+from gcnn_engine.filters.recurrence import fill_terms
+from gcnn_engine.filters.spectral import NonParametric, Spline
+from gcnn_engine.filters.wavelets import Wavelets
+from gcnn_engine.graphs.laplacian import Laplacian, laplacian
+from gcnn_engine.graphs.regular import grid_graph
+from gcnn_engine.limits import check_memory
+
+#: A page waits for the whole Fourier basis of graphs up to this size.
+INTERACTIVE_DENSE_NODES = 3000
+
+
+def _modes(lap: Laplacian) -> Floats:
+    if lap.n_nodes > INTERACTIVE_DENSE_NODES:
+        raise InputError(
+            f"It needs the whole Fourier basis: {basis_cost(lap.n_nodes)}. "
+            f"This page stops at {INTERACTIVE_DENSE_NODES:,} nodes."
+        )
+    return eigenbasis(lap).values
+
+
+def _free(response: Response, lap: Laplacian, K: int) -> tuple[Filter, int]:
+    return NonParametric(gains_of(response, _modes(lap))), lap.n_nodes
+
+
+def _random(response: Response, lap: Laplacian, K: int) -> tuple[Filter, int]:
+    return NonParametric(np.random.default_rng(0).normal(size=len(_modes(lap)))), lap.n_nodes
+
+
+def _spline(response: Response, lap: Laplacian, K: int) -> tuple[Filter, int]:
+    return Spline(gains_of(response, np.quantile(_modes(lap), np.linspace(0, 1, K)))), K
+
+
+def _spline_on_values(response: Response, lap: Laplacian, K: int) -> tuple[Filter, int]:
+    return Spline(gains_of(response, np.linspace(0, _modes(lap)[-1], K)), "eigenvalue"), K
+
+
+#: Each family's nearest to a response, with K parameters where it has a choice, and how many it has.
+FAMILIES: dict[str, Callable[[Response, Laplacian, int], tuple[Filter, int]]] = {
+    "Free gains, at random": _random,
+    "Free gains, fitted": _free,
+    "Spline over the index": _spline,
+    "Spline over the eigenvalues": _spline_on_values,
+    "Chebyshev": lambda g, lap, K: (Chebyshev.fit(g, lap, K, exact_at_zero=True), K),
+    "Plain powers": lambda g, lap, K: (
+        Chebyshev.fit(g, lap, K, exact_at_zero=True).as_powers(lap),
+        K,
+    ),
+    "Lanczos": lambda g, lap, K: (Lanczos(g, K), K),
+    "GCN, one layer": lambda g, lap, K: (GCN(1), 1),
+    "GCN, K−1 layers": lambda g, lap, K: (GCN(K - 1), K - 1),
+    "Wavelet, coarse": lambda g, lap, K: (Wavelets(3, K).bands(lap)[1], K),
+    "Wavelet, fine": lambda g, lap, K: (Wavelets(3, K).bands(lap)[2], K),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One family's kernel, with what it cost."""
+
+    kernel: Kernel
+    parameters: int
+    #: Seconds to filter one signal on the whole graph, once any eigenbasis has been found.
+    seconds: float
+    #: Whether the result depends on which basis the solver chose for a repeated eigenvalue.
+    arbitrary: bool
+
+
+def try_family(family: str, response: Response, lap: Laplacian, K: int, node: int) -> Trial:
+    made, parameters = FAMILIES[family](response, lap, K)
+    kernel = kernel_at(made, lap, node)
+    signal, times = np.random.default_rng(0).normal(size=lap.n_nodes), []
+    while len(times) < 3 and sum(times) < 0.05:
+        start = time.perf_counter()
+        made.apply(lap, signal)
+        times.append(time.perf_counter() - start)
+    arbitrary = False
+    if isinstance(made, NonParametric | Spline):
+        basis = eigenbasis(lap)
+        tied = np.diff(basis.values) < 1e-8 * lap.lmax
+        arbitrary = bool((np.abs(np.diff(made.gains_on(basis)))[tied] > 1e-6).any())
+    return Trial(kernel, parameters, min(times), arbitrary)
+
+
+def growth(lap: Laplacian, lmax: float, K: int) -> Floats:
+    """‖T_k(L̃)x‖/‖x‖ for k < K and white noise x, if L̃ is made with this ``lmax``, right or wrong.
+
+    Within [−1, 1] no T_k exceeds 1. Outside, T_k grows exponentially with k.
+    """
+    check_memory(8 * K * lap.n_nodes, "Keeping every term", "Lower K.")
+    terms = np.empty((K, lap.n_nodes, 1))
+    terms[0] = np.random.default_rng(0).normal(size=(lap.n_nodes, 1))
+    fill_terms(CpuStep(replace(lap, lmax=lmax).scaled, terms.dtype), list(terms))
+    sizes = np.array([np.linalg.norm(term) for term in terms])
+    return np.asarray(sizes / sizes[0])
+
+
+@dataclass(frozen=True, eq=False)
+class Conditioning:
+    """For each of ``K``, the condition number of both bases, and the error they leave in float32."""
+
+    K: Floats
+    chebyshev_condition: Floats
+    powers_condition: Floats
+    chebyshev_error: Floats
+    powers_error: Floats
+
+
+def conditioning(response: Response, lap: Laplacian, most: int) -> Conditioning:
+    """Write one fit in both bases, round the coefficients to float32, and see what is left of it."""
+    scaled = np.cos(np.linspace(0, np.pi, 400))
+    eigenvalues = (scaled + 1) * lap.lmax / 2
+    rows = []
+    for K in range(1, most + 1):
+        fit = Chebyshev.fit(response, lap, K)
+        exact = fit.response(lap, eigenvalues)
+        # Powers of λ/lmax: the kindest case, which spares them the scale of the Laplacian.
+        powers = Chebyshev(fit.theta).as_powers(replace(lap, lmax=1.0)).theta
+        bases = chebyshev.chebvander(scaled, K - 1), polynomial.polyvander((scaled + 1) / 2, K - 1)
+        rounded = (np.pad(c.astype(np.float32), (0, K - len(c))) for c in (fit.theta, powers))
+        errors = (np.abs(basis @ c - exact).max() for basis, c in zip(bases, rounded, strict=True))
+        rows.append((K, *map(np.linalg.cond, bases), *errors))
+    return Conditioning(*np.array(rows).T)
+
+
+def oriented_kernel(degrees: float) -> Floats:
+    """A 5×5 bar detector of the kind that an ordinary CNN learns, turned by this angle."""
+    y, x = np.mgrid[2:-3:-1, -2:3]
+    across = x * math.cos(math.radians(degrees)) + y * math.sin(math.radians(degrees))
+    return np.asarray(np.exp(-(x**2 + y**2) / 6) * np.cos(across * np.pi / 2))
+
+
+def nearest_graph_kernel(target: Floats, K: int) -> tuple[Floats, float]:
+    """The K-term graph filter on the pixel grid that best matches a 5×5 ``target``.
+
+    Returns the middle 5×5 of its kernel, and the share of the target's energy that it captures.
+    The grid's Laplacian cannot tell left from up, so neither can any filter of it.
+    """
+    K = min(K, 12)  # more terms only act further out
+    side = 2 * K + 9
+    lap, middle = laplacian(grid_graph(side)), slice(side // 2 - 2, side // 2 + 3)
+    terms = np.stack([Chebyshev([0] * k + [1]).localize(lap, side**2 // 2) for k in range(K)], 1)
+    wanted = np.pad(target, side // 2 - 2).ravel()
+    best = terms @ np.linalg.lstsq(terms, wanted)[0]
+    return best.reshape(side, side)[middle, middle], float(best @ best / (wanted @ wanted))

@@ -1,0 +1,102 @@
+"""Filters that are polynomials of a sparse matrix, and so reach a fixed number of hops."""
+
+from abc import abstractmethod
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from gcnn_engine.arrays import Floats
+from gcnn_engine.errors import check_integer
+from gcnn_engine.filters.base import Filter, coefficients
+from gcnn_engine.filters.cpu_step import CpuStep
+from gcnn_engine.graphs.graph import Graph, per_graph
+from gcnn_engine.graphs.hops import ball
+from gcnn_engine.graphs.laplacian import Laplacian
+from gcnn_engine.limits import MAX_TERMS
+
+
+class LocalFilter(Filter):
+    """K coefficients ``theta`` of a polynomial, which reaches K−1 hops."""
+
+    def __init__(self, theta: ArrayLike) -> None:
+        self.theta = coefficients("theta", theta)
+        check_integer("The number of terms K", len(self.theta), 1, MAX_TERMS)
+
+    @property
+    def K(self) -> int:
+        return len(self.theta)
+
+    @property
+    def reach(self) -> int:
+        return self.K - 1
+
+    def localize(self, lap: Laplacian, node: int) -> Floats:
+        """The kernel centred on ``node``. Only the nodes within K−1 hops are computed on."""
+        near = ball(lap.graph, node, self.reach)
+        if len(near.nodes) > lap.n_nodes / 2:  # cutting the ball out would cost more than it saves
+            return super().localize(lap, node)
+        step = CpuStep(near.restrict(self._operator(lap)), np.float64)
+        return near.spread(self._evaluate(step, np.eye(len(near.nodes), 1))[:, 0])
+
+    def _filter(self, lap: Laplacian, x: Floats) -> Floats:
+        return self._evaluate(CpuStep(self._operator(lap), x.dtype), x)
+
+    @abstractmethod
+    def _operator(self, lap: Laplacian) -> sparse.csr_array:
+        """The matrix that this is a polynomial of."""
+
+    @abstractmethod
+    def _evaluate(self, step: CpuStep, x: Floats) -> Floats:
+        """The polynomial of the step's matrix, times ``x``."""
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} filter: K={self.K}, reaching {self.reach} hops>"
+
+
+class Polynomial(LocalFilter):
+    """y = Σ_{k<K} θ_k L^k x: the same filters as Chebyshev's, in a basis that is ill-conditioned.
+
+    >>> from gcnn_engine import laplacian, path_graph
+    >>> Polynomial([1, -0.25]).localize(laplacian(path_graph(5), "combinatorial"), 2)
+    array([0.  , 0.25, 0.5 , 0.25, 0.  ])
+    """
+
+    def response(self, lap: Laplacian, eigenvalues: ArrayLike) -> Floats:
+        return np.asarray(np.polyval(self.theta[::-1], np.asarray(eigenvalues, dtype=np.float64)))
+
+    def _operator(self, lap: Laplacian) -> sparse.csr_array:
+        return lap.matrix
+
+    def _evaluate(self, step: CpuStep, x: Floats) -> Floats:
+        total, spare = step.scaled(self.theta[-1], x), step.empty_like(x)
+        for theta in self.theta[-2::-1]:  # Horner's rule
+            step(spare, 1.0, total, plus=(theta, x))
+            total, spare = spare, total
+        return total
+
+
+class GCN(Polynomial):
+    """y = Â^layers x, the propagation of Kipf and Welling's network. See `renormalised`.
+
+    Â comes from the graph alone, whichever Laplacian is passed. It is a function of that Laplacian
+    only when all degrees are equal, so elsewhere `response` is that of the mean degree.
+    """
+
+    def __init__(self, layers: int = 1) -> None:
+        super().__init__([0] * check_integer("layers", layers, 0, MAX_TERMS - 1) + [1])
+
+    def response(self, lap: Laplacian, eigenvalues: ArrayLike) -> Floats:
+        degree = float(lap.graph.degrees.mean())
+        slope = (degree if lap.kind == "normalized" else 1) / (degree + 1)
+        return super().response(lap, 1 - slope * np.asarray(eigenvalues, dtype=np.float64))
+
+    def _operator(self, lap: Laplacian) -> sparse.csr_array:
+        return renormalised(lap.graph)
+
+
+@per_graph
+def renormalised(graph: Graph) -> sparse.csr_array:
+    """Â = D̃^-½ (W + I) D̃^-½, where D̃ holds the degrees of W + I."""
+    scale = sparse.diags_array(1 / np.sqrt(graph.degrees + 1), format="csr")
+    return scale @ (graph.weights + sparse.eye_array(graph.n_nodes, format="csr")) @ scale

@@ -1,0 +1,42 @@
+"""Signals to try a filter or a pooling on, for any graph."""
+
+import numpy as np
+
+from gcnn_engine.arrays import Floats
+from gcnn_engine.errors import check_choice
+from gcnn_engine.graphs.graph import Graph
+from gcnn_engine.io.examples import digits
+
+DIGIT = "A digit"
+WAVE = "A noisy wave"
+NOISE = "White noise"
+IMPULSE = "An impulse"
+
+
+def measurements(graph: Graph) -> dict[str, Floats]:
+    """The node attributes that are numbers, by name. Missing values are NaN."""
+    numeric = graph.attributes.select_dtypes("number", exclude=["complex", "timedelta"])
+    return {str(name): numeric[name].to_numpy(np.float64, na_value=np.nan) for name in numeric}
+
+
+def signal_names(graph: Graph) -> list[str]:
+    """What `make_signal` can give on this graph, the most telling first."""
+    digit = [DIGIT] if graph.grid_shape == (28, 28) else []
+    return list(dict.fromkeys([*digit, *measurements(graph), WAVE, NOISE, IMPULSE]))
+
+
+def make_signal(graph: Graph, name: str, xy: Floats, node: int = 0, seed: int = 0) -> Floats:
+    """The named signal. The wave runs across the drawing ``xy``; the impulse sits on ``node``."""
+    check_choice("The signal", name, signal_names(graph))
+    if name in (measured := measurements(graph)):
+        return measured[name]
+    if name == DIGIT:
+        images = digits().test_images[digits().test_labels == (3 + seed) % 10]
+        return np.asarray(images[seed // 10 % len(images)], dtype=np.float64)
+    if name == IMPULSE:
+        return (np.arange(graph.n_nodes) == node).astype(np.float64)
+    noise = np.random.default_rng(seed).standard_normal(graph.n_nodes)
+    if name == NOISE:
+        return noise
+    across = (xy - xy.min(axis=0)) @ [1, 0.5] / (np.ptp(xy, axis=0).max() or 1)
+    return np.asarray(np.sin(3 * np.pi * across) + 0.4 * noise)
