@@ -1,1 +1,1 @@
-"""."""
+"""Engine results in, HoloViews or Bokeh objects out."""

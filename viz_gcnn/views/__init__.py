@@ -1,1 +1,1 @@
-"""."""
+"""The dashboards: widgets and layout, tied to their state."""

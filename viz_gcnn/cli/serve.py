@@ -1,0 +1,53 @@
+"""``viz-gcnn serve``: the explorer, for this computer alone unless told otherwise."""
+
+import argparse
+from typing import Any
+
+from gcnn_engine.errors import InputError, check_integer
+
+
+def add_parser(commands: Any) -> None:
+    parser = commands.add_parser("serve", help="open the explorer in a browser")
+    parser.add_argument("file", nargs="?", metavar="FILE", help="a graph file or an example's name")
+    parser.add_argument("--nodes", metavar="FILE", help="a table of node names and attributes")
+    parser.add_argument("--port", type=int, default=5006, help="default: %(default)s")
+    parser.add_argument(
+        "--address", default="127.0.0.1", help="the interface to listen on; default: %(default)s"
+    )
+    parser.add_argument(
+        "--allow-websocket-origin",
+        action="append",
+        default=[],
+        metavar="HOST[:PORT]",
+        help="another name by which browsers reach this server",
+    )
+    parser.add_argument("--show", action="store_true", help="open a browser tab")
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    import panel as pn
+
+    from viz_gcnn.views import app
+
+    source, nodes, address = arguments.file, arguments.nodes, arguments.address
+    port = check_integer("The port", arguments.port, 1, 65535)
+    if app.is_file(source):
+        for notice in app.starting_graph(source, nodes).notices:
+            print(notice)
+    elif nodes:
+        raise InputError("--nodes goes with a graph file.")
+    origins = [f"{host}:{port}" for host in {"localhost", "127.0.0.1", address} if ":" not in host]
+    try:
+        pn.serve(
+            lambda: app.explorer_page(source, nodes),
+            address=address,
+            port=port,
+            websocket_origin=origins + arguments.allow_websocket_origin,
+            show=arguments.show,
+            title="viz-gcnn",
+        )
+    except OSError as problem:
+        raise InputError(
+            f"Cannot listen on {address}:{port}: {problem.strerror}. Try another --port."
+        ) from None

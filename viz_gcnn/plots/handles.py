@@ -1,0 +1,70 @@
+"""Points on a chart that can be dragged up and down."""
+
+from collections.abc import Callable
+from copy import deepcopy
+from typing import Any
+
+import numpy as np
+from bokeh import events
+from bokeh.models import ColumnDataSource, CustomJS
+from numpy.typing import ArrayLike
+
+from viz_gcnn.plots.colours import ORANGE
+
+# The point follows the pointer at once. Python hears of it with one message in flight at a time,
+# so that a slow graph falls behind by one position and not by a queue of them.
+_DRAG = """
+const {x, y} = points.data
+if (cb_obj.event_name == 'panstart') {
+  const gaps = Array.from(x, value => Math.abs(value - cb_obj.x))
+  points.held = gaps.indexOf(Math.min(...gaps))
+}
+if (!(points.held >= 0) || !Number.isFinite(cb_obj.y)) return
+y[points.held] = cb_obj.y
+points.change.emit()
+const last = cb_obj.event_name == 'panend'
+if (last || Date.now() - (points.sent ?? 0) > 400) {
+  points.sent = Date.now()
+  dragged.data = {to: [points.held, cb_obj.y, points.sent]}
+}
+if (last) points.held = -1
+"""
+
+
+class Handles:
+    """Pass `attach` to a HoloViews plot as a hook. ``moved`` gets a point's index and its new y."""
+
+    def __init__(self, name: str, moved: Callable[[int, float], None]) -> None:
+        self._name, self._moved = name, moved
+        self._data: dict[str, Any] = {"x": [], "y": []}
+        self._points: ColumnDataSource | None = None
+
+    def place(self, x: ArrayLike, y: ArrayLike) -> None:
+        data = {"x": np.array(x, dtype=float), "y": np.array(y, dtype=float)}
+        # Sending a dragged point back to the browser would pull it from under the pointer.
+        if self._points and not all(np.array_equal(data[key], self._data[key]) for key in data):
+            self._points.data = {key: column.copy() for key, column in data.items()}
+        self._data = data
+
+    def attach(self, plot: Any, element: object) -> None:
+        if plot.handles.get("handles"):
+            return
+        points = ColumnDataSource(deepcopy(self._data), name=self._name, syncable=False)
+        plot.handles["handles"] = self._points = points
+        dragged = ColumnDataSource({"to": []})
+        plot.state.scatter(
+            source=points, size=9, color=ORANGE, line_color="#7a5400", level="overlay"
+        )
+        drag = CustomJS(args={"points": points, "dragged": dragged}, code=_DRAG)
+        for event in (events.PanStart, events.Pan, events.PanEnd):
+            plot.state.js_on_event(event, drag)
+        dragged.js_on_change("tags", CustomJS(args=drag.args, code="points.sent = 0"))
+
+        def report(attr: str, old: object, new: object) -> None:
+            index, y, stamp = dragged.data["to"]
+            if 0 <= index < len(self._data["x"]) and np.isfinite(y):
+                self._data["y"][int(index)] = y
+                self._moved(int(index), float(y))
+            dragged.tags = [stamp]
+
+        dragged.on_change("data", report)

@@ -1,0 +1,89 @@
+"""Hops made visible: rings on the graph's own drawing, or the nodes rearranged on rings."""
+
+from typing import cast
+
+import contourpy
+import numpy as np
+from bokeh.models import ColumnDataSource
+from scipy import ndimage
+from scipy.spatial import KDTree
+
+from gcnn_engine.arrays import Floats
+from gcnn_engine.graphs.hops import Ball
+from viz_gcnn.plots.canvas import GraphCanvas
+from viz_gcnn.plots.colours import GREEN
+from viz_gcnn.plots.raster import Window
+
+_CELLS = 110
+_MAX_RINGS = 5
+_MAX_PIECES = 6
+
+
+class HopRings:
+    """Labelled lines on a canvas, each enclosing the nodes within some number of hops."""
+
+    def __init__(self, canvas: GraphCanvas) -> None:
+        self._lines = ColumnDataSource({"x": [], "y": []}, name=f"{canvas.figure.name}-rings")
+        self._labels = ColumnDataSource({"x": [], "y": [], "text": []})
+        look = {"color": GREEN, "line_width": 1.3, "alpha": 0.8, "level": "underlay"}
+        canvas.figure.line("x", "y", source=self._lines, **look)
+        canvas.figure.text(
+            source=self._labels,
+            anchor="center",
+            text_color="white",
+            text_font_size="10px",
+            background_fill_color=GREEN,
+            border_radius=6,
+            padding=(3, 1),
+        )
+
+    def show(self, rings: dict[int, list[Floats]]) -> None:
+        gap = np.full((1, 2), np.nan)
+        pieces = [part for ring in rings.values() for piece in ring for part in (piece, gap)]
+        x, y = np.concatenate([gap, *pieces]).T
+        self._lines.data = {"x": x.copy(), "y": y.copy()}
+        points = [np.concatenate(ring) for ring in rings.values()]
+        x, y = np.reshape([ring[(ring @ [0.4, 1]).argmax()] for ring in points], (-1, 2)).T
+        self._labels.data = {"x": x.copy(), "y": y.copy(), "text": [str(hop) for hop in rings]}
+
+
+def contours(support: Ball, xy: Floats, spacing: float) -> dict[int, list[Floats]]:
+    """Rings on the drawing ``xy``. One that the drawing would tear to pieces is left out."""
+    last = int(support.hops[-1])
+    inside = xy[support.nodes]
+    margin = max(0.05 * np.ptp(inside, axis=0).max(), 2 * spacing)
+    low, high = inside.min(axis=0) - margin, inside.max(axis=0) + margin
+    near = Window(*low - margin, *high + margin, 1, 1).contains(xy)
+    near = near[:: len(near) // 10_000 + 1]
+    hops = np.append(last + 1.0, support.hops)[support.places[near]]
+    x, y = np.linspace(low, high, _CELLS).T
+    gaps, nearest = KDTree(xy[near], balanced_tree=False).query(np.dstack(np.meshgrid(x, y)))
+    field = ndimage.gaussian_filter(hops[nearest], 1.2)
+    lines = contourpy.contour_generator(x, y, np.ma.masked_where(gaps > 1.5 * margin, field))
+    rings = {hop: cast(list[Floats], lines.lines(hop + 0.5)) for hop in _marked(last)}
+    return {hop: ring for hop, ring in rings.items() if 0 < len(ring) <= _MAX_PIECES}
+
+
+def by_hops(support: Ball, xy: Floats) -> tuple[Floats, dict[int, list[Floats]]]:
+    """The nodes on circles, at a radius of their hops, in the bearing they have on ``xy``.
+
+    Nodes outside the support form a band further out. Returns the positions and the circles.
+    """
+    last = int(support.hops[-1])
+    hops = np.append(last + 1, support.hops)[support.places]
+    dx, dy = (xy - xy[support.nodes[0]]).T
+    order = np.lexsort((np.arctan2(dy, dx), hops))
+    counts = np.bincount(hops)
+    rank = np.empty(len(hops))
+    rank[order] = np.arange(len(hops)) - np.repeat(np.cumsum(counts) - counts, counts)
+    angles = 2 * np.pi * (rank + 0.5) / counts[hops] - np.pi
+    radii = hops + (hops > last) * (0.2 + rank * 0.618 % 1 * 0.08 * (last + 2))
+    turn = np.linspace(0, 2 * np.pi, 91)
+    circle = np.column_stack([np.cos(turn), np.sin(turn)])
+    positions = radii[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])
+    return positions, {hop: [circle * (hop + 0.5)] for hop in _marked(last)}
+
+
+def _marked(last: int) -> range:
+    """A few evenly spaced rings, the edge of the support among them."""
+    return range(last, 0, -(last // _MAX_RINGS + 1)) if last else range(1)

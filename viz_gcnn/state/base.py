@@ -1,0 +1,45 @@
+"""What the state of every tab has in common."""
+
+from collections.abc import Callable
+from typing import Any
+
+import param
+
+from viz_gcnn.state.workspace import Workspace
+
+
+class TabState(param.Parameterized):
+    """Settings as parameters, and results that follow them while the tab is in sight."""
+
+    active = param.Boolean(True, doc="Whether the tab is in sight. If not, its results wait.")
+
+    def __init__(self, workspace: Workspace, **settings: Any) -> None:
+        super().__init__(**settings)
+        self.workspace = workspace
+        self._stale: dict[Callable[[], None], None] = {}
+        self.param.watch(self._catch_up, "active")
+
+    def follow(self, update: Callable[[], None], *parameters: param.Parameter) -> None:
+        """Call ``update`` now, and whenever one of ``parameters`` has changed."""
+
+        def changed(*_: object) -> None:
+            self._stale[update] = None
+            self._catch_up()
+
+        watch_all(changed, *parameters)
+        changed()
+
+    def _catch_up(self, *_: object) -> None:
+        while self.active and self._stale:
+            update = next(iter(self._stale))
+            del self._stale[update]
+            update()
+
+
+def watch_all(callback: Callable[..., None], *parameters: param.Parameter) -> None:
+    """Watch parameters of any owners. Those of one owner that change together give one call."""
+    by_owner: dict[Any, list[str]] = {}
+    for parameter in parameters:
+        by_owner.setdefault(parameter.owner, []).append(str(parameter.name))
+    for owner, names in by_owner.items():
+        owner.param.watch(callback, names)

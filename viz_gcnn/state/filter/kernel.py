@@ -1,0 +1,97 @@
+"""One filter at one node: its kernel, the recurrence term by term, and a filtered signal."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+import param
+
+from gcnn_engine.arrays import Floats
+from gcnn_engine.filters.density import spectrum
+from gcnn_engine.filters.locality import Kernel, kernel_at
+from gcnn_engine.io.write import node_csv
+from viz_gcnn.state.filter.design import Design, DesignState
+from viz_gcnn.state.workspace import Workspace
+
+MODES = {
+    "One filter": "kernel",
+    "The families side by side": "families",
+    "One filter at several nodes": "pins",
+    "Two ways to break a filter": "experiments",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """All that the tab shows of one filter, computed together so that the parts agree."""
+
+    design: Design
+    node: int
+    #: How many steps of the recurrence the kernel stands for.
+    term: int
+    kernel: Kernel
+    #: The chosen signal before and after filtering, if it is being shown.
+    before: Floats | None
+    after: Floats | None
+
+
+class FilterState(DesignState):
+    mode = param.Selector(objects=MODES, doc="Which of the tab's pages is in sight.")
+    show = param.Selector(objects={"Kernel": "kernel", "Signal": "signal", "Filtered": "filtered"})
+    term = param.Integer(None, bounds=(0, None), doc="Stop after this term; None is the whole sum.")
+    alone = param.Boolean(False, doc="Show T_k by itself, in place of the sum up to it.")
+    on_rings = param.Boolean(False, doc="Arrange the nodes by their hops from the selected one.")
+
+    picture = param.ClassSelector(class_=Picture, doc="The result.")
+    eigenvalues = param.Parameter(doc="The Distribution of the eigenvalues, once it is known.")
+
+    def __init__(self, workspace: Workspace, **settings: Any) -> None:
+        super().__init__(workspace, **settings)
+        shared, own = workspace.param, self.param
+        inputs = [shared.node, shared.signal, own.mode, own.show, own.term, own.alone]
+        self.follow(self._compute, *self.design_inputs(), *inputs)
+
+    @property
+    def filters_measurements(self) -> bool:
+        return self.mode == "kernel" and self.show != "kernel" and super().filters_measurements
+
+    def table(self) -> bytes:
+        """What is shown, as CSV under the user's names."""
+        picture: Picture = self.picture
+        lap = picture.design.lap
+        how = f"K={picture.term + 1}, {lap.label}, lmax={lap.lmax:.6g}"
+        signal = self.workspace.signal
+        if picture.after is not None:
+            return node_csv(lap.graph, {signal: picture.before, f"filtered ({how})": picture.after})
+        hops = pd.array(picture.kernel.hops(), dtype="Int64")
+        title = f"kernel at {lap.graph.names[picture.node]} ({how})"
+        return node_csv(lap.graph, {"hops": hops, title: picture.kernel.values})
+
+    def _compute(self) -> None:
+        if self.mode != "kernel":
+            return
+        designer, node, alone = self.designer(), self.workspace.node, self.alone
+        last = self.workspace.K - 1
+        term = last if self.term is None else min(self.term, last)
+        before = None if self.show == "kernel" else self.workspace.signal_values()
+
+        def work() -> Picture:
+            design = designer()
+            part = design.filter.basis_term(term) if alone else design.filter.partial_sum(term)
+            after = None if before is None else part.apply(design.lap, before)
+            return Picture(design, node, term, kernel_at(part, design.lap, node), before, after)
+
+        self.workspace.jobs.run("filter", "Filtering", work, self._show)
+
+    def _show(self, picture: Picture) -> None:
+        lap = picture.design.lap
+        if self.picture is not None and self.picture.design.lap is lap and self.eigenvalues:
+            self.picture = picture
+            return
+        self.param.update(picture=picture, eigenvalues=None)
+        self.workspace.jobs.run(
+            "eigenvalues",
+            "Finding the eigenvalues",
+            lambda: spectrum(lap),
+            lambda found: setattr(self, "eigenvalues", found),
+        )

@@ -1,0 +1,153 @@
+"""Slow work off the page's thread, with progress, cancellation and errors as notices."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from concurrent import futures
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import param
+
+from gcnn_engine import progress
+from gcnn_engine.errors import InputError
+
+T = TypeVar("T")
+#: Runs a function on the page's thread, soon. Safe to call from any thread.
+Post = Callable[[Callable[[], None]], None]
+
+#: Work that ends within this many seconds is shown at once, with no progress bar in between.
+_PATIENCE = 0.15
+_REPORT_EVERY = 0.25
+
+
+@dataclass(eq=False)
+class _Job:
+    label: str
+    done: Callable[[Any], object]
+    failed: Callable[[Exception], object]
+    outcome: futures.Future[Any] = field(default_factory=futures.Future)
+    cancelled: bool = False
+    reported: float = field(default_factory=time.monotonic)
+
+
+class Jobs(param.Parameterized):
+    """The background work of one page. A newer request replaces an older one with the same key."""
+
+    status = param.String(doc="What is being computed; empty when nothing is.")
+    fraction = param.Number(None, doc="How much of it is finished, if known.")
+    error = param.String(doc="Why the last request failed, as plain text.")
+
+    def __init__(self) -> None:
+        super().__init__()
+        #: Gives the way back to the page whose event is being handled, or None in a script or a
+        #: notebook cell. There, work runs at once and errors are raised.
+        self.current_page: Callable[[], Post | None] = lambda: None
+        self._running: dict[str, _Job] = {}
+        self._failed_key: str | None = None
+
+    def run(
+        self,
+        key: str,
+        label: str,
+        work: Callable[[], T],
+        done: Callable[[T], object],
+        failed: Callable[[Exception], object] | None = None,
+    ) -> None:
+        """Call ``work`` on a thread, then ``done`` with its result on the page's thread.
+
+        ``work`` must not touch parameters. If it raises, `error` says why, unless ``failed`` is
+        given to handle the exception.
+        """
+        older = self._withdraw(key)
+        if self._failed_key == key:
+            self._failed_key, self.error = None, ""
+        post = self.current_page()
+        if post is None:
+            self._show_status()
+            try:
+                result = work()
+            except InputError as problem:
+                if failed is None:
+                    raise
+                failed(problem)
+            else:
+                done(result)
+            return
+        job = _Job(label, done, failed or (lambda problem: self.fail(problem, key)))
+        self._running[key] = job
+        threading.Thread(target=self._work, args=(key, job, work, older, post), daemon=True).start()
+        if futures.wait([job.outcome], 0 if older else _PATIENCE).done:
+            self._deliver(key, job)
+        else:
+            self._show_status()
+            job.outcome.add_done_callback(lambda _: post(lambda: self._deliver(key, job)))
+
+    def fail(self, problem: Exception, key: str | None = None) -> None:
+        """Put ``problem`` on the page, until the next request with this key."""
+        self._failed_key = key
+        if isinstance(problem, InputError):
+            self.error = str(problem)
+        elif isinstance(problem, MemoryError):
+            self.error = "There was not enough memory for that. Nothing has changed."
+        else:
+            logging.getLogger(__name__).error("A job failed", exc_info=problem)
+            self.error = f"That failed with a {type(problem).__name__}; the log has the details."
+
+    def cancel(self, key: str | None = None) -> None:
+        """Give up the work with this key, or all of it. What is on screen stays."""
+        for each in list(self._running) if key is None else [key]:
+            self._withdraw(each)
+        self._show_status()
+
+    def wait(self) -> None:
+        """Block until all work, and the work that it sets off, is delivered."""
+        while self._running:
+            key, job = next(iter(self._running.items()))
+            futures.wait([job.outcome])
+            self._deliver(key, job)
+
+    def _withdraw(self, key: str) -> _Job | None:
+        if job := self._running.pop(key, None):
+            job.cancelled = True
+        return job
+
+    def _work(
+        self, key: str, job: _Job, work: Callable[[], object], older: _Job | None, post: Post
+    ) -> None:
+        def listener(stage: str, fraction: float | None) -> None:
+            if job.cancelled:
+                raise progress.Cancelled
+            if time.monotonic() - job.reported > _REPORT_EVERY:
+                job.reported = time.monotonic()
+                post(lambda: self._show_progress(key, job, stage, fraction))
+
+        try:
+            if older:  # so that a dragged slider does not pile up threads
+                futures.wait([older.outcome], 1)
+            with progress.listen(listener):
+                progress.report(job.label)
+                job.outcome.set_result(work())
+        except BaseException as problem:
+            job.outcome.set_exception(problem)
+
+    def _deliver(self, key: str, job: _Job) -> None:
+        if self._running.get(key) is not job:
+            return
+        del self._running[key]
+        self._show_status()
+        try:
+            result = job.outcome.result()
+        except Exception as problem:
+            job.failed(problem)
+        else:
+            job.done(result)
+
+    def _show_progress(self, key: str, job: _Job, stage: str, fraction: float | None) -> None:
+        if self._running.get(key) is job:
+            self.param.update(status=stage, fraction=fraction)
+
+    def _show_status(self) -> None:
+        labels = [job.label for job in self._running.values()]
+        self.param.update(status=labels[-1] if labels else "", fraction=None)

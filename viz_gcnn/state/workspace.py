@@ -1,0 +1,128 @@
+"""What all the tabs of one page share: a graph, a selected node, a signal and a few settings."""
+
+import inspect
+import os
+from collections.abc import Callable, Hashable
+from functools import lru_cache, partial
+from typing import Any
+
+import numpy as np
+import param
+
+import gcnn_engine as ge
+from gcnn_engine.arrays import Floats
+from gcnn_engine.filters.base import as_signal
+from gcnn_engine.graphs import signals
+from gcnn_engine.graphs.graph import Graph
+from gcnn_engine.graphs.laplacian import Kind, Laplacian
+from gcnn_engine.io.examples import EXAMPLES
+from viz_gcnn.state.jobs import Jobs
+
+MAX_K = 100
+OWN_SIGNAL = "Your own"
+
+#: One copy of each example for all pages, so that they share its spectrum too.
+_examples: dict[str, tuple[Graph, Floats]] = {}
+
+
+class Workspace(param.Parameterized):
+    """Pass one workspace to several views, and they follow each other."""
+
+    graph = param.ClassSelector(class_=Graph, constant=True, doc="Change it with `open`.")
+    node = param.Integer(0, bounds=(0, None), doc="The position of the selected node.")
+    signal = param.Selector(objects=[], doc="The signal to filter, pool and transform.")
+    K = param.Integer(12, bounds=(1, MAX_K), doc="Terms of the filter, which reach K−1 hops.")
+    levels = param.Integer(4, bounds=(1, None), doc="Levels of coarsening.")
+    method = param.String("graclus", doc="The coarsening method.")
+
+    def __init__(self, source: Any = None, **settings: Any) -> None:
+        super().__init__()
+        self.jobs = Jobs()
+        #: Where each node is drawn.
+        self.xy: Floats = np.empty((0, 2))
+        self._own_signal: Floats = np.empty(0)
+        self._laplacians = lru_cache(4)(ge.laplacian)
+        self._show(_drawn("minnesota" if source is None else source))
+        self.param.update(**settings)
+
+    def open(self, source: Any, label: str = "Opening the graph") -> None:
+        """Make ``source`` the graph of every tab. If that fails, the present graph stays.
+
+        It is whatever `as_graph` takes, a path, the name of an example, or a function that returns
+        one of these. Never pass text that came from a browser.
+        """
+        self.jobs.run("graph", label, lambda: _drawn(source), self._show)
+
+    @property
+    def example(self) -> str | None:
+        """The name of the example that is open, if one is."""
+        return next((name for name, drawn in _examples.items() if drawn[0] is self.graph), None)
+
+    def laplacian(self, kind: Kind, tight: bool = False) -> Callable[[], Laplacian]:
+        """A function for a job to call, which gives the present graph's Laplacian, made once."""
+        graph = self.graph
+        return lambda: self._laplacians(graph, kind, "estimate" if tight else None)
+
+    @property
+    def node_name(self) -> Hashable:
+        name: Hashable = self.graph.names[self.node : self.node + 1].tolist()[0]
+        return name
+
+    @node_name.setter
+    def node_name(self, name: Hashable) -> None:
+        self.node = self.graph.index(name)
+
+    @property
+    def signal_is_measured(self) -> bool:
+        """Whether the signal is one of the user's node attributes."""
+        return self.signal in signals.measurements(self.graph)
+
+    def signal_values(self) -> Floats:
+        """The chosen signal. An attribute with gaps holds NaN; the impulse follows `node`."""
+        if self.signal == OWN_SIGNAL:
+            return self._own_signal
+        return signals.make_signal(self.graph, self.signal, self.xy, self.node)
+
+    def set_signal(self, values: Any) -> None:
+        """Use these values, one a node, as the signal."""
+        values = as_signal(self.graph, values)
+        if values.ndim != 1:
+            raise ge.InputError("The signal must have one value a node.")
+        self._own_signal = values
+        if self.signal == OWN_SIGNAL:
+            self.param.trigger("signal")
+        else:
+            self.param.signal.objects = [*signals.signal_names(self.graph), OWN_SIGNAL]
+            self.signal = OWN_SIGNAL
+
+    def _show(self, drawn: tuple[Graph, Floats]) -> None:
+        graph, self.xy = drawn
+        self._laplacians.cache_clear()
+        same_nodes = self.graph is not None and self.graph.names.equals(graph.names)
+        choices = signals.signal_names(graph)
+        node = self.node if same_nodes else _central(graph, self.xy)
+        signal = self.signal if same_nodes and self.signal in choices else choices[0]
+        with param.parameterized.batch_call_watchers(self):
+            with param.edit_constant(self):
+                self.graph = graph
+            self.param.node.bounds = (0, graph.n_nodes - 1)
+            self.param.signal.objects = choices
+            self.param.update(node=node, signal=signal)
+
+
+def _drawn(source: Any) -> tuple[Graph, Floats]:
+    if inspect.isroutine(source) or isinstance(source, partial):  # PyG's Data is callable too
+        source = source()
+    if isinstance(source, str) and source in EXAMPLES:
+        if source not in _examples:
+            _examples[source] = _drawn(ge.example(source))
+        return _examples[source]
+    graph = ge.read_graph(source) if isinstance(source, str | os.PathLike) else ge.as_graph(source)
+    return graph, ge.layout(graph)
+
+
+def _central(graph: Graph, xy: Floats) -> int:
+    """A node of the largest component near the middle of its drawing."""
+    nodes = np.flatnonzero(graph.components == np.bincount(graph.components).argmax())
+    middle = (xy[nodes].min(axis=0) + xy[nodes].max(axis=0)) / 2
+    return int(nodes[np.square(xy[nodes] - middle).sum(axis=1).argmin()])

@@ -1,0 +1,139 @@
+"""What every dashboard has in common."""
+
+import threading
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, ClassVar
+
+import panel as pn
+import param
+from panel.io.state import set_curdoc
+
+from viz_gcnn.plots.canvas import GraphCanvas
+from viz_gcnn.state.base import TabState, watch_all
+from viz_gcnn.state.workspace import Workspace
+from viz_gcnn.views import chrome, session
+
+_SIDE_CHART_DELAY = 0.05
+
+
+class View(pn.viewable.Viewer):  # type: ignore[misc]
+    """A dashboard: `state` holds its settings and results, `workspace` what it shares with others.
+
+    The parameters of both can be given to the constructor, and read and set on the view itself:
+    ``view.K = 5``, ``view.node``, ``view.node_name = "Ada"``, ``view.graph = other``.
+    """
+
+    state_type: ClassVar[type[TabState]] = TabState
+    #: The example shown when no graph is given.
+    default_example: ClassVar[str] = "minnesota"
+
+    def __init__(self, graph: Any = None, **settings: Any) -> None:
+        """``graph`` is whatever `as_graph` takes, a path, an example's name or a `Workspace`."""
+        super().__init__()
+        session.prepare_notebook()
+        if not isinstance(graph, Workspace):
+            graph = Workspace(self.default_example if graph is None else graph)
+        graph.jobs.current_page = session.current_page
+        session.on_close(graph.jobs.cancel)
+        self._panes: list[Any] = []
+        self.workspace: Workspace = graph
+        self.state: Any = self.state_type(graph, active=False)
+        for name, value in settings.items():
+            if self._owner(name) is None:
+                raise TypeError(f"{type(self).__name__} has no setting named {name!r}.")
+            setattr(self, name, value)
+        self.state.active = settings.get("active", True)
+
+    def build(self) -> Any:
+        """Make the layout and tie it to the state. Called once, when the view is first shown."""
+        raise NotImplementedError
+
+    @cached_property
+    def body(self) -> Any:
+        """The dashboard without notices, to be mounted inside another view."""
+        return self.build()
+
+    def draw(self, update: Callable[[], None], *parameters: param.Parameter) -> None:
+        """Call ``update`` now and when one of ``parameters`` changes, and send what it drew."""
+        watch_all(lambda *_: self._send(update), *parameters)
+        update()
+
+    def draw_later(self, update: Callable[[], None], *parameters: param.Parameter) -> None:
+        """Like `draw`, for side charts: they wait a moment, so that the main picture goes first."""
+        waiting = False
+
+        def send() -> None:
+            nonlocal waiting
+            waiting = False
+            self._send(update)
+
+        def changed(*_: object) -> None:
+            nonlocal waiting
+            post = session.current_page()
+            if post is None:
+                send()
+            elif not waiting:
+                waiting = True
+                threading.Timer(_SIDE_CHART_DELAY, post, [send]).start()
+
+        watch_all(changed, *parameters)
+        update()
+
+    def canvas(
+        self, name: str, on_tap: Callable[[int], None] | None = None, **options: Any
+    ) -> GraphCanvas:
+        """A graph canvas, on which a click selects a node unless ``on_tap`` is given."""
+
+        def tapped(node: int) -> None:
+            with set_curdoc(canvas.figure.document):  # a notebook does not say whose event this is
+                (on_tap or self._select)(node)
+
+        canvas = GraphCanvas(name, tapped, **options)
+        return canvas
+
+    def pane(self, model: Any) -> Any:
+        """A canvas or any Bokeh model, ready for a layout and for `push`."""
+        figure = model.figure if isinstance(model, GraphCanvas) else model
+        self._panes.append(pn.pane.Bokeh(figure, margin=0))
+        return self._panes[-1]
+
+    def push(self) -> None:
+        """Send changes of Bokeh models to a notebook, where they do not go by themselves."""
+        pn.io.push_notebook(*self._panes)
+
+    def _send(self, update: Callable[[], None]) -> None:
+        with pn.io.hold():
+            update()
+        self.push()
+
+    def _select(self, node: int) -> None:
+        self.workspace.node = node
+
+    def _owner(self, name: str) -> Any:
+        if "state" not in self.__dict__ or name.startswith("_") or name == "name":
+            return None
+        if name in self.state.param:
+            return self.state
+        return self.workspace if name in self.workspace.param or name == "node_name" else None
+
+    def __getattr__(self, name: str) -> Any:
+        owner = self._owner(name)
+        return object.__getattribute__(self, name) if owner is None else getattr(owner, name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        owner = self._owner(name)
+        if owner is None:
+            super().__setattr__(name, value)
+        elif owner is self.workspace and name == "graph":
+            owner.open(value)
+        else:
+            setattr(owner, name, value)
+
+    @cached_property
+    def _alone(self) -> Any:
+        notices = chrome.notices(self.workspace.jobs)
+        return pn.Column(self.body, notices, sizing_mode="stretch_width")
+
+    def __panel__(self) -> Any:
+        return self._alone

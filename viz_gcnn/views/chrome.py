@@ -1,0 +1,98 @@
+"""What surrounds the dashboards: the graph and node pickers, progress and error notices."""
+
+from typing import Any
+
+import panel as pn
+import panel_material_ui as pmui
+
+from gcnn_engine.errors import InputError
+from gcnn_engine.io.examples import EXAMPLES
+from viz_gcnn.state.jobs import Jobs
+from viz_gcnn.state.workspace import Workspace
+from viz_gcnn.views.widgets import Text, button
+
+_OWN = "own"
+
+
+def notices(jobs: Jobs) -> Any:
+    """Progress and errors. They float over the dashboard, so that nothing moves to make room."""
+    status, problem = Text(align="center", css_classes=["status"]), Text(css_classes=["problem"])
+    bar = pmui.LinearProgress(width=140, align="center")
+    cancel = button("Cancel", jobs.cancel, variant="text", align="center")
+    dismiss = button("Dismiss", lambda: setattr(jobs, "error", ""), variant="text", align="center")
+    card = {"direction": "row", "elevation": 6, "sizing_mode": "stretch_width", "margin": 4}
+    working = pmui.Paper(status, bar, cancel, **card)
+    edge = {"borderLeft": 5, "borderColor": "error.main", "py": 1}
+    failure = pmui.Paper(problem, dismiss, sx=edge, **card)
+
+    def update(*_: object) -> None:
+        status.say("{}…", jobs.status)
+        problem.say("{}", jobs.error)
+        known = jobs.fraction is not None
+        bar.param.update(
+            variant="determinate" if known else "indeterminate",
+            value=min(max(100 * (jobs.fraction or 0), 0), 100),
+        )
+        working.visible, failure.visible = bool(jobs.status), bool(jobs.error)
+
+    jobs.param.watch(update, ["status", "fraction", "error"])
+    update()
+    floating = {
+        "position": "absolute",
+        "bottom": "8px",
+        "left": "calc(50% - 290px)",
+        "z-index": "9",
+    }
+    return pn.Column(working, failure, width=580, styles=floating)
+
+
+def graph_picker(workspace: Workspace) -> Any:
+    """The examples, and the user's latest graph, so that an example does not lose it."""
+    examples = {example.title: name for name, example in EXAMPLES.items()}
+    picker = pmui.Select(label="Graph", size="small", width=250, margin=(8, 6), align="center")
+    own: dict[str, Any] = {}
+
+    def follow(*_: object) -> None:
+        graph = workspace.graph
+        if workspace.example is None:
+            own.update(graph=graph, title=f"Yours: {graph.title}"[:60])
+        options = examples | ({own["title"]: _OWN} if "title" in own else {})
+        own["shown"] = workspace.example or _OWN
+        picker.param.update(options=options, value=own["shown"])
+
+    def picked(event: Any) -> None:
+        if event.new == own["shown"]:
+            workspace.jobs.cancel("graph")
+        else:
+            workspace.open(own["graph"] if event.new == _OWN else event.new)
+
+    follow()
+    workspace.param.watch(follow, "graph")
+    picker.param.watch(picked, "value")
+    return picker
+
+
+def node_finder(workspace: Workspace) -> Any:
+    """Shows the selected node's name, and selects the node whose name is typed."""
+    box = pmui.TextInput(label="Node", size="small", width=170, margin=(8, 6), align="center")
+
+    def follow(*_: object) -> None:
+        box.param.update(value=str(workspace.node_name), error_state=False)
+
+    def typed(event: Any) -> None:
+        if event.new == str(workspace.node_name):
+            return
+        try:
+            node = workspace.graph.find(event.new)
+        except InputError as problem:
+            box.error_state = True
+            workspace.jobs.fail(problem)
+        else:
+            workspace.jobs.error = ""
+            workspace.node = node
+            follow()
+
+    follow()
+    workspace.param.watch(follow, ["graph", "node"])
+    box.param.watch(typed, "value")
+    return box

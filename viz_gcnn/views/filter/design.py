@@ -1,0 +1,65 @@
+"""The controls that choose a filter, and the chart on which its response can be redrawn."""
+
+from typing import Any
+
+import panel_material_ui as pmui
+
+from gcnn_engine.errors import counted
+from gcnn_engine.filters.density import Distribution
+from gcnn_engine.filters.responses import SHAPES
+from viz_gcnn.plots.colours import BLUE, GREY, ORANGE
+from viz_gcnn.plots.filter import response_plot
+from viz_gcnn.plots.handles import Handles
+from viz_gcnn.state.filter.design import PRESETS, Design, DesignState
+from viz_gcnn.views import widgets
+from viz_gcnn.views.base import View
+
+
+def design_controls(view: View, state: DesignState) -> list[Any]:
+    """The preset, its cut-off, and K."""
+    preset = pmui.Select(
+        label="Response", options=PRESETS, value=state.preset, size="small", **widgets.FIELD
+    )
+    cut = widgets.slider(state.param.cut, "Cut-off, as a share of λmax")
+    K = widgets.slider(state.workspace.param.K, "", show_value=False)
+
+    def update() -> None:
+        preset.value, cut.visible = state.preset, state.preset in SHAPES
+        K.label = f"K = {counted(K.value, 'term')}, reaching {counted(K.value - 1, 'hop')}"
+
+    view.draw(update, state.param.preset, K.param.value)
+    preset.param.watch(lambda event: event.new == state.preset or state.choose(event.new), "value")
+    return [preset, cut, K]
+
+
+def laplacian_controls(state: DesignState) -> list[Any]:
+    return [
+        widgets.select(state.param.laplacian, "Laplacian"),
+        widgets.switch(state.param.tight, "True λmax in place of 2"),
+    ]
+
+
+class ResponseChart:
+    """The frequency response, with points by which to redraw it. ``parts`` go into a column."""
+
+    def __init__(self, view: View, state: DesignState, name: str) -> None:
+        def moved(index: int, gain: float) -> None:
+            state.move_gain(index, gain)
+            view.push()
+
+        self._name = name
+        self._handles = Handles(f"{name}-handles", moved)
+        self._key, self._chart = widgets.Text(muted=True), widgets.Chart(min_height=150)
+        self.parts = [widgets.heading("Frequency response"), self._key, self._chart]
+
+    def show(self, design: Design, eigenvalues: Distribution | None) -> None:
+        self._handles.place(*design.handles())
+        plot = response_plot(*design.curves(), eigenvalues, self._name)
+        self._chart.show(plot.opts(hooks=[self._handles.attach]))
+        self._key.say(
+            f'<b style="color:{BLUE}">━</b> the fit, off by at most {{:.2g}} &nbsp;'
+            f'<b style="color:{ORANGE}">●</b> wanted (drag) &nbsp;'
+            f'<b style="color:{GREY}">▮</b> eigenvalues{{}}',
+            design.error,
+            "" if eigenvalues is None or eigenvalues.exact else ", estimated",
+        )

@@ -1,0 +1,181 @@
+"""The Filter tab's first page: one filter, seen from one node."""
+
+from typing import Any
+
+import panel as pn
+import panel_material_ui as pmui
+
+from gcnn_engine.errors import InputError, counted
+from viz_gcnn.plots import hops
+from viz_gcnn.plots.colours import Scale
+from viz_gcnn.plots.filter import coefficient_plot, energy_plot
+from viz_gcnn.plots.handles import Handles
+from viz_gcnn.state.filter.kernel import FilterState, Picture
+from viz_gcnn.views import widgets
+from viz_gcnn.views.base import View
+from viz_gcnn.views.filter.design import ResponseChart
+
+
+class KernelPage:
+    """``controls`` go under the tab's shared ones; ``columns`` fill the rest of it."""
+
+    def __init__(self, view: View, state: FilterState) -> None:
+        self.view, self.state, self.workspace = view, state, state.workspace
+        self.canvas = view.canvas("filter")
+        self._rings = hops.HopRings(self.canvas)
+        self._ringed: tuple[object, ...] = ()
+        self._story, self._key = widgets.Text(min_height=40), widgets.Text(muted=True)
+        self._response = ResponseChart(view, state, "response")
+        self._theta = Handles("coefficient-handles", self._coefficient_moved)
+        self._coefficients, self._energy = (
+            widgets.Chart(height=135, sizing_mode="stretch_width"),
+            widgets.Chart(height=135, sizing_mode="stretch_width"),
+        )
+        self._radius = widgets.Text(margin=(6, 8, 0, 8))
+        self._typed = pmui.TextInput(label="Coefficients θ₀, θ₁, …", size="small", **widgets.FIELD)
+        self._typed.param.watch(self._coefficients_typed, "value")
+        self._listed = ""
+
+        self.controls = self._controls()
+        self.advanced = [self._typed]
+        self.columns = [
+            widgets.stack(self._story, view.pane(self.canvas), self._key, share=1.7),
+            widgets.stack(
+                *self._response.parts,
+                widgets.Text("<b>Coefficients</b> (drag to edit)", margin=(6, 8, 0, 8)),
+                self._coefficients,
+                self._radius,
+                self._energy,
+            ),
+        ]
+        view.draw(self._draw_graph, state.param.picture, state.param.on_rings)
+        view.draw_later(self._draw_charts, state.param.picture, state.param.eigenvalues)
+
+    def _controls(self) -> list[Any]:
+        state, workspace = self.state, self.workspace
+        player, formula = widgets.player("recurrence"), widgets.Text(muted=True)
+        signal = widgets.select(workspace.param.signal, "Signal")
+
+        def follow() -> None:
+            last = workspace.K - 1
+            k = last if state.term is None else min(state.term, last)
+            player.param.update(end=max(last, 1), value=k, disabled=not last)
+            signal.visible = state.show != "kernel"
+            rule = ("x", "L̃x")[k] if k < 2 else "2L̃ T<sub>{1}</sub>x − T<sub>{2}</sub>x"
+            formula.say("Term {0}: T<sub>{0}</sub>x = " + rule, k, k - 1, k - 2)
+
+        self.view.draw(follow, workspace.param.K, state.param.term, state.param.show)
+        player.param.watch(
+            lambda event: setattr(
+                state, "term", None if event.new >= workspace.K - 1 else event.new
+            ),
+            "value",
+        )
+        return [
+            widgets.heading("The recurrence, term by term"),
+            player,
+            formula,
+            widgets.switch(state.param.alone, "This term alone"),
+            widgets.heading("On the graph"),
+            widgets.toggle(state.param.show),
+            signal,
+            widgets.switch(state.param.on_rings, "Arrange nodes by hops"),
+            pn.Row(
+                widgets.button("Zoom in", self._zoom),
+                widgets.button("Zoom out", self._zoom_out),
+                widgets.download("CSV", "filter.csv", state.table, margin=(5, 8)),
+                sizing_mode="stretch_width",
+            ),
+        ]
+
+    def _draw_graph(self) -> None:
+        picture: Picture | None = self.state.picture
+        canvas, graph = self.canvas, self.workspace.graph
+        if picture is None or picture.design.lap.graph is not graph:
+            canvas.set_graph(graph, self.workspace.xy)
+            return
+        kernel, is_new = picture.kernel, canvas.graph is not graph or not self._ringed
+        place = (graph, picture.node, picture.term, self.state.on_rings, picture.after is None)
+        if place != self._ringed:
+            self._ringed = place
+            if self.state.on_rings:
+                xy, rings = hops.by_hops(kernel.support, self.workspace.xy)
+                canvas.set_graph(graph, xy)
+            else:
+                canvas.set_graph(graph, self.workspace.xy)
+                marked = picture.after is None
+                rings = hops.contours(kernel.support, canvas.xy, canvas.spacing) if marked else {}
+            self._rings.show(rings)
+            canvas.select(picture.node)
+        if picture.before is None or picture.after is None:
+            scale = Scale.centred(kernel.values)
+            canvas.set_values(kernel.masked(), scale, "kernel", hover={"hops": kernel.hops()})
+            if is_new and graph.n_nodes > 10 * len(kernel.support.nodes):
+                self._zoom()  # it would be a speck
+        else:
+            shown = picture.before if self.state.show == "signal" else picture.after
+            canvas.set_values(shown, Scale.spanning(picture.before, picture.after), "signal")
+        self._tell(picture)
+
+    def _tell(self, picture: Picture) -> None:
+        lap, k = picture.design.lap, picture.term
+        whole = k == picture.design.filter.K - 1
+        what = f"T_{k} alone" if self.state.alone else "The filter" if whole else f"Terms 0 to {k}"
+        how = f"{lap.label.capitalize().replace('lap', 'Lap')}, λmax = {lap.lmax:.4g}."
+        if picture.after is not None:
+            done = "before filtering" if self.state.show == "signal" else "filtered"
+            story = "<b>{}</b>, {}. Each filtered value is a weighted sum of the values within {}."
+            self._story.say(story, self.workspace.signal, done, counted(k, "hop"))
+            self._key.say("Before and after share one colour scale. {}", how)
+            return
+        self._story.say(
+            "{}, applied to an impulse at node <b>{}</b>: it reaches <b>{}</b>, which is {:,} of "
+            "the {}. Click another node to move it.",
+            what,
+            lap.graph.names[picture.node],
+            counted(k, "hop"),
+            len(picture.kernel.support.nodes),
+            counted(lap.n_nodes, "node"),
+        )
+        self._key.say(
+            "Pale discs are small values; grey dots are out of reach, so exactly 0. "
+            "Green rings count hops. {}",
+            how,
+        )
+
+    def _draw_charts(self) -> None:
+        picture: Picture | None = self.state.picture
+        if picture is None:
+            return
+        theta, kernel = picture.design.filter.theta, picture.kernel
+        self._response.show(picture.design, self.state.eigenvalues)
+        self._theta.place(range(len(theta)), theta)
+        self._coefficients.show(
+            coefficient_plot(theta, picture.term).opts(hooks=[self._theta.attach])
+        )
+        self._energy.show(energy_plot(kernel, len(theta) - 1))
+        self._radius.say("<b>Energy per hop</b>: 95% within {}", counted(kernel.radius(), "hop"))
+        self._listed = self._typed.value = ", ".join(f"{value:.4g}" for value in theta)
+
+    def _zoom(self) -> None:
+        if (
+            self.state.picture is not None
+            and self.state.picture.design.lap.graph is self.canvas.graph
+        ):
+            self.canvas.focus(self.state.picture.kernel.support.nodes)
+            self.view.push()
+
+    def _zoom_out(self) -> None:
+        self.canvas.focus()
+        self.view.push()
+
+    def _coefficient_moved(self, k: int, value: float) -> None:
+        self.state.move_coefficient(k, value)
+        self.view.push()
+
+    def _coefficients_typed(self, event: Any) -> None:
+        try:
+            if event.new != self._listed:
+                self.state.type_coefficients(event.new)
+        except InputError as problem:
+            self.workspace.jobs.fail(problem, "filter")

@@ -1,0 +1,45 @@
+"""Where a view is running: under a server or in a notebook, and how to reach its page."""
+
+import asyncio
+import sys
+from collections.abc import Callable
+
+import panel as pn
+from panel.io.state import set_curdoc
+
+from viz_gcnn.state.jobs import Post
+
+
+def current_page() -> Post | None:
+    """The way back to the page whose event is being handled; None in a script or a cell."""
+    document = pn.state.curdoc
+    if document is None:
+        return None
+    loop = None if document.session_context else asyncio.get_running_loop()
+
+    def post(function: Callable[[], None]) -> None:
+        def call() -> None:
+            with set_curdoc(document):
+                function()
+
+        if loop:
+            loop.call_soon_threadsafe(call)
+        elif document.session_context:  # else its tab has been closed
+            document.add_next_tick_callback(call)
+
+    return post
+
+
+def on_close(function: Callable[[], None]) -> None:
+    """Call ``function`` once the served page's tab has closed, which takes about half a minute."""
+    if pn.state.curdoc and pn.state.curdoc.session_context:
+        pn.state.on_session_destroyed(lambda _: function())
+
+
+def prepare_notebook() -> None:
+    """Load Panel's scripts into the notebook, inline so that they work offline."""
+    ipython = sys.modules.get("IPython")
+    if ipython and hasattr(ipython.get_ipython(), "kernel") and not pn.extension._loaded:
+        import panel_material_ui  # noqa: F401  (its bundle is loaded only if it is imported)
+
+        pn.extension(inline=True)

@@ -1,0 +1,144 @@
+"""The small parts that all dashboards are made of."""
+
+from collections.abc import Callable
+from io import BytesIO
+from typing import Any
+
+import panel as pn
+import panel_material_ui as pmui
+import param
+from markupsafe import Markup
+
+from viz_gcnn.plots.curves import hv
+
+#: A dashboard fills the window below the tabs, within reason.
+DASHBOARD_HEIGHT = "clamp(540px, calc(100vh - 146px), 1000px)"
+FIELD = {"sizing_mode": "stretch_width", "margin": (7, 8)}
+
+
+class Text(pn.pane.HTML):  # type: ignore[misc]
+    """A line or two of prose. Whatever is put into it stays text."""
+
+    def __init__(self, template: str = "", *values: object, muted: bool = False, **options: Any):
+        look = {"font-size": "12.5px", "opacity": "0.75"} if muted else {"font-size": "14px"}
+        defaults = {
+            "sizing_mode": "stretch_width",
+            "margin": (2, 8),
+            "disable_math": True,
+            "styles": {"line-height": "1.4", "overflow-wrap": "anywhere"} | look,
+        }
+        super().__init__(**defaults | options)
+        self.say(template, *values)
+
+    def say(self, template: str, *values: object) -> None:
+        """``template`` is our own HTML, with ``{}`` fields; ``values`` are escaped into them."""
+        self.object = str(Markup(template).format(*values))
+
+
+def heading(title: str) -> Text:
+    return Text("<b>{}</b>", title, margin=(6, 8, 0, 8))
+
+
+def select(parameter: param.Parameter, label: str, **options: Any) -> Any:
+    return pmui.Select.from_param(parameter, label=label, size="small", **_plain(options))
+
+
+def slider(parameter: param.Parameter, label: str, **options: Any) -> Any:
+    kind = pmui.IntSlider if isinstance(parameter, param.Integer) else pmui.FloatSlider
+    options = {"margin": (2, 14)} | options
+    return kind.from_param(parameter, label=label, size="small", **_plain(options))
+
+
+def switch(parameter: param.Parameter, label: str, **options: Any) -> Any:
+    options = {"margin": (2, 12)} | options
+    return pmui.Switch.from_param(parameter, label=label, size="small", **_plain(options))
+
+
+def toggle(parameter: param.Parameter, **options: Any) -> Any:
+    """A choice between a few things, side by side."""
+    look = {"label": "", "size": "small", "sx": {"& button": {"textTransform": "none", "py": 0.4}}}
+    return pmui.RadioButtonGroup.from_param(parameter, **_plain(look | options))
+
+
+def button(label: str, action: Callable[[], object], **options: Any) -> Any:
+    look = {
+        "variant": "outlined",
+        "size": "small",
+        "margin": (5, 4, 5, 8),
+        "sx": {"textTransform": "none"},
+    }
+    return pmui.Button(label=label, on_click=lambda _: action(), **look | options)
+
+
+def folded(title: str, *contents: Any) -> Any:
+    """Controls that most people do not need, closed at first."""
+    return pmui.Details(*contents, title=title, collapsed=True, scrollable_height=None, **FIELD)
+
+
+def controls(*contents: Any, width: int = 270) -> Any:
+    """A dashboard's left column, which scrolls if it must."""
+    styles = {"overflow-y": "auto", "overflow-x": "hidden"}
+    return pn.Column(*contents, width=width, sizing_mode="stretch_height", styles=styles)
+
+
+def stack(*contents: Any, share: float = 1) -> Any:
+    """A column of a dashboard. Spare width goes to the columns in proportion to ``share``."""
+    styles = {"flex": f"{share} 1 0", "min-width": "0"}
+    return pn.Column(*contents, sizing_mode="stretch_both", styles=styles)
+
+
+def dashboard(*columns: Any, above: int = 0) -> Any:
+    """Columns side by side, as high as the window allows after ``above`` pixels of other things."""
+    styles = {"min-height": f"calc({DASHBOARD_HEIGHT} - {above}px)"}
+    return pn.Row(*columns, height=540 - above, sizing_mode="stretch_width", styles=styles)
+
+
+class Chart(pn.viewable.Viewer):  # type: ignore[misc]
+    """A HoloViews chart that is updated in place. Each plot shown must have the same layers."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__()
+        self._pipe: Any = None
+        defaults = {"sizing_mode": "stretch_both", "margin": (0, 4), "linked_axes": False}
+        self._pane = pn.pane.HoloViews(**defaults | options)
+
+    def show(self, plot: Any) -> None:
+        if self._pipe is None:
+            self._pipe = hv.streams.Pipe(data=plot)
+            self._pane.object = hv.DynamicMap(lambda data: data, streams=[self._pipe])
+        else:
+            self._pipe.send(plot)
+
+    def __panel__(self) -> Any:
+        return self._pane
+
+
+def _plain(options: dict[str, Any]) -> dict[str, Any]:
+    # A parameter's docstring would otherwise become an icon that crowds the label.
+    return FIELD | {"description": ""} | options
+
+
+def download(label: str, filename: str, content: Callable[[], bytes], **options: Any) -> Any:
+    look = {"variant": "outlined", "size": "small", "sx": {"textTransform": "none"}}
+    return pmui.FileDownload(
+        label=label,
+        filename=filename,
+        callback=lambda: BytesIO(content()),
+        **FIELD | look | options,
+    )
+
+
+def player(name: str, **options: Any) -> Any:
+    """Play, pause and step buttons over a slider. Its ``value`` runs from 0 to its ``end``."""
+    widget = pmui.Player(
+        **{"start": 0, "end": 1, "interval": 450, "variant": "minimal", "size": "small"}
+        | {"css_classes": [name], "sizing_mode": "stretch_width", "margin": (0, 18, 0, 4)}
+        | options
+    )
+
+    def rewind(event: Any) -> None:
+        if event.new == 1 and widget.value >= widget.end:
+            widget.value = widget.start
+
+    widget.param.watch(rewind, "direction")
+    return widget
