@@ -60,7 +60,7 @@ def coarsen(
             break
         report(f"Coarsening to level {len(stack)}", None if reduction else len(parents) / depth)
         _check_room(stack)
-        scores, order = plan(stack, parents)
+        scores, order = plan(stack[-1], parents[-1] if parents else None)
         if first := [fine.check_node(node) for node in chosen.get(len(parents), ())]:
             order = np.concatenate([first, order])
         matching = match(

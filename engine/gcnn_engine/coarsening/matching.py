@@ -32,6 +32,16 @@ class Scores:
     #: One number a node, not negative.
     share: Floats
 
+    @classmethod
+    def normalised_cut(cls, weights: sparse.csr_array, degrees: Floats) -> "Scores":
+        """W_ij (1/d_i + 1/d_j): the share of each end's weight that the merge takes out of the cut."""
+        return cls(weights.data, 1 / np.maximum(degrees, np.finfo(float).tiny))
+
+    @classmethod
+    def plain(cls, weights: sparse.csr_array, affinity: Floats) -> "Scores":
+        """The ``affinity`` of each entry, as it is."""
+        return cls(affinity, np.full(weights.shape[0], 0.5))
+
 
 @dataclass(frozen=True, eq=False)
 class Decision:
@@ -102,6 +112,18 @@ class Matching:
 
     def _row(self, node: int) -> slice:
         return slice(self.weights.indptr[node], self.weights.indptr[node + 1])
+
+
+def ascending(values: Floats) -> Ints:
+    """The order of non-negative ``values``. Those that agree to 7 digits keep their given order.
+
+    Such floats sort as their bits do, so the index can ride in the lowest bits through a plain
+    sort, which is several times faster than a stable argsort.
+    """
+    low = 2**27 - 1
+    keys = (values.view(np.int64) + low // 2) & ~low | np.arange(len(values))
+    keys.sort()
+    return (keys & low).astype(np.int32)
 
 
 def match(
