@@ -32,7 +32,7 @@ def as_graph(source: Any, /, nodes: pd.DataFrame | None = None, **options: Any) 
     >>> as_graph(pd.DataFrame({"source": ["a", "b"], "target": ["b", "c"]})).names.tolist()
     ['a', 'b', 'c']
     """
-    if isinstance(source, Graph):
+    if isinstance(source, Graph) and nodes is None and not options:
         return source
     keys = [field.name for field in fields(Options) if field.name in options]
     chosen = Options(**{key: options.pop(key) for key in keys})
@@ -43,6 +43,17 @@ def as_graph(source: Any, /, nodes: pd.DataFrame | None = None, **options: Any) 
 
 
 def _draft(source: Any, options: Options, has_node_table: bool) -> Draft:
+    if isinstance(source, Graph):
+        kept = ("names", "positions", "geographic")
+        draft = Draft.from_matrix(
+            source.arcs if source.directed else source.weights,
+            **{key: getattr(source, key) for key in kept},
+        )
+        draft.attributes, draft.notices = (
+            source.attributes.reset_index(drop=True),
+            [*source.notices],
+        )
+        return draft
     if sparse.issparse(source):
         return Draft.from_matrix(source)
     if isinstance(source, np.ndarray | list | tuple):

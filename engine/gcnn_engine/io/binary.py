@@ -12,7 +12,7 @@ import pandas as pd
 import scipy.io
 from scipy import sparse
 
-from gcnn_engine.errors import InputError, check_choice, counted
+from gcnn_engine.errors import InputError, check_choice
 from gcnn_engine.io import files
 from gcnn_engine.io.draft import Draft
 from gcnn_engine.io.files import File
@@ -115,7 +115,7 @@ def _check_unpacked(file: File) -> None:
     while file.data.startswith(b"MATLAB") and at + 8 <= len(file.data):
         kind, length = struct.unpack_from(order + "II", file.data, at)
         if kind == _COMPRESSED:
-            # What it unpacks to starts with its own length, to which scipy holds it.
+            # What it unpacks to starts with its own length.
             start = zlib.decompressobj().decompress(file.data[at + 8 : at + 4096], 8)
             size += struct.unpack(order + "II", start)[1]
         at += 8 + length
@@ -127,7 +127,9 @@ def _fields(content: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str,
     for key, value in content.items():
         if isinstance(value, dict):
             yield from _fields(value, f"{prefix}{key}.")
-        elif sparse.issparse(value) or (isinstance(value, np.ndarray) and value.dtype.kind in "biufc"):
+        elif sparse.issparse(value) or (
+            isinstance(value, np.ndarray) and value.dtype.kind in "biufc"
+        ):
             yield prefix + key, value
         elif isinstance(value, np.ndarray) and value.ndim == 1:
             cells = [cell if np.size(cell) else "" for cell in value.tolist()]
@@ -154,7 +156,7 @@ def _from_arrays(name: str, arrays: dict[str, Any], options: Options, base: int 
             found = ", ".join(f"{key} {array.shape}" for key, array in arrays.items()) or "none"
             raise InputError(f"{name} holds no matrix. Its arrays are: {found[:300]}.")
         if len(candidates) > 1:
-            text = f"{name} holds {counted(len(candidates), 'matrix', 'matrices')}. Which is the graph?"
+            text = f"{name} holds {len(candidates):,} matrices. Which is the graph?"
             raise Ambiguous(Question(text, "variable", {key: key for key in candidates[:12]}))
         key = candidates[0]
     if key in listed and 2 in tables[key].shape:

@@ -12,6 +12,7 @@ from pathlib import Path, PurePath
 from typing import TypeAlias
 
 from gcnn_engine.errors import InputError
+from gcnn_engine.io.questions import Ambiguous, Question
 from gcnn_engine.progress import report
 
 MAX_FILE_BYTES = 2**30
@@ -20,6 +21,7 @@ MAX_UNPACKED_BYTES = 2**30
 MAX_MARKUP_BYTES = 2**28
 
 _PIECE = 2**24
+_ENCODINGS = {"Western European Windows": "cp1252", "UTF-16": "utf-16"}
 
 
 @dataclass(frozen=True)
@@ -43,10 +45,11 @@ class File:
             text = io.TextIOWrapper(io.BytesIO(self.data), encoding).read()
         except UnicodeDecodeError as error:
             line = error.object.count(b"\n", 0, error.start) + 1
-            raise InputError(
+            text = (
                 f"{self.name} is not {encoding.upper()} text (line {line:,}). "
-                'Save it as UTF-8, or name its encoding, as in encoding="cp1252".'
-            ) from None
+                "Save it as UTF-8, or say which encoding it has."
+            )
+            raise Ambiguous(Question(text, "encoding", _ENCODINGS)) from None
         except (LookupError, UnicodeError):
             raise InputError(f"Cannot read {self.name} with the encoding {encoding!r}.") from None
         if (at := text.find("\0")) >= 0:

@@ -1,4 +1,4 @@
-"""What is known about the nodes: their coordinates, their attributes, and a table that adds more."""
+"""The nodes' coordinates and attributes, and the node table that brings them."""
 
 from collections.abc import Collection
 

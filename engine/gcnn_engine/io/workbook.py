@@ -25,7 +25,7 @@ def sheet_names(file: File) -> list[str]:
 
 
 def rows(file: File, sheet: str | None) -> Iterator[list[str]]:
-    """The rows of ``sheet``, or of the only sheet that holds a table. Formulas give their values."""
+    """The rows of ``sheet``, or of the only one with a table. Formulas give their values."""
     with _sheets(file) as sheets:
         if sheet is None:
             tables = [title for title in sheets if _holds_table(sheets[title])] or list(sheets)[:1]

@@ -1,0 +1,90 @@
+"""The Graph tab's state: the check-up of the present graph, and the network to be sized."""
+
+from typing import Any
+
+import param
+
+from gcnn_engine.checkup.report import CheckUp, check_up
+from gcnn_engine.errors import InputError
+from gcnn_engine.nn.architecture import PAPER
+from viz_gcnn.state.base import TabState
+from viz_gcnn.state.upload import Upload
+from viz_gcnn.state.workspace import Workspace
+
+CHECK_UP, BUILD = "Check-up", "Build from data"
+NEIGHBOURS, COMPONENT = "Number of neighbours", "Component"
+
+
+class GraphState(TabState):
+    section = param.Selector(objects=[CHECK_UP, BUILD], doc="The part of the tab in sight.")
+    colour = param.Selector(objects=[NEIGHBOURS], doc="What the colours of the nodes show.")
+    architecture = param.String(PAPER, doc="The network whose memory is estimated.")
+    batch_size = param.Integer(100, bounds=(1, 100_000), doc="Samples in one of its steps.")
+    checkup = param.ClassSelector(class_=CheckUp, doc="Of the present graph; None meanwhile.")
+    memory = param.String(doc="What the network needs, or why that cannot be said.")
+
+    def __init__(self, workspace: Workspace, **settings: Any) -> None:
+        super().__init__(workspace, **settings)
+        self.upload = Upload(workspace)
+        self._offer_colours()
+        workspace.param.watch(self._offer_colours, "graph")
+        own, shared = self.param, workspace.param
+        self.follow(self.examine, shared.graph)
+        self.follow(self._size, own.checkup, own.architecture, own.batch_size, shared.K)
+
+    def examine(self) -> None:
+        graph = self.workspace.graph
+        self.checkup = None
+
+        def done(checkup: CheckUp) -> None:
+            if graph is self.workspace.graph:
+                self.checkup = checkup
+
+        self.workspace.jobs.run("check-up", "Examining the graph", lambda: check_up(graph), done)
+
+    @property
+    def advised(self) -> dict[str, Any]:
+        """The recommendations as settings of the workspace, which always has at least one level."""
+        if (checkup := self.checkup) is None:
+            return {}
+        levels = max(checkup.levels.value, 1)
+        return {"K": checkup.K.value, "levels": levels, "method": checkup.method.value}
+
+    @property
+    def advice_applied(self) -> bool:
+        return all(getattr(self.workspace, name) == value for name, value in self.advised.items())
+
+    def apply_advice(self) -> None:
+        """Give every tab the recommended K, depth and coarsening method."""
+        self.workspace.param.update(**self.advised)
+
+    def _offer_colours(self, *_: object) -> None:
+        graph = self.workspace.graph
+        attributes = [str(name) for name in graph.attributes.columns]
+        choices = list(dict.fromkeys([*attributes, NEIGHBOURS, COMPONENT]))
+        # Labels that differ at every node make a poor first picture.
+        telling = (
+            name
+            for name, (_, values) in zip(attributes[:20], graph.attributes.items(), strict=False)
+            if values.nunique() > 1 and (values.dtype.kind in "iuf" or values.nunique() <= 12)
+        )
+        self.param.colour.objects = choices
+        self.colour = self.colour if self.colour in attributes else next(telling, NEIGHBOURS)
+
+    def _size(self) -> None:
+        checkup, K = self.checkup, self.workspace.K
+        architecture, batch_size = self.architecture, self.batch_size
+        if checkup is None:
+            self.workspace.jobs.cancel("memory")
+            self.memory = ""
+            return
+
+        def work() -> str:
+            try:
+                return str(checkup.memory(architecture, K=K, batch_size=batch_size))
+            except InputError as problem:
+                return str(problem)
+
+        self.workspace.jobs.run(
+            "memory", "Sizing the network", work, lambda text: setattr(self, "memory", text)
+        )

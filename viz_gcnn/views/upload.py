@@ -1,0 +1,132 @@
+"""The boxes that take files, the choices for reading them, and the reader's questions."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import panel as pn
+import panel_material_ui as pmui
+
+from gcnn_engine.io.files import MAX_FILE_BYTES, File
+from gcnn_engine.io.questions import Question
+from viz_gcnn.state.upload import Upload
+from viz_gcnn.views.widgets import FIELD, Text, button, folded
+
+#: For each option of the reader: its label, and its values under theirs.
+_CHOICES: dict[str, tuple[str, dict[str, Any]]] = {
+    "kind": (
+        "A table holds",
+        {"What it shows": None, "Edges": "edges", "A matrix": "matrix", "Points": "points"},
+    ),
+    "directed": ("Edges run", {"As the file says": None, "One way": True, "Both ways": False}),
+    "symmetrize": (
+        "Two directions give",
+        {"The larger weight": "max", "Their mean": "mean", "Their sum": "sum"},
+    ),
+    "bad_weights": (
+        "Negative or missing weights",
+        {"Ask": "refuse", "Take absolute values": "abs", "Drop those edges": "drop"},
+    ),
+    "k": ("Points are joined to", {f"Their {k} nearest": k for k in (3, 4, 6, 8, 12, 16, 32)}),
+}
+
+
+def drop_box(
+    label: str, take: Callable[..., None], name: str, tall: int = 36, **options: Any
+) -> Any:
+    """A box to drop files on or click, which calls ``take`` with each as a `File`."""
+    box = pmui.FileInput(
+        label=label,
+        uploaded_label=label,
+        variant="outlined",
+        max_file_size=MAX_FILE_BYTES,
+        css_classes=[name],
+        sx={"textTransform": "none", "borderStyle": "dashed", "height": tall, "lineHeight": 1.3},
+        **FIELD | {"margin": (4, 8)} | options,
+    )
+
+    def arrived(_: object) -> None:
+        if box.filename is None:
+            return
+        names, contents = box.filename, box.value
+        pairs = zip(names, contents, strict=True) if box.multiple else [(names, contents)]
+        files = [File(name, content or b"") for name, content in pairs]
+        box.clear()  # so that the same file can be dropped again
+        take(*files)
+
+    box.param.watch(arrived, "filename")
+    return box
+
+
+def upload_controls(upload: Upload) -> list[Any]:
+    graph_box = drop_box(
+        "Drop your graph here, or click", upload.take, "drop-graph", 64, multiple=True
+    )
+    node_box = drop_box("Node table (optional)", upload.take_nodes, "drop-nodes")
+    status = Text(muted=True, css_classes=["files"])
+    forget = button("Remove the node table", lambda: upload.take_nodes(None), variant="text")
+    distances = pmui.Switch(label="The weights are distances", size="small", margin=(2, 12))
+    selects = {
+        option: pmui.Select(label=label, options=list(values), size="small", **FIELD)
+        for option, (label, values) in _CHOICES.items()
+    }
+    choices = folded("How to read it", *selects.values())
+
+    def follow(*_: object) -> None:
+        names = [file.name for file in (upload.file, upload.nodes) if file]
+        if upload.file:
+            status.say("{}", " with ".join(names))
+        elif upload.nodes:
+            status.say("{} is waiting for its graph.", *names)
+        else:
+            status.say(
+                "Edges, a matrix or points, as CSV or xlsx; GraphML, GEXF, GML, Pajek, JSON, "
+                "Matrix Market, npy, npz, mat, METIS; OBJ, OFF, PLY."
+            )
+        forget.visible = upload.nodes is not None
+        distances.visible = choices.visible = upload.file is not None
+        distances.value = bool(upload.options.distances)
+        for option, (_, values) in _CHOICES.items():
+            labels = {value: label for label, value in values.items()}
+            selects[option].value = labels[getattr(upload.options, option)]
+
+    def picked(option: str, event: Any) -> None:
+        if (value := _CHOICES[option][1][event.new]) != getattr(upload.options, option):
+            upload.choose(**{option: value})
+
+    def switched(event: Any) -> None:
+        if event.new != bool(upload.options.distances):
+            upload.choose(distances=event.new or None)
+
+    follow()
+    upload.param.watch(follow, ["file", "nodes", "options"])
+    distances.param.watch(switched, "value")
+    for option, select in selects.items():
+        select.param.watch(partial(picked, option), "value")
+    return [graph_box, node_box, status, forget, distances, choices]
+
+
+def question_cards(upload: Upload) -> Any:
+    """Each open question, with a button for each answer."""
+    cards = pn.Column(sizing_mode="stretch_width", css_classes=["questions"])
+
+    def card(question: Question) -> Any:
+        answers = [
+            button(label[:48], partial(upload.choose, **{question.option: value}), margin=4)
+            for label, value in question.answers.items()
+        ]
+        opening = "<b>Not opened yet.</b> {}" if upload.stuck else "{}"
+        return pmui.Paper(
+            Text(opening, question.text),
+            pn.FlexBox(*answers, margin=(0, 4)),
+            sx={"borderLeft": 5, "borderColor": "warning.main", "py": 0.5},
+            elevation=2,
+            **FIELD,
+        )
+
+    def follow(*_: object) -> None:
+        cards.objects = [card(question) for question in upload.questions]
+
+    follow()
+    upload.param.watch(follow, ["questions", "stuck"])
+    return cards
