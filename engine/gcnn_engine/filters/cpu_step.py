@@ -1,18 +1,42 @@
 """The recurrence's step on the CPU: one fused pass over a CSR matrix."""
 
+import math
+from typing import Any
+
 import numpy as np
 from numpy.typing import DTypeLike
 from scipy import sparse
 
-from gcnn_engine.arrays import Floats, Ints
-from gcnn_engine.jit import vector_kernel
+from gcnn_engine.arrays import Floats
+from gcnn_engine.cores import share_rows
+from gcnn_engine.filters.lanes import add_scaled, lane_count, store, zeros
+from gcnn_engine.jit import kernel
+
+_CACHE_LINE = 64
+#: Rows whose entries stay in the fastest cache while each run of columns passes over them.
+_BAND = 128
+#: Finding a neighbour costs about as much as this many multiply-adds.
+_LOOKUP_COST = 12
+
+
+def aligned_empty(shape: tuple[int, ...], dtype: DTypeLike) -> Any:
+    """An uninitialised array that starts on a cache line, so that no vector load straddles two."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    memory = np.empty(size + _CACHE_LINE, dtype=np.uint8)
+    return np.ndarray(shape, dtype, memory, -memory.ctypes.data % _CACHE_LINE)
 
 
 class CpuStep:
     """A `Step` on C-contiguous numpy blocks. It holds no buffers, so threads may share it."""
 
     def __init__(self, matrix: sparse.csr_array, dtype: DTypeLike) -> None:
-        self._matrix = (matrix.indptr, matrix.indices, matrix.data.astype(dtype, copy=False))
+        # Unsigned indices spare numba its check for negative ones.
+        indptr, indices = (
+            part.astype(np.int32, copy=False).view(np.uint32)
+            for part in (matrix.indptr, matrix.indices)
+        )
+        self._matrix = (indptr, indices, matrix.data.astype(dtype, copy=False))
+        self._entries = len(indices) + len(indptr)
 
     def __call__(
         self,
@@ -25,32 +49,47 @@ class CpuStep:
         number = out.dtype.type
         b, y = (0.0, x) if minus is None else (-1.0, minus)
         c, z = plus or (0.0, x)
-        _step(*self._matrix, out, number(a), x, number(b), y, number(c), z)
+        work = self._entries * (out.shape[1] + _LOOKUP_COST)
+        operands = (out, number(a), x, number(b), y, number(c), z)
+        share_rows(_step, len(out), work, *self._matrix, *operands)
 
     def scaled(self, c: float, z: Floats) -> Floats:
-        return z * z.dtype.type(c)
+        out = self.empty_like(z)
+        np.multiply(z, z.dtype.type(c), out=out)
+        return out
 
     def empty_like(self, z: Floats) -> Floats:
-        return np.empty_like(z)
+        out: Floats = aligned_empty(z.shape, z.dtype)
+        return out
 
 
-@vector_kernel
-def _step(
-    indptr: Ints,
-    indices: Ints,
-    data: Floats,
-    out: Floats,
-    a: np.floating,
-    x: Floats,
-    b: np.floating,
-    y: Floats,
-    c: np.floating,
-    z: Floats,
-) -> None:
-    for row in range(out.shape[0]):
-        for column in range(out.shape[1]):
-            out[row, column] = b * y[row, column] + c * z[row, column]
-        for entry in range(indptr[row], indptr[row + 1]):
-            weight, neighbour = a * data[entry], indices[entry]
-            for column in range(out.shape[1]):
-                out[row, column] += weight * x[neighbour, column]
+@kernel
+def _step(first: int, last: int, *operands: Any) -> None:
+    """Rows ``first`` to ``last`` of out = a·M·x + b·y + c·z, in ever narrower runs of columns."""
+    out = operands[3]
+    for top in range(first, last, _BAND):
+        rows = (top, min(top + _BAND, last))
+        done = _columns(zeros(out, 64), rows, np.intp(0), operands)
+        done = _columns(zeros(out, 32), rows, done, operands)
+        done = _columns(zeros(out, 16), rows, done, operands)
+        done = _columns(zeros(out, 4), rows, done, operands)
+        done = _columns(zeros(out, 2), rows, done, operands)
+        _columns(zeros(out, 1), rows, done, operands)
+
+
+@kernel
+def _columns(zero: Any, rows: tuple[int, int], start: Any, operands: Any) -> Any:
+    """Do as many runs of columns, each as wide as ``zero``, as fit; return the next column."""
+    indptr, indices, data, out, a, x, b, y, c, z = operands
+    width, lanes = out.shape[1], lane_count(zero)
+    runs = (width - start) // lanes
+    if runs:
+        for row in range(rows[0], rows[1]):
+            for run in range(runs):
+                column = start + run * lanes
+                here = row * width + column
+                total = add_scaled(add_scaled(zero, b, y, here), c, z, here)
+                for entry in range(indptr[row], indptr[row + 1]):
+                    total = add_scaled(total, a * data[entry], x, indices[entry] * width + column)
+                store(total, out, here)
+    return start + runs * lanes

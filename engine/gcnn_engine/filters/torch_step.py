@@ -1,7 +1,7 @@
 """The recurrence's step on tensors: the fused kernel on the CPU, a sparse product elsewhere."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
@@ -139,7 +139,12 @@ class _Series(torch.autograd.Function):
         return _Series.apply(gradients[0], *ctx.series), None, None
 
 
-def filter_tensor(lap: Laplacian, theta: Floats, x: Tensor) -> Tensor:
-    """Σ_k θ_k T_k(L̃)x for a float32 or float64 (nodes, signals) tensor; differentiable in x."""
-    y: Tensor = _Series.apply(x, scaled_operator(lap).step(x), [float(c) for c in theta])
+def apply_series(operator: Operator, theta: Iterable[float], x: Tensor) -> Tensor:
+    """Σ_k θ_k T_k(M)x for a float32 or float64 (nodes, signals) tensor; differentiable in x."""
+    y: Tensor = _Series.apply(x, operator.step(x), [float(c) for c in theta])
     return y
+
+
+def filter_tensor(lap: Laplacian, theta: Floats, x: Tensor) -> Tensor:
+    """`apply_series` with M = L̃."""
+    return apply_series(scaled_operator(lap), theta, x)

@@ -1,0 +1,161 @@
+"""ChebNet's layer, and ChebNetII's way of parametrising it."""
+
+from typing import get_args
+
+import numpy as np
+import torch
+from numpy.polynomial.chebyshev import chebpts1, chebvander
+from torch import Tensor
+
+from gcnn_engine.errors import InputError, check_choice, check_integer
+from gcnn_engine.filters.fourier import eigenbasis
+from gcnn_engine.filters.torch_step import scaled_operator
+from gcnn_engine.graphs.laplacian import Kind, Laplacian, laplacian
+from gcnn_engine.limits import MAX_TERMS, check_memory
+from gcnn_engine.nn import routes
+from gcnn_engine.nn.base import GraphConv
+from gcnn_engine.nn.tensors import Constant
+
+#: Frequencies at which a response curve is drawn.
+RESPONSE_POINTS = 129
+
+
+class ChebConv(GraphConv):
+    """y = Σ_{k<K} T_k(L̃)·x·W_k + b, with L̃ = 2L/lmax − I. K terms reach K−1 hops.
+
+    ``weight[k]`` is W_k, the transpose of PyTorch Geometric's ``lins[k].weight``. The
+    ``state_dict`` carries ``lmax``, and a layer that loads it takes that value on.
+
+    On a small graph with many channels the same polynomial is cheaper in the eigenbasis, and
+    ``route="auto"`` then goes that way. Only ``"recurrence"`` is exactly zero beyond K−1 hops.
+
+    >>> from gcnn_engine import laplacian, ring_graph
+    >>> conv = ChebConv(laplacian(ring_graph(10)), in_channels=3, out_channels=8, K=4)
+    >>> conv.weight.shape, conv(torch.ones(32, 10, 3)).shape
+    (torch.Size([4, 3, 8]), torch.Size([32, 10, 8]))
+    """
+
+    def __init__(
+        self,
+        lap: Laplacian,
+        in_channels: int,
+        out_channels: int,
+        K: int,
+        bias: bool = True,
+        *,
+        route: routes.Route = "auto",
+        generator: torch.Generator | None = None,
+    ) -> None:
+        check_laplacian(lap)
+        check_choice("route", route, get_args(routes.Route))
+        K = check_integer("K", K, 1, MAX_TERMS)
+        taps, reach = self._taps(K)
+        super().__init__(
+            lap.n_nodes,
+            in_channels,
+            out_channels,
+            taps=taps,
+            reach=reach,
+            bias=bias,
+            generator=generator,
+        )
+        self.K, self.route = K, route
+        self._use(lap)
+
+    @staticmethod
+    def _taps(K: int) -> tuple[int | None, int]:
+        return K, K
+
+    def _use(self, lap: Laplacian) -> None:
+        self.lap = lap
+        self._operator = scaled_operator(lap)
+        self._eigenbasis: tuple[Constant, Constant] | None = None
+
+    def coefficients(self) -> Tensor:
+        """The (K, in, out) Chebyshev coefficients of the filters."""
+        return self.weight
+
+    def convolve(self, x: Tensor) -> Tensor:
+        (nodes, batch, n_in), K, n_out = x.shape, self.K, self.out_channels
+        route = self.route
+        if route == "auto":
+            route = routes.choose_route(nodes, self._operator.matrix.nnz, batch, K, n_in, n_out)
+        copies = 2 * K * min(n_in, n_out) if route == "recurrence" else n_in + n_out
+        check_memory(
+            x.element_size() * nodes * batch * (copies + n_out),
+            f"A batch of {batch:,} through this layer",
+            "Use a smaller batch, fewer channels or a smaller K.",
+        )
+        if route == "recurrence":
+            return routes.by_recurrence(self._operator.step(x), x, self.coefficients(), self.bias)
+        modes, terms = self._eigenbasis or self._find_eigenbasis()
+        gains = routes.gains_from(terms.like(x), self.coefficients())
+        return routes.by_eigenbasis(modes.like(x), x, gains, self.bias)
+
+    def _find_eigenbasis(self) -> tuple[Constant, Constant]:
+        basis = eigenbasis(self.lap)
+        terms = chebvander(2 * basis.values / self.lap.lmax - 1, self.K - 1)
+        self._eigenbasis = Constant(basis.vectors), Constant(terms)
+        return self._eigenbasis
+
+    def responses(self) -> tuple[Tensor, Tensor]:
+        scaled = np.linspace(-1, 1, max(RESPONSE_POINTS, 4 * self.K))
+        terms = self.weight.new_tensor(chebvander(scaled, self.K - 1))
+        gains = routes.gains_from(terms, self.coefficients())
+        return torch.tensor((scaled + 1) * self.lap.lmax / 2), gains
+
+    def structure(self) -> dict[str, Tensor]:
+        return {
+            "lmax": torch.tensor(self.lap.lmax, dtype=torch.float64),
+            "normalized": torch.tensor(self.lap.kind == "normalized"),
+        }
+
+    def adopt(self, saved: dict[str, Tensor]) -> None:
+        kind: Kind = "normalized" if saved["normalized"] else "combinatorial"
+        self._use(laplacian(self.lap.graph, kind, float(saved["lmax"])))
+
+    def extra_repr(self) -> str:
+        return f"{super().extra_repr()}, K={self.K}, lmax={self.lap.lmax:.6g}"
+
+
+class InterpolatedConv(ChebConv):
+    """ChebNetII (He, Wei and Wen, 2022): mix the channels, then filter each by interpolation.
+
+    A filter is given by its ``gains`` at the K Chebyshev nodes, lowest frequency first, clipped at
+    zero. They start at 1, which passes every frequency. A polynomial through these nodes cannot
+    oscillate much between them, which free coefficients allow. ``weight`` is (in, out). With
+    ``shared``, all output channels have one filter, as in the paper.
+    """
+
+    def __init__(
+        self,
+        lap: Laplacian,
+        in_channels: int,
+        out_channels: int,
+        K: int,
+        bias: bool = True,
+        *,
+        shared: bool = False,
+        route: routes.Route = "auto",
+        generator: torch.Generator | None = None,
+    ) -> None:
+        super().__init__(lap, in_channels, out_channels, K, bias, route=route, generator=generator)
+        self.gains = torch.nn.Parameter(torch.ones(K, 1 if shared else out_channels))
+        self._interpolate = Constant(np.linalg.inv(chebvander(chebpts1(K), K - 1)))
+
+    @staticmethod
+    def _taps(K: int) -> tuple[int | None, int]:
+        return None, 1
+
+    def reset_parameters(self, generator: torch.Generator | None = None) -> None:
+        super().reset_parameters(generator)
+        torch.nn.init.ones_(self.gains)
+
+    def coefficients(self) -> Tensor:
+        theta = self._interpolate.like(self.gains) @ self.gains.relu()
+        return theta[:, None] * self.weight
+
+
+def check_laplacian(lap: object) -> None:
+    if not isinstance(lap, Laplacian):
+        raise InputError(f"Expected a Laplacian, not a {type(lap).__name__}: see laplacian().")

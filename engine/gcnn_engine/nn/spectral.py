@@ -1,0 +1,123 @@
+"""Layers that learn their gains in the eigenbasis: the rivals that ChebNet replaced."""
+
+from typing import get_args
+
+import torch
+from torch import Tensor
+
+from gcnn_engine.arrays import Floats
+from gcnn_engine.errors import InputError, check_choice, check_integer
+from gcnn_engine.filters.fourier import eigenbasis
+from gcnn_engine.filters.spectral import Over, spline_basis
+from gcnn_engine.graphs.laplacian import Laplacian
+from gcnn_engine.limits import MAX_TERMS
+from gcnn_engine.nn import routes
+from gcnn_engine.nn.base import GraphConv
+from gcnn_engine.nn.chebconv import check_laplacian
+from gcnn_engine.nn.tensors import Constant
+
+
+class SpectralConv(GraphConv):
+    """y_j = U Σ_i diag(g_ij) Uᵀx_i + b_j, where U holds the ``d`` lowest Fourier modes, or all.
+
+    Solvers differ in the signs of modes and, where eigenvalues repeat, in the modes themselves.
+    So the ``state_dict`` carries U, and a layer that loads it takes that basis on.
+    """
+
+    def __init__(
+        self,
+        lap: Laplacian,
+        in_channels: int,
+        out_channels: int,
+        taps: int | None,
+        d: int | None,
+        bias: bool,
+        generator: torch.Generator | None,
+    ) -> None:
+        check_laplacian(lap)
+        d = lap.n_nodes if d is None else min(check_integer("d", d, 1), lap.n_nodes)
+        super().__init__(
+            lap.n_nodes,
+            in_channels,
+            out_channels,
+            taps=taps or d,
+            reach=1,
+            bias=bias,
+            generator=generator,
+        )
+        basis = eigenbasis(lap, d)
+        self._use(basis.values, basis.vectors)
+
+    def _use(self, eigenvalues: Floats, modes: Floats) -> None:
+        self.eigenvalues, self.modes = eigenvalues, Constant(modes)
+
+    def gains(self) -> Tensor:
+        """The (d, in, out) gain of each filter on each mode."""
+        return self.weight
+
+    def convolve(self, x: Tensor) -> Tensor:
+        return routes.by_eigenbasis(self.modes.like(x), x, self.gains(), self.bias)
+
+    def responses(self) -> tuple[Tensor, Tensor]:
+        return torch.tensor(self.eigenvalues), self.gains()
+
+    def structure(self) -> dict[str, Tensor]:
+        return {
+            "eigenvalues": torch.tensor(self.eigenvalues),
+            "modes": torch.tensor(self.modes.array),
+        }
+
+    def adopt(self, saved: dict[str, Tensor]) -> None:
+        if saved["modes"].shape != self.modes.array.shape:
+            raise InputError(
+                "These weights were trained on another graph, or with another number of modes: "
+                f"(nodes, modes) is {tuple(saved['modes'].shape)}, not {self.modes.array.shape}."
+            )
+        self._use(*(saved[name].double().numpy().copy() for name in ("eigenvalues", "modes")))
+
+
+class NonParamConv(SpectralConv):
+    """A free gain for every mode and pair of channels: ``weight`` is (d, in, out)."""
+
+    def __init__(
+        self,
+        lap: Laplacian,
+        in_channels: int,
+        out_channels: int,
+        bias: bool = True,
+        *,
+        d: int | None = None,
+        generator: torch.Generator | None = None,
+    ) -> None:
+        super().__init__(lap, in_channels, out_channels, None, d, bias, generator)
+
+
+class SplineConv(SpectralConv):
+    """Gains on a cubic spline: ``weight`` is (K, in, out), the values at K control points.
+
+    The points are spread evenly ``over`` the modes' ``"index"``, as Bruna does, or over their
+    ``"eigenvalue"``, as ChebNet's baseline does.
+    """
+
+    def __init__(
+        self,
+        lap: Laplacian,
+        in_channels: int,
+        out_channels: int,
+        K: int,
+        bias: bool = True,
+        *,
+        over: Over = "index",
+        d: int | None = None,
+        generator: torch.Generator | None = None,
+    ) -> None:
+        check_choice("over", over, get_args(Over))
+        self.K, self.over = check_integer("K", K, 1, MAX_TERMS), over
+        super().__init__(lap, in_channels, out_channels, self.K, d, bias, generator)
+
+    def _use(self, eigenvalues: Floats, modes: Floats) -> None:
+        super()._use(eigenvalues, modes)
+        self._spline = Constant(spline_basis(eigenvalues, self.K, self.over))
+
+    def gains(self) -> Tensor:
+        return routes.gains_from(self._spline.like(self.weight), self.weight)

@@ -1,0 +1,8 @@
+"""Training as a stream of snapshots, with no user interface in it.
+
+Each name loads on first use. Only `Trainer` needs torch.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,75 @@
+"""Everything that decides a run, apart from its data."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from numbers import Real
+from typing import Literal, get_args
+
+from gcnn_engine.errors import InputError, check_choice, check_integer
+from gcnn_engine.graphs.laplacian import Kind
+from gcnn_engine.limits import MAX_TERMS
+from gcnn_engine.nn.architecture import FAMILIES, PAPER, parse
+
+Optimizer = Literal["adam", "sgd"]
+Init = Literal["glorot", "paper"]
+
+MAX_EPOCHS = 10_000
+
+
+@dataclass(frozen=True)
+class Settings:
+    """A network and the recipe that trains it. Vary one with `dataclasses.replace`.
+
+    >>> Settings(learning_rate=0.1, decay=0.5).rate_in(epoch=2)
+    0.025
+    """
+
+    architecture: str = PAPER
+    K: int = 25
+    family: str = "chebyshev"
+    kind: Kind = "normalized"
+    optimizer: Optimizer = "adam"
+    learning_rate: float = 0.001
+    #: Used by SGD only.
+    momentum: float = 0.9
+    #: What the learning rate is multiplied by after each epoch.
+    decay: float = 0.95
+    #: The loss gains weight_decay · ½‖w‖² over the dense layers' weights and biases.
+    weight_decay: float = 5e-4
+    dropout: float = 0.5
+    #: "paper": weights of deviation 0.1, cut off at 0.2, and biases of 0.1.
+    init: Init = "glorot"
+    batch_size: int = 100
+    epochs: int = 10
+    seed: int = 0
+    #: "auto" is CUDA when there is one.
+    device: str = "auto"
+
+    def __post_init__(self) -> None:
+        parse(self.architecture)
+        check_choice("family", self.family, FAMILIES)
+        check_choice("kind", self.kind, get_args(Kind))
+        check_choice("optimizer", self.optimizer, get_args(Optimizer))
+        check_choice("init", self.init, get_args(Init))
+        check_integer("K", self.K, 1, MAX_TERMS)
+        check_integer("The batch size", self.batch_size, 1)
+        check_integer("The number of epochs", self.epochs, 1, MAX_EPOCHS)
+        check_integer("The seed", self.seed, 0, 2**63 - 1)
+        _check("The learning rate", self.learning_rate, "above 0", lambda v: 0 < v < math.inf)
+        _check("The momentum", self.momentum, "from 0 to below 1", lambda v: 0 <= v < 1)
+        _check("The dropout", self.dropout, "from 0 to below 1", lambda v: 0 <= v < 1)
+        _check("The decay", self.decay, "above 0 and at most 1", lambda v: 0 < v <= 1)
+        _check("The weight decay", self.weight_decay, "of 0 or more", lambda v: 0 <= v < math.inf)
+
+    def rate_in(self, epoch: int) -> float:
+        return self.learning_rate * self.decay**epoch
+
+
+def _check(name: str, value: object, span: str, within: Callable[[float], bool]) -> None:
+    if not isinstance(value, Real) or not within(float(value)):
+        raise InputError(f"{name} must be a number {span}, not {value}.")
+
+
+#: The MNIST recipe of the ChebNet authors' notebook.
+PAPER_PROTOCOL = Settings(optimizer="sgd", learning_rate=0.02, init="paper", epochs=20)
