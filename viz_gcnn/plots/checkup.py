@@ -5,13 +5,14 @@ from typing import Any
 import numpy as np
 from bokeh.models import BasicTicker, NumeralTickFormatter
 
+from gcnn_engine.arrays import Floats
 from gcnn_engine.checkup.report import CheckUp, degree_distribution
 from gcnn_engine.graphs.graph import Graph
 from viz_gcnn.plots.colours import BLUE, GREEN, GREY, ORANGE, VERMILION
 from viz_gcnn.plots.curves import frame, hv
 
 _NOTE = {"text_font_size": "11px", "text_baseline": "top"}
-_LEGEND = {"label_text_font_size": "10px", "padding": 3, "margin": 3, "spacing": 0}
+_FONTS = {"labels": "13px", "ticks": "12px"}
 
 
 def reach_plot(checkup: CheckUp) -> Any:
@@ -38,9 +39,7 @@ def reach_plot(checkup: CheckUp) -> Any:
     ]
     labels = {"xlabel": "terms K (K−1 hops)", "ylabel": "% of the graph reached"}
     limits = {"xlim": (1 - 0.03 * last, right), "ylim": (0, top)}
-    return hv.Overlay(layers).opts(
-        **frame("reach", xticks=BasicTicker(min_interval=1), **labels, **limits)
-    )
+    return _chart("reach", layers, xticks=BasicTicker(min_interval=1), **labels, **limits)
 
 
 def pooling_plot(checkup: CheckUp) -> Any:
@@ -50,34 +49,35 @@ def pooling_plot(checkup: CheckUp) -> Any:
     left = 100 * chosen.nodes / chosen.nodes[0]
     rival = slice(None) if chosen is not graclus else slice(0)
 
-    def curve(
-        values: Any, colour: str, label: str = "", part: slice = slice(None), **look: Any
-    ) -> Any:
-        line = hv.Curve((depths[part], values[part]), "depth", "share", label=label)
-        return line.opts(color=colour, **{"line_width": 2} | look)
+    def curve(values: Floats, colour: str, dash: str = "solid") -> Any:
+        part = rival if dash == "dashed" else slice(None)
+        line = hv.Curve((depths[part], values[part]), "depth", "share")
+        return line.opts(color=colour, line_dash=dash, line_width=2 if dash == "solid" else 1.3)
 
-    dashed = {"part": rival, "line_dash": "dashed", "line_width": 1.3}
+    def key(x: float, text: str, colour: str, align: str) -> Any:
+        return hv.Text(x, 113, text).opts(color=colour, text_align=align, **_NOTE)
+
     layers = [
-        curve(100 / 2.0**depths, GREY, "halving", line_dash="dotted"),
-        curve(left, BLUE, "nodes left"),
-        curve(100 * chosen.padding, ORANGE, "padding"),
-        curve(100 * graclus.nodes / graclus.nodes[0], BLUE, **dashed),
-        curve(100 * graclus.padding, ORANGE, **dashed),
+        curve(100 / 2.0**depths, GREY, "dotted"),
+        curve(left, BLUE),
+        curve(100 * chosen.padding, ORANGE),
+        curve(100 * graclus.nodes / graclus.nodes[0], BLUE, "dashed"),
+        curve(100 * graclus.padding, ORANGE, "dashed"),
         _advised(checkup.levels.value, left[checkup.levels.value]),
+        key(0, "nodes left", BLUE, "left"),
+        key(0.53 * depths[-1], "halving", GREY, "center"),
+        key(depths[-1], "padding", ORANGE, "right"),
     ]
-    versus = " (dashed: Graclus)" if chosen is not graclus else ""
-    options = frame(
+    return _chart(
         "pooling",
-        xlabel=f"pooling depth{versus}",
+        layers,
+        xlabel="pooling depth" + (" (dashed: Graclus)" if chosen is not graclus else ""),
         ylabel="% of nodes, or of slots",
         xlim=(-0.2, depths[-1] + 0.2),
-        ylim=(-3, 124),
+        ylim=(-3, 116),
         xticks=BasicTicker(min_interval=1),
         yticks=[0, 25, 50, 75, 100],
-        legend_position="top_right",
-        legend_opts=_LEGEND | {"orientation": "horizontal", "glyph_width": 14, "spacing": 6},
     )
-    return hv.Overlay(layers).opts(**options)
 
 
 def degree_plot(graph: Graph) -> Any:
@@ -85,19 +85,32 @@ def degree_plot(graph: Graph) -> Any:
     neighbours, nodes = degree_distribution(graph)
     nodes, neighbours = nodes[neighbours > 0], neighbours[neighbours > 0]
     most, commonest = np.max(neighbours, initial=8), np.max(nodes, initial=8)
-    options = frame(
+    dots = hv.Scatter((neighbours, nodes), "neighbours", "nodes")
+    return _chart(
         "degrees",
+        [dots.opts(color=BLUE, size=7 if len(nodes) < 40 else 4, alpha=0.8)],
         logx=True,
         logy=True,
         xlim=(0.8, 1.3 * most),
         ylim=(0.6, 2 * commonest),
-        xformatter=NumeralTickFormatter(format="0[.]0a"),
-        yformatter=NumeralTickFormatter(format="0[.]0a"),
+        xticks=_log_ticks(most),
+        yticks=_log_ticks(commonest),
+        xformatter=NumeralTickFormatter(format="0a"),
+        yformatter=NumeralTickFormatter(format="0a"),
         xlabel="neighbours (log scale)",
         ylabel="nodes (log scale)",
     )
-    dots = hv.Scatter((neighbours, nodes), "neighbours", "nodes")
-    return dots.opts(color=BLUE, size=7 if len(nodes) < 40 else 4, alpha=0.8, **options)
+
+
+def _log_ticks(most: int) -> list[int]:
+    steps = (1, 2, 5) if most < 100 else (1,)
+    return [step * 10**power for power in range(8) for step in steps]
+
+
+def _chart(name: str, layers: list[Any], **options: Any) -> Any:
+    # The axes follow a new graph only if the layers ask for it too.
+    overlay = hv.Overlay([layer.opts(framewise=True) for layer in layers])
+    return overlay.opts(**frame(name, fontsize=_FONTS, **options))
 
 
 def _advised(x: float, y: float) -> Any:

@@ -29,6 +29,7 @@ class Upload(param.Parameterized):
         super().__init__()
         self.workspace = workspace
         self._opened: object = None
+        self._fitted: File | None = None
         workspace.param.watch(self._graph_changed, "graph")
 
     def take(self, *files: File) -> None:
@@ -39,9 +40,11 @@ class Upload(param.Parameterized):
             advice = "Drop the graph on its own, and then the node table on the box below it."
             self.workspace.jobs.fail(InputError(advice), "graph")
             return
-        # A corrected copy keeps the node table and the choices; another file starts afresh.
+        # A corrected copy keeps the choices and the node table. Another file starts afresh, but
+        # for a node table that did not fit the last one, and so was dropped ahead of this one.
         if self.file is not None and self.file.name != graphs[0].name:
-            self.param.update(nodes=None, options=Options())
+            nodes = None if self.nodes is self._fitted else self.nodes
+            self.param.update(nodes=nodes, options=Options())
         self.param.update(file=graphs[0], nodes=tables[0] if tables else self.nodes)
         self._open()
 
@@ -64,7 +67,7 @@ class Upload(param.Parameterized):
             jobs.run("graph", label, lambda: read(file, nodes, options), self._read, self._failed)
 
     def _read(self, reading: Reading) -> None:
-        self._opened = reading.graph
+        self._opened, self._fitted = reading.graph, self.nodes
         self.questions = list(reading.questions)
         self.workspace.open(reading.graph, "Laying the graph out")
 

@@ -3,17 +3,18 @@
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import panel as pn
 import panel_material_ui as pmui
 
 from gcnn_engine.checkup.report import describe
+from gcnn_engine.coarsening import METHODS
+from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.io.write import edge_csv, node_csv
 from viz_gcnn.plots import checkup as plots
 from viz_gcnn.plots.canvas import GraphCanvas
-from viz_gcnn.plots.colours import CATEGORIES, SEQUENTIAL, Scale
-from viz_gcnn.state.graph import BUILD, COMPONENT, NEIGHBOURS, GraphState
+from viz_gcnn.plots.graph import colour_by, colour_by_count, colour_by_kind
+from viz_gcnn.state.graph import BUILD, COMPONENT, GraphState
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
 from viz_gcnn.views.upload import question_cards, upload_controls
@@ -68,46 +69,41 @@ class GraphView(View):
         return widgets.dashboard(controls, self._picture(), *self._findings(), above=_SWITCH_HEIGHT)
 
     def _remarks(self) -> Text:
-        """Everything that was changed on the way in."""
-        remarks = Text(
-            css_classes=["notices"], styles={"font-size": "12.5px", "overflow-wrap": "anywhere"}
-        )
-        upload = self.state.upload
+        """Everything that was changed on the way in, and what to watch out for."""
+        look = {"font-size": "12.5px", "overflow-wrap": "anywhere"}
+        remarks, state = Text(css_classes=["notices"], styles=look), self.state
 
         def update() -> None:
-            asked = set(map(str, upload.questions))
+            asked = set(map(str, state.upload.questions))
             notices = [notice for notice in self.workspace.graph.notices if notice not in asked]
             notices = notices or ["Nothing was changed."]
-            remarks.say("<b>On the way in</b>" + _list(len(notices)), *notices)
+            warnings = state.checkup.warnings if state.checkup else []
+            template = _list("On the way in", len(notices)) + _list("Watch out", len(warnings))
+            remarks.say(template, *notices, *warnings)
 
-        self.draw(update, self.workspace.param.graph, upload.param.questions)
+        shown = self.workspace.param.graph, state.upload.param.questions, state.param.checkup
+        self.draw(update, *shown)
         return remarks
 
     def _picture(self) -> Any:
         workspace, state = self.workspace, self.state
         canvas, counts = self.canvas("graph"), Text(css_classes=["counts"])
-        warnings = Text(muted=True, css_classes=["warnings"])
 
         def draw() -> None:
             if not state.active:
                 return
             counts.say("<b>{}</b>: {}", workspace.graph.title, describe(workspace.graph))
             canvas.set_graph(workspace.graph, workspace.xy)
-            _colour(canvas, state.colour)
+            _colour(canvas, workspace.graph, state.colour)
             select()
 
         def select() -> None:
             if canvas.graph is workspace.graph:
                 canvas.select([workspace.node])
 
-        def warn() -> None:
-            said = state.checkup.warnings if state.checkup else []
-            warnings.say(_list(len(said)), *said)
-
         self.draw(draw, workspace.param.graph, state.param.colour, state.param.active)
         self.draw(select, workspace.param.node)
-        self.draw(warn, state.param.checkup)
-        return stack(question_cards(state.upload), counts, self.pane(canvas), warnings, share=1.45)
+        return stack(question_cards(state.upload), counts, self.pane(canvas), share=1.45)
 
     def _findings(self) -> list[Any]:
         workspace, state = self.workspace, self.state
@@ -129,9 +125,7 @@ class GraphView(View):
                 return
             method, levels = checkup.method, checkup.levels
             terms.say("<b>Try K = {}</b>", checkup.K.value)
-            depth.say(
-                "<b>Try depth {}, with {}</b>", levels.value, method.value.replace("gra", "Gra")
-            )
+            depth.say("<b>Try depth {}: {}</b>", levels.value, METHODS[method.value].label)
             why_terms.say("{}", checkup.K.reason)
             why_depth.say(
                 "{} {}", levels.reason, "" if method.value == "graclus" else method.reason
@@ -166,33 +160,16 @@ class GraphView(View):
             self.state.apply_advice()
 
 
-def _list(items: int) -> str:
-    return f"<ul style='margin: 2px 0; padding-left: 16px'>{'<li>{}</li>' * items}</ul>"
+def _list(title: str, length: int) -> str:
+    items = f"<ul style='margin: 2px 0 8px; padding-left: 16px'>{'<li>{}</li>' * length}</ul>"
+    return f"<b>{title}</b>{items}" if length else ""
 
 
-def _colour(canvas: GraphCanvas, choice: str) -> None:
-    graph = canvas.graph
-    assert graph is not None
+def _colour(canvas: GraphCanvas, graph: Graph, choice: str) -> None:
     columns = {str(name): name for name in graph.attributes.columns}
     if choice in columns:
-        values = graph.attributes[columns[choice]]
+        colour_by(canvas, graph.attributes[columns[choice]], choice)
     elif choice == COMPONENT:
-        values = pd.Series(graph.components + 1)
+        colour_by_kind(canvas, pd.Series(graph.components + 1), "component")
     else:
-        counts = graph.neighbour_counts
-        # A few hubs would otherwise leave every other node one colour.
-        top = max(float(np.quantile(counts, 0.99)), counts.min() + 1)
-        canvas.set_values(counts, Scale(float(counts.min()), top, SEQUENTIAL), NEIGHBOURS.lower())
-        return
-    few = values.dtype.kind != "f" and values.nunique() <= len(CATEGORIES)
-    if values.dtype.kind in "iuf" and not few and choice in columns:
-        canvas.set_values(values.to_numpy(np.float64, na_value=np.nan), title=choice)
-        return
-    # The commonest kinds get a colour each, and the rest stay grey.
-    kinds = values.value_counts().index[: len(CATEGORIES)]
-    kinds = kinds.sort_values() if few and values.dtype.kind in "iub" else kinds
-    labels = [str(kind)[:24] for kind in kinds]
-    hover = None if few else {choice: values.astype(str).to_numpy()}
-    canvas.set_categories(
-        kinds.get_indexer(values), labels, title=choice if few else "colour", hover=hover
-    )
+        colour_by_count(canvas, graph.neighbour_counts, "neighbours")

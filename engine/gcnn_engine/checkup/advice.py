@@ -52,7 +52,7 @@ def advise_terms(reach: Reach) -> Advice[int]:
         return Advice(K, f"{seen}, which is a lot already, but K = 1 would ignore the edges.")
     if too_many > K + 1:
         return Advice(K, f"{seen}; more would stay local, but each term costs time and memory.")
-    return Advice(K, f"{seen}; one more term would pass a quarter, with {further}.")
+    return Advice(K, f"{seen}; one more term would reach {further}, over a quarter.")
 
 
 def advise_levels(shrinkage: Shrinkage) -> Advice[int]:
@@ -63,7 +63,7 @@ def advise_levels(shrinkage: Shrinkage) -> Advice[int]:
     roomy = int((nodes[1:] >= min(FEWEST_NODES, nodes[0] / 4)).sum())
     levels = min(shrinkage.working_levels, roomy)
     if levels == len(nodes) - 1:
-        why = "the deepest that was tried"
+        why = "and no deeper pooling was tried"
     elif not shrinkage.joined[levels]:
         why = "after which each component is a single node"
     elif levels < roomy and shrinkage.removed[levels] >= LEAST_REMOVED:

@@ -94,8 +94,8 @@ def _with_index(frame: pd.DataFrame) -> pd.DataFrame:
     """The frame with its index as a first column, unless that only counts the rows."""
     if isinstance(frame.index, pd.RangeIndex) and frame.index.name is None:
         return frame
-    named = [name or "" for name in frame.index.names]
-    index = frame.index.to_frame(index=False, name=named, allow_duplicates=True)
+    index = frame.index.to_frame(index=False)
+    index.columns = [name or "" for name in frame.index.names]
     return pd.concat([index, frame.reset_index(drop=True)], axis=1)
 
 

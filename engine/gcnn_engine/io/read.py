@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
+import pyarrow as pa
+
 from gcnn_engine.errors import InputError
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.io import adjacency_text, binary, files, markup, meshes
@@ -89,7 +91,14 @@ def read_graph(path: Source, /, nodes: Source | None = None, **options: Any) -> 
 
 def read(path: Source, nodes: Source | None, options: Options) -> Reading:
     """`read_graph`, for callers that can put the remaining questions to the user."""
-    file = files.load(path)
+    try:
+        return _read(files.load(path), nodes, options)
+    finally:
+        # Arrow would otherwise keep the memory of the cells, several times the size of the graph.
+        pa.default_memory_pool().release_unused()
+
+
+def _read(file: File, nodes: Source | None, options: Options) -> Reading:
     report(f"Reading {file.name}")
     form, notices = _identify(file)
     if form:

@@ -120,13 +120,13 @@ def _possible_kinds(table: Table, has_node_table: bool) -> list[TableKind]:
         )
     numeric = [table.is_numeric(column) for column in range(width)]
     square = all(numeric[1:]) and width - (not numeric[0] or _blank_corner(table)) == len(table)
-    ends = _likely_ends(table)
-    ids = all(_holds_ids(table, column) for column in ends)
     narrow = width <= _WIDEST_BARE_LIST
     headed = {plain(name) for name in table.columns}
     if len(lone := headed & {"source", "target"}) == 1 and "weight" in headed and narrow:
         lacking = ({"source", "target"} - lone).pop()
         raise InputError(f"{table.name} has no {lacking} column: {table.listing()}.")
+    ends = _likely_ends(table)
+    ids = all(_holds_ids(table, column) for column in ends)
     kinds: list[TableKind] = []
     if ids and (narrow or not square):
         both_text = not any(numeric[column] for column in ends)
@@ -201,7 +201,7 @@ def _matrix_columns(table: Table) -> tuple[list[int], pd.Index | None]:
         rows = table.text(labels).to_pylist()
         columns = pd.Index([place.get(row, place.get(row.casefold(), -1)) for row in rows])
         if (stray := (columns < 0) | columns.duplicated()).any():
-            table.refuse(labels, stray, "the name of a column that no earlier row has")
+            table.refuse(labels, stray, "the name of a column, not yet used,")
         spare = sorted({at for _, at in heads} - set(columns))
         for column in spare:
             if table.is_numeric(column) and plain(table.columns[column]) not in TOTALS:

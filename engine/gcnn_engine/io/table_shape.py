@@ -3,10 +3,11 @@
 import csv
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 
 from gcnn_engine.io.numbers import is_number, is_word
-from gcnn_engine.io.vocabulary import KNOWN, plain
+from gcnn_engine.io.vocabulary import KNOWN, NAME, plain
 
 Row = list[str]
 
@@ -26,10 +27,18 @@ class Shape:
 
 def split(lines: list[str], separator: str) -> list[Row]:
     """One row a line. A quoted line break spoils two rows here, which the majority outvotes."""
+    return [[cell.strip() for cell in _cells(line, separator)] for line in lines]
+
+
+def _cells(line: str, separator: str) -> Row:
     if separator == SPACES:
-        lines = [line.replace("\t", " ").strip() for line in lines]
-    rows = (next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in lines)
-    return [[cell.strip() for cell in row] for row in rows]
+        line = line.replace("\t", " ").strip()
+    if '"' in line:
+        # Under the wrong separator a wide row is one cell, longer than the csv module allows.
+        with suppress(csv.Error):
+            return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    cells = line.split(separator) if line else []
+    return list(filter(None, cells)) if separator == SPACES else cells
 
 
 def find_separator(lines: list[str]) -> str:
@@ -52,7 +61,8 @@ def find_separator(lines: list[str]) -> str:
     # In "1 2 0,5" and "1 2<tab>5" the spaces separate too. "1 200,5" may be one number.
     if scores[best] and not all(re.match(r"\s*\d+ +\d+\s", line) for line in lines[-20:]):
         return best
-    return SPACES if agreement(SPACES) else best
+    one_column = bool(lines) and plain(lines[0]) in NAME
+    return SPACES if agreement(SPACES) and not one_column else best
 
 
 def find_shape(rows: list[Row]) -> Shape:
@@ -98,7 +108,8 @@ def find_shape(rows: list[Row]) -> Shape:
         top = max(above, key=lambda at: (spans(at), words(at), cells(at), at))
         # R writes no name above its column of row names.
         if spans(top) or (extent(rows[top]) == width - 1 and top == first - 1):
-            return Shape(top, True, certain=2 * words(top) >= len(numeric) and cells(top) > 1)
+            clear = 2 * words(top) >= len(numeric) and cells(top) > 1
+            return Shape(top, True, certain=clear or not rows[top][0])
     row = rows[first]
     counting = [[str(start + step) for step in range(width)] for start in (0, 1)]
     if (not row[0] and all(other[0] for other in body)) or (width > 4 and row in counting):

@@ -92,6 +92,7 @@ def _from_text(name: str, text: str, separator: str | None, header: bool | None)
     elif names and len(names) == width - 1 and _has_row_names(names, lines[start], rows[start]):
         names = ["", *names]
     cells = _parse(name, body, separator, width, len(names or ()), start)
+    _refuse_overflow(name, cells[len(names) :] if names else [], start)
     table = _assemble(name, cells, names, rows, shape)
     table.comments, table.separator = comments, separator
     return table
@@ -102,7 +103,7 @@ def _first_lines(text: str) -> tuple[list[str], list[str]]:
     lines: list[str] = []
     comments: list[str] = []
     used = 0
-    for line in io.StringIO(text[:_SAMPLE_CHARACTERS]):
+    for line in io.StringIO(text[: text.find("\n", _SAMPLE_CHARACTERS) + 1 or None]):
         comment = _COMMENT.match(line)
         if comment and not used and line[0] != "`":
             comments.append(line.strip())
@@ -137,13 +138,12 @@ def _parse(
     name: str, body: str, separator: str, width: int, named: int, skipped: int
 ) -> list[pa.ChunkedArray]:
     """Every cell as text. A blank line gives a row too, which keeps the rows' numbers."""
-    data = body.encode()
+    data = body.encode().rstrip(b" \n") + b"\n"
     _check_cells(name, data.count(b"\n"), max(width, named))
     quoted, columns = b'"' in data, None
-    if separator == SPACES:
-        regular = not any(run in data for run in (b"  ", b"\t", b"\n ")) and data[:1] != b" "
-    else:
-        regular = not quoted or f'{separator} "'.encode() not in data
+    if separator == SPACES and not quoted:
+        data = _single_spaced(data)
+    regular = not quoted or (separator != SPACES and f'{separator} "'.encode() not in data)
     # Arrow is several times faster than pandas, but wants rows of one length and tidy quotes.
     if regular and not (quoted and data.count(b'"') % 2):
         keys = [str(column) for column in range(width)]
@@ -163,6 +163,13 @@ def _parse(
     if "'" in body:
         columns = [_unguarded(cells) for cells in columns]
     return list(columns)
+
+
+def _single_spaced(data: bytes) -> bytes:
+    data = data.replace(b"\t", b" ")
+    while b"  " in data:
+        data = data.replace(b"  ", b" ")
+    return data.replace(b" \n", b"\n").replace(b"\n ", b"\n").strip(b" ")
 
 
 def _parse_ragged(
@@ -190,7 +197,7 @@ def _parse_ragged(
         else:
             raise
         raise InputError(f"In {name}, {cause}.") from None
-    return [pa.chunked_array([cells.to_numpy()[1:]], pa.string()) for _, cells in frame.items()]
+    return [pa.chunked_array([pa.array(cells[1:], pa.string())]) for _, cells in frame.items()]
 
 
 def _from_workbook(file: File, sheet: str | None, header: bool | None) -> Table:
@@ -233,8 +240,6 @@ def _assemble(
         wanted = pc.invert(unwanted)
         rows, cells = rows[np.asarray(wanted)], [column.filter(wanted) for column in cells]
     table = Table(name, distinct(names), cells, rows, header and names, notices=notices)
-    if header and len(cells) > extent(header) > 1 and kept[-1] >= extent(header):
-        _refuse_overflow(table)
     if not shape.certain:
         shown = ", ".join(names[:4])[:80]
         text = f"Is row {shape.top + 1} of {name} ({shown}) a header, or data?"
@@ -242,14 +247,14 @@ def _assemble(
     return table
 
 
-def _refuse_overflow(table: Table) -> None:
-    """A last column that has no name and that only some rows reach is a cell cut in two."""
-    filled = np.asarray(pc.not_equal(table.cells[-1], ""))
-    if not filled.all():
-        raise InputError(
-            f"In {table.name}, row {table.rows[filled.argmax()]} has more cells than the header. "
-            "Name every column, and put quotation marks round a cell that holds the separator."
-        )
+def _refuse_overflow(name: str, beyond: list[pa.ChunkedArray], skipped: int) -> None:
+    """A cell past the end of the header may be half of one that the separator cut in two."""
+    for cells in beyond:
+        if (filled := np.asarray(pc.not_equal(cells, ""))).any():
+            raise InputError(
+                f"In {name}, row {skipped + filled.argmax() + 1} has more cells than the header. "
+                "Name every column, and put quotation marks round a cell that holds the separator."
+            )
 
 
 def _drop_totals(table: Table) -> None:

@@ -1,0 +1,57 @@
+import json
+from dataclasses import fields
+
+import pytest
+
+from gcnn_engine.io.options import Options
+from viz_gcnn.cli import main, reading
+
+
+@pytest.fixture
+def check(tmp_path, capsys):
+    def run(text, *flags):
+        (tmp_path / "g.csv").write_text(text, encoding="utf-8")
+        return main(["check", str(tmp_path / "g.csv"), *map(str, flags)]), *capsys.readouterr()
+
+    return run
+
+
+def test_json_holds_the_counts_of_the_cleaned_graph(check, tmp_path):
+    (tmp_path / "n.csv").write_text("id\na\nb\nc\nlone\n")
+    edges = "source,target,weight\na,b,1\na,b,2\nb,a,1\nb,c,0.5\nc,c,9\n"
+    status, out, err = check(edges, "--nodes", tmp_path / "n.csv", "--json")
+    assert (status, err) == (0, "")
+    facts = json.loads(out)
+    expected = {"nodes": 4, "edges": 2, "components": 2, "isolated": 1, "self_loops": 1}
+    expected |= {"directed": True, "weighted": True, "total_weight": 3.5}
+    assert {key: facts[key] for key in expected} == expected
+    assert len(facts["notices"]) == 3
+    assert facts["advice"]["K"]["value"] == 2
+    assert facts["memory"]["bytes"] > 0
+
+
+def test_prose_names_the_hub_without_its_control_characters(check):
+    status, out, _ = check("source,target\n" + "".join(f"\x1b[2Jhub,{at}\n" for at in range(99)))
+    assert status == 0
+    assert "100 nodes, 99 edges" in out
+    assert "[2Jhub (98)" in out
+    assert "\x1b" not in out
+    assert "method = two-hop" in out
+
+
+def test_a_question_names_the_flag_that_answers_it(check):
+    square = "0,1,2\n1,0,3\n2,3,0\n"
+    status, out, err = check(square, "--json")
+    assert (status, out) == (2, "")
+    assert "--kind edges or --kind matrix or --kind points" in err
+    assert json.loads(check(square, "--json", "--kind", "matrix")[1])["total_weight"] == 6
+    assert "--distances or --no-distances" in " ".join(check("from,to,km\na,b,3\n")[1].split())
+
+
+def test_a_missing_file_is_one_line(capsys, tmp_path):
+    assert main(["check", str(tmp_path / "absent.csv")]) == 2
+    assert capsys.readouterr().err.count("\n") == 1
+
+
+def test_every_option_of_the_reader_has_a_flag():
+    assert set(reading._FLAGS) == {field.name for field in fields(Options)}
