@@ -57,17 +57,21 @@ def contract(level: Level, partners: Ints) -> tuple[Ints, Level]:
     weights = sparse.csr_array((data, indices, indptr), shape=(len(first),) * 2)
 
     groups = parents.astype(np.intp)
-
-    def total(values: Floats | Ints) -> Floats:
-        return np.bincount(groups, values, len(first))
-
-    sizes = total(level.sizes)
-    positions = graph.positions
-    if positions is not None:
-        positions = np.column_stack([total(axis * level.sizes) / sizes for axis in positions.T])
+    sizes, inner, degrees = (
+        np.bincount(groups, values) for values in (level.sizes, level.inner, level.degrees)
+    )
+    positions = None if graph.positions is None else average(graph.positions, groups, level.sizes)
     coarse = Graph(weights, positions=positions, geographic=graph.geographic, title="Coarse graph")
-    inner = total(level.inner) + joining
-    return parents, Level(coarse, inner, total(level.degrees), sizes.astype(np.int32))
+    return parents, Level(coarse, inner + joining, degrees, sizes.astype(np.int32))
+
+
+def average(rows: Floats, parents: Ints, sizes: Ints) -> Floats:
+    """Each parent's mean of its children's ``rows``, in which a child counts ``sizes`` times."""
+    totals = np.bincount(parents, sizes)
+    means = np.empty((len(totals), rows.shape[1]))
+    for axis, column in enumerate(rows.T):
+        means[:, axis] = np.bincount(parents, column * sizes) / totals
+    return means
 
 
 @kernel

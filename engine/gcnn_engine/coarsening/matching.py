@@ -5,6 +5,7 @@ single if it has none. A method chooses only the order and the `Scores`.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -18,6 +19,7 @@ from gcnn_engine.jit import kernel
 #: "pair": it took a neighbour. "two-hop": it took a leftover that shares a neighbour with it.
 #: "taken": every neighbour was spoken for. "isolated": it has no neighbour.
 Outcome = Literal["pair", "two-hop", "taken", "isolated"]
+NEVER = 2**31 - 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,10 +88,16 @@ class Matching:
     def n_decisions(self) -> int:
         return len(self.visited)
 
-    @property
-    def settled_at(self) -> Ints:
-        """The decision that made each node's cluster: for a two-hop pair, the later of the two."""
-        return np.maximum(self.decided_at, self.decided_at[self.partners])
+    @cached_property
+    def paired_at(self) -> Ints:
+        """The decision that paired each node (in a two-hop pair, the later one), or `NEVER`."""
+        later = np.maximum(self.decided_at, self.decided_at[self.partners])
+        return np.where(self.partners == np.arange(len(later)), NEVER, later)
+
+    def decision_of(self, node: int) -> int:
+        """The decision that paired ``node`` or, failing that, left it single."""
+        paired = int(self.paired_at[node])
+        return int(self.decided_at[node]) if paired == NEVER else paired
 
     def decision(self, index: int) -> Decision:
         """Replay one decision, counted from 0."""

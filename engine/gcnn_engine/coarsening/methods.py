@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gcnn_engine.arrays import Floats, Ints
-from gcnn_engine.coarsening.contraction import Level
+from gcnn_engine.coarsening.contraction import Level, average
 from gcnn_engine.coarsening.intrinsics import prefetch
 from gcnn_engine.coarsening.matching import Scores, ascending
 from gcnn_engine.coarsening.multigrid import lowest_eigenpairs
@@ -30,7 +30,7 @@ class Method:
 
     label: str
     summary: str
-    #: The score of the edge from i to j, in LaTeX.
+    #: The score of the edge from i to j.
     formula: str
     start: Callable[[np.random.Generator], Planner]
     two_hop: bool = False
@@ -94,11 +94,11 @@ def _variation(rng: np.random.Generator) -> Planner:
         if parents is None:
             smooth = lowest_eigenpairs(graph, N_EIGENVALUES - 1, tolerance=0.01)[1]
         else:
-            totals = np.zeros((graph.n_nodes, smooth.shape[1]))
-            np.add.at(totals, parents, smooth * sizes[:, None])
-            smooth = totals / level.sizes[:, None]
+            smooth = average(smooth, parents, sizes)
         sizes = level.sizes
-        energies, axes = np.linalg.eigh(smooth.T @ (graph.degrees[:, None] * smooth - weights @ smooth))
+        energies, axes = np.linalg.eigh(
+            smooth.T @ (graph.degrees[:, None] * smooth - weights @ smooth)
+        )
         kept = energies > 1e-13 * energies.max(initial=0)
         unit = smooth @ (axes[:, kept] / np.sqrt(energies[kept]))
         ends = np.repeat(graph.degrees, graph.neighbour_counts) + graph.degrees[weights.indices]
@@ -162,7 +162,7 @@ def _squared_gaps(indptr: Ints, indices: Ints, points: Floats) -> Floats:
     return gaps
 
 
-_CUT = r"W_{ij}\left(\frac{1}{d_i}+\frac{1}{d_j}\right)"
+_CUT = "W_ij (1/d_i + 1/d_j)"
 
 METHODS = {
     "graclus": Method(
@@ -181,19 +181,19 @@ METHODS = {
     "heavy-edge": Method(
         "Heavy edge",
         "Take the neighbour on the heaviest edge, whatever the degrees.",
-        "W_{ij}",
+        "W_ij",
         _heavy_edge,
     ),
     "algebraic": Method(
         "Algebraic distance",
         "Smooth some random signals x, then take the neighbour on which they agree best.",
-        r"\frac{1}{\lVert x_i-x_j\rVert}",
+        "1 / ‖x_i − x_j‖",
         _algebraic,
     ),
     "variation": Method(
         "Local variation",
         "Merge first the edges that least disturb the smoothest eigenvectors, a.",
-        r"\frac{2}{(d_i+d_j)\,\lVert a_i-a_j\rVert^2}",
+        "2 / ((d_i + d_j) ‖a_i − a_j‖²)",
         _variation,
     ),
 }

@@ -137,11 +137,18 @@ def _solve(grid: _Grid, masses: Floats, k: int, tolerance: float) -> tuple[Float
         across = vectors.T @ moved
         small = np.block([[np.diag(values), across], [across.T, fresh.T @ moved]])
         previous, (values, mix) = values, linalg.eigh(small)
-        values, old, new = values[:width], mix[: len(previous), :width], mix[len(previous) :, :width]
+        values, old, new = (
+            values[:width],
+            mix[: len(previous), :width],
+            mix[len(previous) :, :width],
+        )
         stride = fresh @ new
         vectors, images = vectors @ old + stride, images @ old + moved @ new
         # The steps shrink geometrically, so the error left is a few times the last of them.
-        if len(previous) >= k and (previous[:k] - values[:k] <= tolerance / 10 * values[:k] + 1e-16).all():
+        if (
+            len(previous) >= k
+            and (previous[:k] - values[:k] <= tolerance / 10 * values[:k] + 1e-16).all()
+        ):
             break
         fresh = np.hstack([grid.cycle(images - mass * vectors * values), stride])
     return np.maximum(values, 0), vectors

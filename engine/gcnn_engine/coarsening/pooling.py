@@ -7,8 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gcnn_engine.arrays import Bools, Floats, Ints
+from gcnn_engine.coarsening.contraction import average
 from gcnn_engine.coarsening.tree import Tree
-from gcnn_engine.errors import InputError, check_choice, counted
+from gcnn_engine.errors import InputError, check_choice
+from gcnn_engine.filters.base import as_signal
 from gcnn_engine.graphs.graph import Graph
 
 Reduce = Literal["max", "mean"]
@@ -45,12 +47,10 @@ class Leak:
 
 def checked_signal(graph: Graph, signal: ArrayLike) -> Floats:
     """``signal`` as one finite float a node."""
-    values = np.asarray(signal, dtype=np.float64)
-    if values.shape != (graph.n_nodes,):
-        raise InputError(f"A signal needs {graph.n_nodes:,} values, not the shape {values.shape}.")
-    if bad := int((~np.isfinite(values)).sum()):
-        raise InputError(f"The signal is missing or infinite on {counted(bad, 'node')}.")
-    return values
+    values = as_signal(graph, signal)
+    if values.ndim != 1:
+        raise InputError("The signal must have one value a node.")
+    return values.astype(np.float64, copy=False)
 
 
 def pool(tree: Tree, signal: ArrayLike, reduce: Reduce = "max") -> Pooled:
@@ -73,13 +73,12 @@ def pool(tree: Tree, signal: ArrayLike, reduce: Reduce = "max") -> Pooled:
         if reduce == "max":
             pooled.append(values[winners[-1]])
         else:
-            shares = tree.sizes[level - 1] / tree.sizes[level][parents]
-            pooled.append(np.bincount(parents, pooled[-1] * shares))
+            pooled.append(average(pooled[-1][:, None], parents, tree.sizes[level - 1])[:, 0])
     return Pooled(tree, reduce, tuple(pooled), tuple(winners))
 
 
-def leak(tree: Tree, response: ArrayLike, level: int, bias: float = 0.1) -> Leak:
-    """Max-pool ReLU(``response`` + ``bias``) up to ``level``, with and without the fake nodes.
+def leak(tree: Tree, response: ArrayLike, bias: float = 0.1) -> tuple[Leak, ...]:
+    """Max-pool ReLU(``response`` + ``bias``) up to each level, with and without the fake nodes.
 
     A fake node is isolated and its input is zero, so a filter's response there is zero. The paper's
     code then adds the bias, leaving ReLU(bias) in the pool. With a positive bias, that wins every
@@ -87,11 +86,12 @@ def leak(tree: Tree, response: ArrayLike, level: int, bias: float = 0.1) -> Leak
 
     >>> from gcnn_engine import coarsen
     >>> from gcnn_engine.coarsening.figure import paper_figure
-    >>> found = leak(coarsen(paper_figure(), levels=2), [-3, -1, 4, 1, 5, 9, 2, 6], 2, bias=0.5)
+    >>> found = leak(coarsen(paper_figure(), levels=2), [-3, -1, 4, 1, 5, 9, 2, 6], bias=0.5)[2]
     >>> found.masked.tolist(), found.leaky.tolist()
     ([0.0, 5.5, 9.5], [0.5, 5.5, 9.5])
     """
-    level = tree.check_level(level)
-    masked = np.maximum(pool(tree, response).values[level] + bias, 0)
-    padded = tree.sizes[level] < np.int64(2**level)
-    return Leak(masked, np.where(padded, np.maximum(masked, bias), masked), padded)
+    leaks = []
+    for level, largest in enumerate(pool(tree, response).values):
+        masked, padded = np.maximum(largest + bias, 0), tree.sizes[level] < np.int64(2**level)
+        leaks.append(Leak(masked, np.where(padded, np.maximum(masked, bias), masked), padded))
+    return tuple(leaks)

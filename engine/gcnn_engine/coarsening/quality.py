@@ -1,20 +1,17 @@
 """What each level of a coarsening keeps and loses."""
 
-from weakref import WeakKeyDictionary
-
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from gcnn_engine.arrays import Floats
+from gcnn_engine.arrays import Floats, Ints
 from gcnn_engine.coarsening.kron import Kron
 from gcnn_engine.coarsening.methods import N_EIGENVALUES
 from gcnn_engine.coarsening.multigrid import lowest_eigenpairs
 from gcnn_engine.coarsening.pooling import Reduce, checked_signal, pool
 from gcnn_engine.coarsening.tree import Tree
-from gcnn_engine.graphs.graph import Graph
-
-_spectra: WeakKeyDictionary[Graph, Floats] = WeakKeyDictionary()
+from gcnn_engine.errors import check_integer
+from gcnn_engine.graphs.graph import Graph, per_graph
 
 
 def quality(
@@ -35,7 +32,7 @@ def quality(
     >>> from gcnn_engine import coarsen
     >>> from gcnn_engine.coarsening.figure import paper_figure
     >>> quality(coarsen(paper_figure(), levels=2))[["nodes", "singletons", "fake"]].values.tolist()
-    [[8, 0, 4], [5, 2, 1], [3, 1, 0]]
+    [[8, 2, 4], [5, 1, 1], [3, 0, 0]]
     """
     levels = pd.RangeIndex(reduced.levels + 1, name="level")
     table = pd.DataFrame({"nodes": [graph.n_nodes for graph in reduced.graphs]}, index=levels)
@@ -59,7 +56,19 @@ def quality(
     return table
 
 
-def restored(reduced: Tree | Kron, signal: ArrayLike, level: int, reduce: Reduce = "mean") -> Floats:
+def reduced_signal(
+    reduced: Tree | Kron, signal: ArrayLike, level: int, reduce: Reduce = "mean"
+) -> Floats:
+    """The signal on the nodes of ``level``: pooled, or for Kron sampled."""
+    level = check_integer("The level", level, 0, reduced.levels)
+    if isinstance(reduced, Kron):
+        return checked_signal(reduced.graphs[0], signal)[reduced.kept[level]]
+    return pool(reduced, signal, reduce).values[level]
+
+
+def restored(
+    reduced: Tree | Kron, signal: ArrayLike, level: int, reduce: Reduce = "mean"
+) -> Floats:
     """The signal taken up to ``level`` and back: pooled and copied, or sampled and interpolated."""
     if isinstance(reduced, Kron):
         return reduced.interpolated(signal, level)
@@ -80,15 +89,24 @@ def eigenvalue_error(reduced: Tree | Kron, level: int) -> float:
     components' zeros stay zero, and together count as the first term. A level with fewer than 10
     eigenvalues is judged on those it has; one with nothing but zeros gives NaN.
     """
-    sizes = reduced.sizes[reduced.check_level(level)] if isinstance(reduced, Tree) else None
-    spectra = []
-    for graph, mass in ((reduced.graphs[0], None), (reduced.graphs[level], sizes)):
-        if graph not in _spectra:
-            _spectra[graph] = lowest_eigenpairs(graph, N_EIGENVALUES - 1, mass)[0]
-        spectra.append(_spectra[graph])
-    fine, coarse = spectra
+    level = check_integer("The level", level, 0, reduced.levels)
+    sizes = reduced.sizes[level] if isinstance(reduced, Tree) else None
+    fine, coarse = _spectrum(reduced.graphs[0], None), _spectrum(reduced.graphs[level], sizes)
     count = min(len(fine), len(coarse))
     # An eigenvalue below rounding error has no relative error to speak of.
     floor = 1e-14 * reduced.graphs[0].degrees.max()
     errors = np.abs(coarse[:count] - fine[:count]) / np.maximum(fine[:count], floor)
     return float(errors.sum() / (count + 1)) if count else np.nan
+
+
+def _spectrum(graph: Graph, sizes: Ints | None) -> Floats:
+    # A coarse graph has one set of sizes, but may itself be level 0 of another tree.
+    known, merged = _known(graph), sizes is not None and bool(sizes.max() > 1)
+    if merged not in known:
+        known[merged] = lowest_eigenpairs(graph, N_EIGENVALUES - 1, sizes)[0]
+    return known[merged]
+
+
+@per_graph
+def _known(graph: Graph) -> dict[bool, Floats]:
+    return {}

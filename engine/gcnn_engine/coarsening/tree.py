@@ -1,7 +1,7 @@
 """The hierarchy of graphs, read as the paper's balanced binary tree.
 
-Every node has two children. A singleton's second child is a fake node, and so are both children of
-a fake node. Numbered from left to right, slot k has the children 2k and 2k + 1, so pooling the
+Every node has two children: a matched pair, or a singleton and a fake node. A fake node has two fake
+children. Numbered from left to right, slot k has the children 2k and 2k + 1, so pooling the
 graph is pooling a line. Padding doubles with each level, so only `Tree.slots` ever builds it.
 """
 
@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from gcnn_engine.arrays import Floats, Ints
-from gcnn_engine.coarsening.contraction import Level
+from gcnn_engine.coarsening.contraction import Level, average
 from gcnn_engine.coarsening.matching import Decision, Matching
 from gcnn_engine.errors import InputError, check_integer
 from gcnn_engine.graphs.graph import Graph
@@ -20,7 +20,7 @@ from gcnn_engine.limits import check_memory
 
 @dataclass(frozen=True)
 class Counts:
-    """What fills one level's slots. A node is a singleton if it has only one real child."""
+    """What fills one level's slots. A singleton found no partner, so its sibling is a fake node."""
 
     regular: int
     singletons: int
@@ -78,7 +78,7 @@ class Tree:
     def counts(self, level: int) -> Counts:
         """The regular, singleton and fake nodes of a level, counted without building any."""
         slots, nodes = self.n_slots(level), self.graphs[level].n_nodes
-        singletons = 2 * nodes - self.graphs[level - 1].n_nodes if level else 0
+        singletons = 2 * self.graphs[level + 1].n_nodes - nodes if level < self.levels else 0
         return Counts(nodes - singletons, singletons, slots - nodes)
 
     def children(self, level: int) -> Ints:
@@ -134,6 +134,13 @@ class Tree:
             nodes = self.children(step)[nodes].ravel()
             nodes = nodes[nodes >= 0]
         return nodes
+
+    def centres(self, xy: Floats) -> tuple[Floats, ...]:
+        """A drawing of each level, given one of the graph: each node at its members' centre."""
+        drawings = [xy]
+        for parents, sizes in zip(self.parents, self.sizes, strict=False):
+            drawings.append(average(drawings[-1], parents, sizes))
+        return tuple(drawings)
 
     def decision(self, level: int, index: int) -> Decision:
         """Replay decision ``index`` of the matching that merged ``level`` into the next."""

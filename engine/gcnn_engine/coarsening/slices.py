@@ -1,0 +1,97 @@
+"""Parts of a tree that are small enough to look at: one moment, one stretch, one ordering."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gcnn_engine.arrays import Floats, Ints
+from gcnn_engine.coarsening.tree import Tree
+from gcnn_engine.graphs.graph import Graph
+
+FREE, REGULAR, SINGLETON, FAKE = -1, 0, 1, 2
+
+
+def kinds(tree: Tree, level: int, decision: int | None = None, nodes: Ints | None = None) -> Ints:
+    """What each node of a level is once ``decision`` is made, or at the end. Node −1 is `FAKE`.
+
+    >>> from gcnn_engine import coarsen, path_graph
+    >>> tree = coarsen(path_graph(3), levels=1, visit={0: [0]})
+    >>> kinds(tree, 0, decision=0).tolist(), kinds(tree, 0, nodes=tree.slots(0)).tolist()
+    ([0, 0, -1], [0, 0, 1, 2])
+    """
+    chosen = slice(None) if nodes is None else nodes
+    if tree.check_level(level) == tree.levels:
+        codes = np.full(tree.graphs[level].n_nodes, REGULAR, dtype=np.int8)[chosen]
+    else:
+        matching = tree.matchings[level]
+        made = matching.n_decisions if decision is None else decision
+        codes = np.where(matching.paired_at[chosen] <= made, np.int8(REGULAR), np.int8(SINGLETON))
+        codes[matching.decided_at[chosen] > made] = FREE
+    return codes if nodes is None else np.where(nodes < 0, FAKE, codes)
+
+
+@dataclass(frozen=True, eq=False)
+class Stretch:
+    """Whole subtrees that stand side by side, from the level ``low`` to the level ``high``."""
+
+    tree: Tree
+    low: int
+    high: int
+    #: The slots that it covers on the level ``low``.
+    start: int
+    stop: int
+
+    @classmethod
+    def around(cls, tree: Tree, node: int, low: int, high: int, width: int) -> "Stretch":
+        """Up to ``width`` slots (but one subtree at least) round a node of level 0."""
+        roots, total = max(width >> (high - low), 1), tree.n_slots(high)
+        root = int(tree.slot_of(0)[node]) >> high
+        first = max(min(root - root % roots, total - roots), 0)
+        return cls(
+            tree, low, high, first << (high - low), min(first + roots, total) << (high - low)
+        )
+
+    @property
+    def levels(self) -> range:
+        return range(self.low, self.high + 1)
+
+    @property
+    def width(self) -> int:
+        return self.stop - self.start
+
+    def first(self, level: int) -> int:
+        """The number of its first slot on a level."""
+        return self.start >> (level - self.low)
+
+    def nodes(self, level: int) -> Ints:
+        """What fills its slots on a level; −1 is a fake node."""
+        return self.tree.slots(level, self.first(level), self.stop >> (level - self.low))
+
+    def at(self, level: int, offset: float) -> int:
+        """The node of a level that covers the point ``offset`` slots into the lowest one."""
+        place = int(np.clip(offset, 0, self.width - 1)) >> (level - self.low)
+        return int(self.nodes(level)[place])
+
+
+def arranged(
+    graph: Graph, signal: Floats, nodes: Ints, places: Ints, length: int, most: int = 256
+) -> tuple[Floats, Floats]:
+    """The weight matrix and the signal, with ``nodes`` at ``places`` in an order of that ``length``.
+
+    Past ``most`` places, neighbouring ones share a cell: weights add up, and the signal shows its
+    maximum. A cell with no node is NaN in the signal.
+
+    >>> from gcnn_engine import path_graph
+    >>> matrix, strip = arranged(path_graph(2), np.array([5.0, 7]), np.arange(2), np.array([2, 0]), 3)
+    >>> matrix[0].tolist(), strip.tolist()
+    ([0.0, 0.0, 1.0], [7.0, nan, 5.0])
+    """
+    size = min(length, most)
+    cells = np.full(graph.n_nodes, size, dtype=np.int32)  # the spare last cell takes the others
+    cells[nodes] = (places + 0.5) * (size / length)
+    rows = graph.weights[nodes]
+    flat = np.repeat(cells[nodes], np.diff(rows.indptr)) * (size + 1) + cells[rows.indices]
+    matrix = np.bincount(flat, rows.data, size * (size + 1)).reshape(size, size + 1)[:, :size]
+    strip = np.full(size, -np.inf)
+    np.maximum.at(strip, cells[nodes], signal[nodes])
+    return matrix, np.where(np.isfinite(strip), strip, np.nan)

@@ -1,0 +1,1 @@
+"""The Coarsening tab without a screen."""

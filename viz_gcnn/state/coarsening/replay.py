@@ -1,0 +1,240 @@
+"""The hierarchy, a place in its history, and a teacher's changes to either."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import param
+
+import gcnn_engine as ge
+from gcnn_engine.arrays import Floats, Ints
+from gcnn_engine.coarsening import Tree
+from gcnn_engine.coarsening.matching import Decision
+from gcnn_engine.coarsening.slices import Stretch
+from gcnn_engine.graphs.edit import toggle_edge
+from gcnn_engine.io.write import node_csv
+from viz_gcnn.state.base import TabState
+from viz_gcnn.state.workspace import Workspace
+
+MAX_EDITED_NODES = 20_000
+#: How many levels above its lowest the tree shows, and how many slots wide it is.
+_TREE_DEPTH, _TREE_WIDTH = 4, 48
+_FIGURE_LEVELS = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Hierarchy:
+    """A tree, and a drawing of each of its levels."""
+
+    tree: Tree
+    xy: tuple[Floats, ...]
+
+    @classmethod
+    def drawn(cls, tree: Tree, xy: Floats) -> "Hierarchy":
+        # Ask once for what the tree remembers, so that the page's thread never waits for it.
+        tree.slot_of(0)
+        for matching in tree.matchings:
+            matching.decision_of(0)
+        return cls(tree, tree.centres(xy))
+
+
+@dataclass(frozen=True, eq=False)
+class Moment:
+    """One level, up to and including one decision, and what is selected."""
+
+    hierarchy: Hierarchy
+    level: int
+    #: The decision just made, or None when the level is finished.
+    index: int | None
+    #: The decision to explain and its level: that one, or else the one that settled the selection.
+    decision: Decision
+    decision_level: int
+    #: The selected node of level 0 and its ancestors; the selection is the one on `selected_level`.
+    lineage: list[int]
+    selected_level: int
+    #: The node of level 0 that the tree keeps in sight: the last one selected or visited.
+    anchor: int
+
+    @property
+    def tree(self) -> Tree:
+        return self.hierarchy.tree
+
+    @property
+    def stretch(self) -> Stretch:
+        """The part of the tree to show: round the anchor, and reaching above the present level."""
+        high = min(max(self.level + 1, _TREE_DEPTH), self.tree.levels)
+        return Stretch.around(self.tree, self.anchor, max(high - _TREE_DEPTH, 0), high, _TREE_WIDTH)
+
+    def members(self) -> Ints:
+        """The nodes of level 0 that make up the selection, as it is seen on the present level."""
+        top = max(self.level, self.selected_level)
+        return self.tree.members(top, self.lineage[top])
+
+    def lit(self, level: int) -> Ints:
+        """The selection's ancestor on a level above it, or its members on a level below."""
+        top = max(level, self.selected_level)
+        return self.tree.members(top, self.lineage[top], level)
+
+
+class ReplayState(TabState):
+    seed = param.Integer(0, bounds=(0, None), doc="Seeds the visit order and the random signals.")
+    visit = param.Dict({}, doc="For any level, the nodes to visit before all others.")
+    level = param.Integer(0, bounds=(0, None), doc="The level in sight; 0 is the graph itself.")
+    decision = param.Integer(
+        None, bounds=(0, None), doc="The decision just made on that level; None is all of them."
+    )
+    selected_level = param.Integer(
+        0, bounds=(0, None), doc="The selection is the selected node's ancestor on this level."
+    )
+
+    hierarchy = param.ClassSelector(class_=Hierarchy, doc="The result of coarsening.")
+    tree = param.ClassSelector(class_=Tree, doc="Its tree.")
+    moment = param.ClassSelector(class_=Moment, doc="What is in sight of it.")
+    stale = param.Boolean(False, doc="Whether the tree is still that of earlier settings.")
+
+    def __init__(self, workspace: Workspace, **settings: Any) -> None:
+        super().__init__(workspace, **settings)
+        self._edits: list[tuple[ge.Graph, ge.Graph]] = []
+        self._figure_depth = False
+        self._suit_depth()
+        shared, own = workspace.param, self.param
+        workspace.param.watch(self._suit_depth, "graph")
+        # The chosen nodes of level 1 and above mean nothing in another hierarchy.
+        workspace.param.watch(self._forget_visits, ["graph", "method"])
+        own.watch(self._forget_visits, "seed")
+        self.follow(self.coarsen, shared.graph, shared.levels, shared.method, own.seed, own.visit)
+        self.follow(self._refresh, shared.node, own.level, own.decision, own.selected_level)
+
+    def coarsen(self) -> None:
+        """Make the tree for the present settings."""
+        shared, seed = self.workspace, self.seed
+        graph, xy, levels, method = shared.graph, shared.xy, shared.levels, shared.method
+        visit = {level: nodes for level, nodes in self.visit.items() if level < levels}
+
+        def work() -> Hierarchy:
+            return Hierarchy.drawn(ge.coarsen(graph, levels, method, seed, visit=visit), xy)
+
+        def done(hierarchy: Hierarchy) -> None:
+            with param.parameterized.batch_call_watchers(self):
+                self.param.update(hierarchy=hierarchy, tree=hierarchy.tree, stale=False)
+                self._refresh()
+
+        self.stale = True
+        shared.jobs.run("coarsen", "Coarsening", work, done)
+
+    @property
+    def ready(self) -> bool:
+        """Whether there is a tree, and it belongs to the workspace's graph."""
+        return self.tree is not None and self.tree.graphs[0] is self.workspace.graph
+
+    def n_decisions(self, level: int) -> int:
+        return int(self.tree.matchings[level].n_decisions) if level < self.tree.levels else 0
+
+    def go(self, level: int, decision: int | None = None) -> None:
+        """Show a level just after one of its decisions, or finished."""
+        self.param.update(level=max(level, 0), decision=decision)
+
+    def step(self, by: int = 1) -> None:
+        """Move through the history. Each level has its decisions and then its finished picture."""
+        if not self.ready:
+            return
+        level = self.level
+        frame = by + (self.n_decisions(level) if self.decision is None else self.decision)
+        while frame < 0 < level:
+            level -= 1
+            frame += self.n_decisions(level) + 1
+        while frame > self.n_decisions(level) and level < self.tree.levels:
+            frame -= self.n_decisions(level) + 1
+            level += 1
+        self.go(level, max(frame, 0))
+
+    def select(self, level: int, node: int) -> None:
+        """Select a node of any level. The workspace's node becomes one of its members."""
+        if self.ready and node >= 0:
+            if self.tree.lineage(self.workspace.node)[level] != node:
+                self.workspace.node = int(self.tree.members(level, node)[0])
+            self.selected_level = level
+
+    def jump(self) -> None:
+        """Go to the decision that matched the selection on the level in sight, or left it single."""
+        if self.ready:
+            level = min(self.level, self.tree.levels - 1)
+            node = self.tree.lineage(self.workspace.node)[level]
+            self.go(level, self.tree.matchings[level].decision_of(node))
+
+    def visit_next(self) -> None:
+        """Have the matcher visit the selection next; on a finished level, first."""
+        if not self.ready:
+            return
+        level = min(self.level, self.tree.levels - 1)
+        matching, node = self.tree.matchings[level], self.moment.lineage[level]
+        made = 0 if self.decision is None else self.decision + 1
+        if matching.decided_at[node] < made:
+            raise ge.InputError(
+                f"That node was settled at decision {matching.decided_at[node] + 1:,}. "
+                "Select one that is still a grey dot, or step back."
+            )
+        earlier = {key: nodes for key, nodes in self.visit.items() if key < level}
+        order = [*matching.visited[:made].tolist(), node]
+        self.param.update(visit=earlier | {level: order}, level=level, decision=made)
+
+    def toggle_edge(self, source: int, target: int) -> None:
+        """Add the edge between two nodes of the graph, or delete it. Every tab follows."""
+        graph = self.workspace.graph
+        if graph.n_nodes > MAX_EDITED_NODES:
+            raise ge.InputError(f"Edges can be edited on up to {MAX_EDITED_NODES:,} nodes.")
+        changed = toggle_edge(graph, source, target)
+        if graph.positions is None:  # or it would be laid out afresh
+            changed = replace(changed, positions=self.workspace.xy)
+        self._edits.append((graph, changed))
+        self.workspace.open(changed)
+
+    @property
+    def edited(self) -> bool:
+        return bool(self._edits) and self._edits[-1][1] is self.workspace.graph
+
+    def undo_edit(self) -> None:
+        if self.edited:
+            self.workspace.open(self._edits.pop()[0])
+
+    def assignment(self) -> bytes:
+        """Each node's slot, and its cluster on every level, as CSV under the user's names."""
+        tree: Tree = self.tree
+        clusters = {f"level {k}": tree.ancestors(0, k) for k in range(1, tree.levels + 1)}
+        return node_csv(tree.graphs[0], {"slot": tree.slot_of(0), **clusters})
+
+    def _refresh(self) -> None:
+        if not self.ready:
+            return
+        tree, before = self.tree, self.moment
+        level, selected = min(self.level, tree.levels), min(self.selected_level, tree.levels)
+        index = self.decision
+        if index is not None and index >= self.n_decisions(level):
+            index = None
+        with param.parameterized.discard_events(self):
+            self.param.update(level=level, decision=index, selected_level=selected)
+        lineage, told = tree.lineage(self.workspace.node), min(level, tree.levels - 1)
+        matching = tree.matchings[told]
+        decision = matching.decision(
+            matching.decision_of(lineage[told]) if index is None else index
+        )
+        reselected = before and (before.lineage[0], before.selected_level) != (lineage[0], selected)
+        anchor = lineage[0]
+        if index is not None and not reselected:
+            anchor = int(tree.members(level, decision.node)[0])
+        self.moment = Moment(
+            self.hierarchy, level, index, decision, told, lineage, selected, anchor
+        )
+
+    def _forget_visits(self, *_: object) -> None:
+        with param.parameterized.discard_events(self):
+            self.visit = {}
+
+    def _suit_depth(self, *_: object) -> None:
+        """The paper's figure has two levels, so its example gets two unless others were chosen."""
+        shared = self.workspace
+        usual = shared.param.levels.default
+        if shared.example == "paper" and shared.levels == usual:
+            self._figure_depth, shared.levels = True, _FIGURE_LEVELS
+        elif self._figure_depth and shared.example != "paper" and not self.edited:
+            self._figure_depth = False
+            shared.levels = usual if shared.levels == _FIGURE_LEVELS else shared.levels

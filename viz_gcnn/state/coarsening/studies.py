@@ -1,0 +1,187 @@
+"""What the tab's other pages work out from the tree: pooling, quality and receptive fields."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+import param
+
+import gcnn_engine as ge
+from gcnn_engine.arrays import Floats, Ints
+from gcnn_engine.coarsening import METHODS, Tree
+from gcnn_engine.coarsening.kron import Kron, kron_reduce
+from gcnn_engine.coarsening.pooling import Pooled, pool
+from gcnn_engine.coarsening.quality import quality
+from gcnn_engine.coarsening.receptive import entry_depths, graph_layers
+from gcnn_engine.graphs.signals import IMPULSE
+from gcnn_engine.nn.architecture import PAPER, Layer
+from viz_gcnn.state.coarsening.replay import ReplayState
+from viz_gcnn.state.workspace import Workspace
+
+MODES = {
+    "Matching, step by step": "matching",
+    "Pooling a signal": "pooling",
+    "Why the tree is fast": "order",
+    "The fake-node leak": "leak",
+    "Two methods side by side": "compare",
+    "Receptive fields": "field",
+}
+KRON = "kron"
+RIVALS = {method.label: name for name, method in METHODS.items()} | {"Kron reduction": KRON}
+#: Above this many nodes the eigenvalues take long enough to be found only on request.
+_QUICK_SPECTRUM = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """One of two reductions that are being compared."""
+
+    method: str
+    seed: int
+    reduced: Tree | Kron
+    xy: tuple[Floats, ...]
+    quality: pd.DataFrame
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    sides: tuple[Side, Side]
+    pooled: Pooled
+    #: Whether the tables hold the eigenvalue errors yet.
+    has_spectrum: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Fields:
+    """The receptive fields of one node's units. See `entry_depths`."""
+
+    tree: Tree
+    layers: tuple[Layer, ...]
+    K: int
+    node: int
+    depths: Ints
+
+
+class CoarseningState(ReplayState):
+    mode = param.Selector(objects=MODES, doc="Which of the tab's pages is in sight.")
+    reduce = param.Selector(objects={"Max": "max", "Mean": "mean"}, doc="How a window is pooled.")
+    window = param.Integer(2, bounds=(1, None), doc="Levels in a pooling window: 2 is P4.")
+    bias = param.Number(0.1, doc="The bias of the unit whose leak is shown.")
+    gain = param.Selector(objects={"−x": -1, "+x": 1}, doc="That unit's response to the signal x.")
+    rival = param.Selector(default="variation", objects=RIVALS, doc="The method to compare with.")
+    rival_seed = param.Integer(0, bounds=(0, None), doc="Its seed.")
+    architecture = param.String(PAPER, doc="The network whose receptive fields are shown.")
+    depth = param.Integer(3, bounds=(1, None), doc="The unit comes after this many layers.")
+
+    pooled = param.ClassSelector(class_=Pooled, doc="The workspace's signal on every level.")
+    comparison = param.ClassSelector(class_=Comparison)
+    fields = param.ClassSelector(class_=Fields)
+    problem = param.String(doc="Why the page in sight has nothing to show.")
+
+    def __init__(self, workspace: Workspace, **settings: Any) -> None:
+        super().__init__(workspace, **settings)
+        shared, own = workspace.param, self.param
+        self.follow(self._pool, own.hierarchy, own.mode, own.reduce, shared.signal)
+        self.follow(self._follow_impulse, shared.node)
+        self.follow(self._compare, own.pooled, own.mode, own.rival, own.rival_seed)
+        self.follow(self._trace, own.hierarchy, own.mode, own.architecture, shared.K, shared.node)
+
+    def is_current(self, result: str) -> bool:
+        """Whether the parameter named ``result`` holds something made from the tree in sight."""
+        value = getattr(self, result)
+        if value is None or not self.ready:
+            return False
+        if isinstance(value, Fields):  # its tree may be deeper
+            return value.tree.graphs[0] is self.workspace.graph
+        return (value.pooled if isinstance(value, Comparison) else value).tree is self.tree
+
+    @property
+    def finds_eigenvalues(self) -> bool:
+        """Whether a comparison gets its eigenvalue errors without being asked."""
+        return bool(self.workspace.graph.n_nodes <= _QUICK_SPECTRUM)
+
+    def find_eigenvalues(self) -> None:
+        """Add the eigenvalue errors to the comparison."""
+        before: Comparison = self.comparison
+        signal, reduce = before.pooled.values[0], before.pooled.reduce
+
+        def work() -> Comparison:
+            left, right = (
+                replace(side, quality=quality(side.reduced, signal, reduce))
+                for side in before.sides
+            )
+            return Comparison((left, right), before.pooled, has_spectrum=True)
+
+        self._run("comparison", "Comparing eigenvalues", work)
+
+    def _run(self, result: str, label: str, work: Callable[[], object]) -> None:
+        def done(value: object) -> None:
+            self.param.update(**{result: value, "problem": ""})
+            if isinstance(value, Comparison) and self.finds_eigenvalues and not value.has_spectrum:
+                self.find_eigenvalues()
+
+        def failed(problem: Exception) -> None:
+            if isinstance(problem, ge.InputError):
+                self.param.update(**{result: None, "problem": str(problem)})
+            else:
+                self.workspace.jobs.fail(problem)
+
+        self.workspace.jobs.run(f"coarsening-{result}", label, work, done, failed)
+
+    def _pool(self) -> None:
+        if self.ready and self.mode not in ("matching", "field"):
+            tree, signal, reduce = self.tree, self.workspace.signal_values(), self.reduce
+            self._run("pooled", "Pooling", lambda: pool(tree, signal, reduce))
+
+    def _follow_impulse(self) -> None:
+        if self.workspace.signal == IMPULSE:
+            self._pool()
+
+    def _compare(self) -> None:
+        pooled, hierarchy, known = self.pooled, self.hierarchy, self.comparison
+        if self.mode != "compare" or pooled is None:
+            self.workspace.jobs.cancel("coarsening-comparison")
+            return
+        if pooled.tree is not hierarchy.tree:
+            return
+        tree, xy, method, seed = hierarchy.tree, hierarchy.xy[0], self.rival, self.rival_seed
+        graph = tree.graphs[0]
+
+        def rival() -> tuple[Tree | Kron, tuple[Floats, ...]]:
+            for side in known.sides[1:] if known else ():
+                made = side.reduced.graphs[0], side.reduced.levels, side.method, side.seed
+                if made == (graph, tree.levels, method, seed):
+                    return side.reduced, side.xy
+            if method == KRON:
+                kron = kron_reduce(graph, tree.levels, seed)
+                return kron, tuple(xy[kept] for kept in kron.kept)
+            other = ge.coarsen(graph, tree.levels, method, seed)
+            return other, other.centres(xy)
+
+        def side(name: str, seed: int, reduced: Tree | Kron, xy: tuple[Floats, ...]) -> Side:
+            table = quality(reduced, pooled.values[0], pooled.reduce, eigenvalues=False)
+            return Side(name, seed, reduced, xy, table)
+
+        def work() -> Comparison:
+            own = side(tree.method, tree.seed, tree, hierarchy.xy)
+            return Comparison((own, side(method, seed, *rival())), pooled)
+
+        self._run("comparison", "Comparing", work)
+
+    def _trace(self) -> None:
+        if not self.ready or self.mode != "field":
+            return
+        shown, architecture = self.tree, self.architecture
+        K, node, visit = self.workspace.K, self.workspace.node, self.visit
+
+        def work() -> Fields:
+            layers, tree = tuple(graph_layers(architecture)), shown
+            if not layers:
+                raise ge.InputError(f"Give an architecture, such as {PAPER}.")
+            needed = sum(layer.levels for layer in layers)
+            if needed > tree.levels:  # the same seed gives the same first levels
+                tree = ge.coarsen(tree.graphs[0], needed, tree.method, tree.seed, visit=visit)
+            return Fields(tree, layers, K, node, entry_depths(tree, architecture, K, node))
+
+        self._run("fields", "Tracing the receptive field", work)

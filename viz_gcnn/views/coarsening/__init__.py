@@ -1,0 +1,64 @@
+"""The Coarsening tab."""
+
+from typing import Any
+
+import panel_material_ui as pmui
+
+from gcnn_engine.coarsening import MAX_LEVELS, METHODS
+from viz_gcnn.state.coarsening.studies import CoarseningState
+from viz_gcnn.views import widgets
+from viz_gcnn.views.base import View
+from viz_gcnn.views.coarsening.compare import ComparePage
+from viz_gcnn.views.coarsening.field import FieldPage
+from viz_gcnn.views.coarsening.leak import LeakPage
+from viz_gcnn.views.coarsening.matching import MatchingPage
+from viz_gcnn.views.coarsening.page import number
+from viz_gcnn.views.coarsening.pooling import OrderPage, PoolingPage
+from viz_gcnn.views.pages import paged
+
+_PAGES: dict[str, Any] = {
+    page.mode: page
+    for page in (MatchingPage, PoolingPage, OrderPage, LeakPage, ComparePage, FieldPage)
+}
+
+
+class CoarseningView(View):
+    """How a graph is matched into a binary tree, and what pooling along it keeps and loses.
+
+    ``view.level`` and ``view.decision`` say what is in sight, and ``view.tree`` is the result.
+    """
+
+    state_type = CoarseningState
+    default_example = "grid"
+
+    def build(self) -> Any:
+        state, shared = self.state, self.workspace.param
+        choices = {method.label: name for name, method in METHODS.items()}
+        method = pmui.Select(label="Method", options=choices, size="small", **widgets.FIELD)
+        method.param.watch(lambda event: setattr(self, "method", event.new), "value")
+        summary = widgets.Text(muted=True)
+        again = widgets.button("Coarsen with these settings", state.coarsen, **widgets.FIELD)
+        jobs = self.workspace.jobs
+
+        def follow() -> None:
+            if self.method in METHODS:
+                method.value = self.method
+                summary.say("{}", METHODS[self.method].summary)
+
+        def offer() -> None:
+            again.visible = state.stale and not jobs.status
+
+        self.draw(follow, shared.method)
+        self.draw_later(offer, state.param.stale, jobs.param.status)
+        depth = number(shared.levels, "Levels", end=MAX_LEVELS, width=84, sizing_mode="fixed")
+        top = [
+            widgets.select(state.param.mode, "Look at"),
+            pmui.Row(method, depth, sizing_mode="stretch_width"),
+            summary,
+            again,
+        ]
+        advanced = [
+            number(state.param.seed, "Seed"),
+            widgets.download("Cluster assignment (CSV)", "clusters.csv", state.assignment),
+        ]
+        return paged(self, state.param.mode, _PAGES, top, advanced)

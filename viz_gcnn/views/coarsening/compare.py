@@ -1,0 +1,140 @@
+"""The page that sets two methods, or two seeds, side by side."""
+
+import panel_material_ui as pmui
+from markupsafe import Markup
+
+from gcnn_engine.coarsening.quality import reduced_signal, restored
+from gcnn_engine.errors import counted
+from viz_gcnn.plots.colours import Scale
+from viz_gcnn.state.coarsening.studies import KRON, RIVALS, CoarseningState, Comparison, Side
+from viz_gcnn.views import widgets
+from viz_gcnn.views.base import View
+from viz_gcnn.views.coarsening.page import Page, number, row
+from viz_gcnn.views.coarsening.tables import figure, table
+
+#: Each measure's heading, its format, and the sign of a change for the better.
+_MEASURES = {
+    "nodes": ("nodes", ",.0f", 0),
+    "shrinkage": ("shrinks<br>by", ".2f", 1),
+    "singletons": ("single-<br>tons", ",.0f", -1),
+    "fake": ("fake<br>slots", ",.0f", -1),
+    "cut_per_cluster": ("norm.<br>cut", ".3f", -1),
+    "eigenvalue_error": ("eigenvalue<br>error", ".3g", -1),
+    "signal_error": ("signal<br>error", ".3f", -1),
+}
+_LABELS = {name: label for label, name in RIVALS.items()}
+_SHOWS = {"What is lost": "error", "What is kept": "restored", "The coarse graph": "graph"}
+
+
+class ComparePage(Page):
+    mode = "compare"
+
+    def __init__(self, view: View, state: CoarseningState) -> None:
+        super().__init__(view, state)
+        left = view.canvas("compare-left", self._tapped)
+        self._canvases = left, view.canvas("compare-right", self._tapped, link=left)
+        self._titles, self._tables = ([widgets.Text() for _ in range(2)] for _ in range(2))
+        self._show = pmui.Select(
+            label="On the graph", options=_SHOWS, size="small", **widgets.FIELD
+        )
+        self._ask = widgets.button(
+            "Find the eigenvalue errors", state.find_eigenvalues, **widgets.FIELD
+        )
+        self._painted: tuple[object, ...] = ()
+        seed = number(state.param.rival_seed, "Seed", width=84, sizing_mode="fixed")
+        self.controls = [
+            pmui.Row(
+                widgets.select(state.param.rival, "Against"), seed, sizing_mode="stretch_width"
+            ),
+            *self.signal_controls(),
+            self.window_control(),
+            self._show,
+            self._ask,
+        ]
+        for text in self._tables:
+            text.styles = text.styles | {"max-height": "170px", "overflow": "auto"}
+        panels = zip(self._titles, self._canvases, self._tables, strict=True)
+        key = widgets.Text(
+            "Bold is the better of the two. <b>Norm. cut</b>: the share of a cluster's weight that "
+            "leaves it, on average. <b>Eigenvalue error</b>: the mean relative error in the first "
+            "10. <b>Signal error</b>: after pooling and unpooling; 1 is as bad as keeping only the mean.",
+            muted=True,
+        )
+        self.lay_out(row(*(widgets.stack(a, view.pane(b), c) for a, b, c in panels)), key)
+        self.follow(self._draw, "comparison", state.param.window, self._show.param.value)
+        view.draw(self._ring, self.workspace.param.node)
+
+    def _tapped(self, node: int) -> None:
+        if self._show.value != "graph":
+            self.workspace.node = node
+
+    def _ring(self) -> None:
+        for canvas in self._canvases:
+            canvas.select(self.workspace.node if canvas.graph is self.workspace.graph else [])
+
+    def _draw(self) -> None:
+        comparison: Comparison = self.state.comparison
+        pooled, sides, show = comparison.pooled, comparison.sides, self._show.value
+        level = self.window_level(pooled)
+        place = (pooled, *(side.reduced for side in sides), level, show)
+        if place != self._painted:
+            self._painted = place
+            self._paint(comparison, level, show)
+        for side, other, title, text in zip(
+            sides, sides[::-1], self._titles, self._tables, strict=True
+        ):
+            nodes = counted(side.reduced.graphs[level].n_nodes, "node")
+            title.say(
+                "<b>{}</b>, seed {}: {} on level {}", _LABELS[side.method], side.seed, nodes, level
+            )
+            text.say("{}", _table(side, other, level))
+        self._ask.visible = not comparison.has_spectrum and not self.state.finds_eigenvalues
+        what = {
+            "error": "<b>{}</b>, minus what is left of it after pooling to level {} and unpooling.",
+            "restored": "What is left of <b>{}</b> after pooling to level {} and unpooling.",
+            "graph": "<b>{}</b>, on the graph of level {}.",
+        }[show]
+        kron = (
+            " <b>Kron reduction has no pooling tree</b>, so no network here can pool with it: it keeps "
+            "half of the nodes, and the others are interpolated from them."
+        )
+        ending = (
+            kron if sides[1].method == KRON else " The two pictures share one zoom and one scale."
+        )
+        self.story.say(what + ending, self.workspace.signal, level)
+
+    def _paint(self, comparison: Comparison, level: int, show: str) -> None:
+        signal, reduce = comparison.pooled.values[0], comparison.pooled.reduce
+        if show == "graph":
+            shown = [
+                reduced_signal(side.reduced, signal, level, reduce) for side in comparison.sides
+            ]
+        else:
+            shown = [restored(side.reduced, signal, level, reduce) for side in comparison.sides]
+        if show == "error":
+            shown = [signal - values for values in shown]
+        scale = Scale.centred(*shown) if show == "error" else Scale.spanning(signal)
+        drawn = level if show == "graph" else 0
+        for canvas, side, values in zip(self._canvases, comparison.sides, shown, strict=True):
+            graph = side.reduced.graphs[drawn]
+            if canvas.graph is not graph:
+                canvas.set_graph(graph, side.xy[drawn])
+                canvas.viewport.show(side.xy[0], canvas.spacing)  # they share one camera
+            canvas.set_values(values, scale, "error" if show == "error" else "signal")
+        self._ring()
+
+
+def _table(side: Side, other: Side, level: int) -> Markup:
+    rows = []
+    for place in side.quality.index:
+        cells: list[object] = [place]
+        for measure, (_, form, sign) in _MEASURES.items():
+            own, rival = (float(each.quality.loc[place, measure]) for each in (side, other))
+            better = sign * (own - rival) > 0 and figure(own, form) != figure(rival, form)
+            cells.append(
+                Markup("<b>{}</b>").format(figure(own, form)) if better else figure(own, form)
+            )
+        rows.append(cells)
+    return table(
+        ["level", *(Markup(heading) for heading, *_ in _MEASURES.values())], rows, lit=level
+    )

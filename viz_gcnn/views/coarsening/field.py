@@ -1,0 +1,84 @@
+"""The page that shows which input nodes can reach a unit of a network."""
+
+import numpy as np
+import panel as pn
+import panel_material_ui as pmui
+
+from gcnn_engine.errors import counted
+from viz_gcnn.plots.colours import SEQUENTIAL
+from viz_gcnn.state.coarsening.studies import CoarseningState, Fields
+from viz_gcnn.views import widgets
+from viz_gcnn.views.base import View
+from viz_gcnn.views.coarsening.page import Page, row
+from viz_gcnn.views.coarsening.tables import mark, table
+
+
+class FieldPage(Page):
+    mode = "field"
+
+    def __init__(self, view: View, state: CoarseningState) -> None:
+        super().__init__(view, state)
+        self._canvas, self._table = view.canvas("field"), widgets.Text()
+        self._terms = widgets.slider(self.workspace.param.K, "", show_value=False, end=50)
+        self._depth = widgets.slider(state.param.depth, "", show_value=False, end=5)
+        architecture = pmui.TextInput.from_param(
+            state.param.architecture,
+            label="Architecture",
+            size="small",
+            description="",
+            **widgets.FIELD,
+        )
+        self.controls = [architecture, self._terms, self._depth]
+        rule = widgets.Text(
+            "A convolution (GC) adds K − 1 hops on its own level, where each hop spans whole "
+            "clusters. A pool (P) joins the fields of its members. A dense layer (FC) sees every node.",
+            muted=True,
+        )
+        side = pn.Column(
+            self._table, rule, width=300, sizing_mode="stretch_height", scroll="y-auto"
+        )
+        self.lay_out(row(widgets.stack(view.pane(self._canvas)), side))
+        self.follow(self._draw, "fields", state.param.depth)
+
+    def _draw(self) -> None:
+        fields: Fields = self.state.fields
+        layers, graph = fields.layers, fields.tree.graphs[0]
+        depth = min(self.state.depth, len(layers))
+        names = ["the input", *(f"{place}. {layer}" for place, layer in enumerate(layers, 1))]
+        colours = [SEQUENTIAL[int(at)] for at in np.linspace(len(SEQUENTIAL) - 1, 0, len(names))]
+        codes = np.where(fields.depths <= depth, fields.depths, -1)
+        self._canvas.set_graph(graph, self.workspace.xy)
+        self._canvas.set_categories(codes, names[: depth + 1], colours, title="reached from")
+        self._canvas.select(fields.node)
+        sizes = np.bincount(fields.depths + 1, minlength=len(names) + 1)[1:].cumsum()
+        levels = np.cumsum([0, *(layer.levels for layer in layers)])
+        dense = [False, *(layer.kind == "FC" for layer in layers)]
+        rows = [
+            [
+                mark("●", colour, name),
+                "–" if flat else level,
+                f"{size:,}",
+                f"{size / graph.n_nodes:.1%}",
+            ]
+            for name, colour, level, flat, size in zip(
+                names, colours, levels, dense, sizes, strict=True
+            )
+        ]
+        self._table.say(
+            "{}", table(["after layer", "level", "input nodes", "share"], rows, lit=depth)
+        )
+        self.story.say(
+            "After <b>{}</b>, {} can be reached by <b>{:,} of the {}</b>. Each has the colour of the "
+            "layer that first lets it in. Click another node to move the unit.",
+            "-".join(map(str, layers[:depth])),
+            "any unit" if dense[depth] else f"the unit above node {graph.names[fields.node]}",
+            sizes[depth],
+            counted(graph.n_nodes, "input node"),
+        )
+        hops = counted(fields.K - 1, "hop")
+        self._terms.param.update(
+            label=f"K = {fields.K} terms, reaching {hops}", end=max(fields.K, 50)
+        )
+        self._depth.param.update(
+            label=f"A unit after layer {names[depth]}", end=max(len(layers), 2)
+        )

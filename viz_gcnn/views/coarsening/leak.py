@@ -1,0 +1,114 @@
+"""The page that shows what fake nodes do to a max pool in the paper's code."""
+
+import numpy as np
+import panel as pn
+from markupsafe import Markup
+
+from gcnn_engine.coarsening import Tree
+from gcnn_engine.coarsening.pooling import Leak, Pooled, leak
+from gcnn_engine.coarsening.slices import FAKE
+from gcnn_engine.errors import counted
+from viz_gcnn.plots.coarsening.marks import COLOURS, SYMBOLS
+from viz_gcnn.plots.colours import BLUE, GREY, VERMILION
+from viz_gcnn.state.coarsening.studies import CoarseningState
+from viz_gcnn.views import widgets
+from viz_gcnn.views.base import View
+from viz_gcnn.views.coarsening.page import Page, row
+from viz_gcnn.views.coarsening.tables import figure, mark, table
+
+_LABELS = ("no fake node", "padded, but unchanged", "a fake node wins")
+_MAX_EXAMPLES, _MAX_SLOTS = 6, 4
+
+
+class LeakPage(Page):
+    mode = "leak"
+
+    def __init__(self, view: View, state: CoarseningState) -> None:
+        super().__init__(view, state)
+        self._level = 0
+        self._canvas = view.canvas("leak", lambda node: state.select(self._level, node))
+        self._tables = widgets.Text()
+        own = state.param
+        self.controls = [
+            *self.signal_controls(False),
+            self.window_control(),
+            widgets.heading("The filter's response to the signal x"),
+            widgets.toggle(own.gain),
+            widgets.slider(own.bias, "Bias", start=-0.5, end=1, step=0.05),
+            widgets.Text(
+                "Trained filters respond with either sign. The paper starts every bias at 0.1.",
+                muted=True,
+            ),
+        ]
+        side = pn.Column(self._tables, width=340, sizing_mode="stretch_height", scroll="y-auto")
+        self.lay_out(row(widgets.stack(view.pane(self._canvas)), side))
+        self.follow(self._draw, "pooled", own.window, own.gain, own.bias)
+        view.draw(self._ring, own.moment)
+
+    def _ring(self) -> None:
+        moment = self.state.moment
+        if (
+            moment
+            and self._canvas.graph is moment.tree.graphs[min(self._level, moment.tree.levels)]
+        ):
+            self._canvas.select(moment.lit(self._level))
+
+    def _draw(self) -> None:
+        pooled: Pooled = self.state.pooled
+        tree, bias = pooled.tree, self.state.bias
+        self._level = level = self.window_level(pooled)
+        response = self.state.gain * pooled.values[0]
+        leaks = leak(tree, response, bias)
+        found = leaks[level]
+        changed, padded = int(found.changed.sum()), int(found.padded.sum())
+        self._canvas.set_graph(tree.graphs[level], self.state.hierarchy.xy[level])
+        self._canvas.set_categories(
+            found.padded.astype(int) + found.changed,
+            _LABELS,
+            (f"{GREY}80", BLUE, VERMILION),
+            ("circle", "square", "diamond"),
+            "window",
+            {"the paper's code": found.leaky, "without fake nodes": found.masked},
+        )
+        self._ring()
+        self.story.say(
+            "In the paper's code a fake node holds ReLU(bias) = {} and takes part in the max. Here "
+            "that would change <b>{:,} of {}</b>; {:,} hold a fake node. "
+            "This package's layers never let one in.",
+            figure(max(bias, 0)),
+            changed,
+            counted(len(found.padded), "window"),
+            padded,
+        )
+        sizes = [
+            [
+                f"P{2**k}",
+                *(f"{n:,}" for n in (len(each.padded), each.padded.sum(), each.changed.sum())),
+            ]
+            for k, each in enumerate(leaks)
+        ]
+        self._tables.say(
+            "<b>Each size of pool</b>{}<br><b>The windows that change most</b>{}",
+            table(["pool", "windows", "padded", "changed"], sizes[1:], lit=level - 1),
+            _examples(tree, level, np.maximum(response + bias, 0), found, bias),
+        )
+
+
+def _examples(tree: Tree, level: int, activations: np.ndarray, found: Leak, bias: float) -> Markup:
+    changed = np.flatnonzero(found.changed)
+    if not len(changed):
+        cause = (
+            "With a bias of 0 or less, a fake node holds 0, and ReLU leaves nothing below that."
+            if bias <= 0
+            else "A fake node wins only where every real response in its window is negative. "
+            "Try the other sign, or another signal."
+        )
+        return Markup("<div>None. {}</div>").format(cause)
+    rows = []
+    for window in changed[np.argsort(found.masked[changed], kind="stable")[:_MAX_EXAMPLES]]:
+        real = np.sort(activations[tree.members(level, window)])[::-1]
+        values = ", ".join(figure(value, ".2g") for value in real[: _MAX_SLOTS - 1])
+        more = ", …" if len(real) >= _MAX_SLOTS else ""
+        wrong = mark(SYMBOLS[FAKE], COLOURS[FAKE], figure(found.leaky[window], ".2g"))
+        rows.append([window, values + more, figure(found.masked[window], ".2g"), wrong])
+    return table(["window", "real nodes", "true max", "paper's"], rows)

@@ -1,0 +1,106 @@
+"""What the pages of the Coarsening tab share."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+import panel as pn
+import panel_material_ui as pmui
+import param
+from bokeh import events
+from panel.io.state import set_curdoc
+
+from gcnn_engine.coarsening.pooling import Pooled
+from gcnn_engine.errors import InputError
+from viz_gcnn.plots.coarsening.tree import LevelPlot
+from viz_gcnn.state.coarsening.studies import CoarseningState
+from viz_gcnn.views import widgets
+from viz_gcnn.views.base import View
+
+
+class Page:
+    """One answer to "Look at". It draws only while it is in sight."""
+
+    mode: ClassVar[str]
+
+    def __init__(self, view: View, state: CoarseningState) -> None:
+        self.view, self.state, self.workspace = view, state, state.workspace
+        self.story = widgets.Text(min_height=40, css_classes=[f"{self.mode}-story"])
+        self.controls: list[Any] = []
+        self.advanced: list[Any] = []
+        self.columns: list[Any] = []
+        #: The pictures, hidden while there is nothing true to show in them.
+        self._pictures = pn.Column(sizing_mode="stretch_both")
+
+    def lay_out(self, *parts: Any) -> None:
+        """Fill the page with its story and, under that, these parts."""
+        self._pictures.objects = list(parts)
+        self.columns = [widgets.stack(self.story, self._pictures)]
+
+    def follow(self, draw: Callable[[], None], result: str, *others: param.Parameter) -> None:
+        """Draw the state's parameter ``result`` whenever it or one of ``others`` changes."""
+        state = self.state
+
+        def update() -> None:
+            if state.mode != self.mode:
+                return
+            found = state.is_current(result)
+            if found:
+                draw()
+            elif result != "moment" and state.problem:
+                self.story.say("{}", state.problem)
+            else:
+                self.story.say("This page fills in once the graph has been coarsened.")
+            self._pictures.styles = {"visibility": "visible" if found else "hidden"}
+
+        own = [state.param[name] for name in (result, "mode", "problem")]
+        self.view.draw(update, *own, self.workspace.param.graph, *others)
+
+    def on_tap(self, figure: Any, tapped: Callable[[float, float], None]) -> None:
+        def handle(event: Any) -> None:
+            with set_curdoc(figure.document):  # a notebook does not say whose event this is
+                self.attempt(lambda: tapped(event.x, event.y))
+
+        figure.on_event(events.Tap, handle)
+
+    def select_from(self, plot: LevelPlot) -> None:
+        """Make a click on a node of ``plot`` select it."""
+        self.on_tap(plot.figure, lambda x, y: self.state.select(*plot.node_at(x, y)))
+
+    def attempt(self, action: Callable[[], None]) -> None:
+        """Do what the user asked, or tell them why not."""
+        self.workspace.jobs.error = ""
+        try:
+            action()
+        except InputError as problem:
+            self.workspace.jobs.fail(problem)
+
+    def signal_controls(self, reduce: bool = True) -> list[Any]:
+        signal = widgets.select(self.workspace.param.signal, "Signal")
+        return [signal, widgets.toggle(self.state.param.reduce)] if reduce else [signal]
+
+    def window_control(self) -> Any:
+        """A slider for how many levels are pooled at once."""
+        slider = widgets.slider(self.state.param.window, "", end=2, show_value=False)
+
+        def follow() -> None:
+            level = min(self.state.window, self.workspace.levels)
+            label = f"Pool by {2**level:,}, up to level {level}"
+            slider.param.update(end=max(self.workspace.levels, 2), label=label)
+
+        self.view.draw(follow, self.state.param.window, self.workspace.param.levels)
+        return slider
+
+    def window_level(self, pooled: Pooled) -> int:
+        return int(min(self.state.window, pooled.tree.levels))
+
+
+def number(parameter: param.Parameter, label: str, **options: Any) -> Any:
+    look = {"label": label, "size": "small", "description": ""}
+    return pmui.IntInput.from_param(parameter, **widgets.FIELD | look | options)
+
+
+def row(*contents: Any, height: int | None = None) -> Any:
+    """Things side by side, as high as asked or else as there is room for."""
+    if height:
+        return pn.Row(*contents, height=height, sizing_mode="stretch_width")
+    return pn.Row(*contents, sizing_mode="stretch_both", styles={"min-height": "0"})

@@ -1,0 +1,181 @@
+"""The pages that pool the workspace's signal: level by level, and in the tree's order."""
+
+from dataclasses import replace
+
+import panel_material_ui as pmui
+from bokeh.models import ColorBar
+
+from gcnn_engine.coarsening.pooling import Pooled
+from gcnn_engine.coarsening.slices import FAKE, Stretch
+from gcnn_engine.errors import counted
+from viz_gcnn.plots.canvas import GraphCanvas
+from viz_gcnn.plots.coarsening.marks import ACTIVE
+from viz_gcnn.plots.coarsening.strips import MAX_WINDOWED, LevelStrips, Orders
+from viz_gcnn.plots.coarsening.tree import TreePlot
+from viz_gcnn.plots.colours import Scale
+from viz_gcnn.state.coarsening.replay import Moment
+from viz_gcnn.state.coarsening.studies import CoarseningState
+from viz_gcnn.views import widgets
+from viz_gcnn.views.base import View
+from viz_gcnn.views.coarsening.page import Page, row
+from viz_gcnn.views.coarsening.tables import colour_key, kind_mark, mark
+
+_PANELS = 5
+_STRIP_SLOTS = 1024
+
+
+class PoolingPage(Page):
+    mode = "pooling"
+
+    def __init__(self, view: View, state: CoarseningState) -> None:
+        super().__init__(view, state)
+        self._canvases: list[GraphCanvas] = []
+        for place in range(_PANELS):
+            self._canvases.append(
+                view.canvas(
+                    f"pooled-{place}",
+                    lambda node, place=place: state.select(self._low + place, node),
+                    link=self._canvases[0] if place else None,
+                    toolbar_location=None,
+                )
+            )
+        self._titles = [widgets.Text(muted=True) for _ in self._canvases]
+        self._panels = [
+            widgets.stack(title, view.pane(canvas))
+            for title, canvas in zip(self._titles, self._canvases, strict=True)
+        ]
+        self._low, self._painted = 0, (None, 0)
+        self._strips, self._tree = LevelStrips("strips"), TreePlot("pooling-tree")
+        self._above, self._below, self._key = (widgets.Text(muted=True) for _ in range(3))
+        self._scroll = widgets.slider(
+            state.param.level, "Slide up the levels", end=4, show_value=False
+        )
+        self.select_from(self._strips)
+        self.select_from(self._tree)
+        self.controls = [*self.signal_controls(), self._key, self._scroll]
+        self.lay_out(
+            row(*self._panels),
+            self._above,
+            row(view.pane(self._strips.figure), height=100),
+            self._below,
+            row(view.pane(self._tree.figure), height=160),
+        )
+        self.follow(self._draw, "pooled", state.param.moment)
+
+    def _draw(self) -> None:
+        pooled: Pooled = self.state.pooled
+        moment: Moment = self.state.moment
+        tree, node, scale = pooled.tree, moment.lineage[0], Scale.spanning(pooled.values[0])
+        stretch = replace(moment, anchor=node).stretch
+        self._low = stretch.low
+        if self._painted != (pooled, stretch.low):
+            self._painted = pooled, stretch.low
+            self._paint(pooled, moment, stretch, scale)
+        for canvas, level in zip(self._canvases, stretch.levels, strict=False):
+            canvas.select(moment.lit(level))
+        wide = Stretch.around(tree, node, stretch.low, stretch.high, _STRIP_SLOTS)
+        self._strips.show(wide, pooled, scale, stretch)
+        self._tree.show_pooling(stretch, pooled, scale, moment.lit)
+        self.story.say(
+            "<b>{}</b>, pooled level by level: each node takes the <b>{}</b> of its real members. "
+            "Once the nodes are in the tree's order, that is ordinary pooling of a line, two slots "
+            "at a time. Click anywhere to follow a node.",
+            self.workspace.signal,
+            {"max": "maximum", "mean": "mean"}[pooled.reduce],
+        )
+        self._above.say(
+            "<b>Reordered and pooled</b>: slots {:,} to {:,} of {:,}. A {} slot holds no value.",
+            wide.start,
+            wide.stop - 1,
+            tree.n_slots(wide.low),
+            kind_mark(FAKE),
+        )
+        won = (
+            mark("━", ACTIVE, "marks the child that won the max.") if pooled.reduce == "max" else ""
+        )
+        self._below.say("<b>The boxed part</b>, as a tree. {}", won)
+        self._key.say("{}", colour_key(scale))
+        self._scroll.param.update(visible=tree.levels >= _PANELS, end=max(tree.levels, 4))
+
+    def _paint(self, pooled: Pooled, moment: Moment, stretch: Stretch, scale: Scale) -> None:
+        xy = moment.hierarchy.xy
+        for place, canvas in enumerate(self._canvases):
+            level = stretch.low + place
+            self._panels[place].visible = level <= stretch.high
+            if level <= stretch.high:
+                graph = pooled.tree.graphs[level]
+                if canvas.graph is not graph:
+                    canvas.set_graph(graph, xy[level])
+                    canvas.viewport.show(xy[0], canvas.spacing)  # they share one camera
+                canvas.set_values(pooled.values[level], scale)
+                canvas.figure.select(ColorBar).visible = False  # one key serves them all
+                self._titles[place].say(
+                    "<b>Level {}</b>: {}", level, counted(graph.n_nodes, "node")
+                )
+
+
+class OrderPage(Page):
+    mode = "order"
+
+    def __init__(self, view: View, state: CoarseningState) -> None:
+        super().__init__(view, state)
+        self._orders = Orders("order")
+        self._titles = widgets.Text(min_height=40), widgets.Text(min_height=40)
+        self._key, self._scale = widgets.Text(muted=True), widgets.Text(muted=True)
+        spans = {"64 slots": 64, "256 slots": 256, "Everything": 0}
+        self._span = pmui.Select(
+            label="Show", options=spans, value=64, size="small", **widgets.FIELD
+        )
+        self.controls = [
+            *self.signal_controls(False),
+            self.window_control(),
+            self._span,
+            self._scale,
+        ]
+        panels = zip(self._titles, self._orders.figures, strict=True)
+        self.lay_out(
+            row(*(widgets.stack(title, view.pane(plot)) for title, plot in panels)), self._key
+        )
+        self.follow(
+            self._draw,
+            "pooled",
+            state.param.window,
+            self._span.param.value,
+            self.workspace.param.node,
+        )
+
+    def _draw(self) -> None:
+        pooled: Pooled = self.state.pooled
+        tree, level, scale = (
+            pooled.tree,
+            self.window_level(pooled),
+            Scale.spanning(pooled.values[0]),
+        )
+        width = self._span.value or tree.n_slots(0)
+        stretch = Stretch.around(tree, self.workspace.node, 0, level, width)
+        self._orders.show(stretch, pooled, scale)
+        part = f"The {stretch.width:,} slots round node {self.workspace.node_name}"
+        self.story.say(
+            "Pooling needs each cluster's members. In the graph's own order they must be looked up; "
+            "in the tree's order they are <b>{:,} slots in a row</b>, so pooling is one sweep along "
+            "memory, as in an image. {}.",
+            2**level,
+            part if stretch.width < tree.n_slots(0) else f"All {stretch.width:,} slots",
+        )
+        self._titles[0].say(
+            "<b>The graph's own order</b>: the weight matrix, and the signal under it."
+        )
+        self._titles[1].say(
+            "<b>The tree's order</b>: the same nodes. Each box is a pooling window."
+        )
+        if stretch.width <= MAX_WINDOWED:
+            self._key.say(
+                "Point at a window to see where its members lie in both orders. {} A {} slot never wins.",
+                mark("▲", ACTIVE, "marks the real node that won each max."),
+                kind_mark(FAKE),
+            )
+        else:
+            self._key.say(
+                "Neighbouring nodes share a cell here. Show fewer slots to see the windows."
+            )
+        self._scale.say("{}", colour_key(scale))

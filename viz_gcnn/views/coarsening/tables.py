@@ -1,0 +1,64 @@
+"""Small tables and marks in HTML. Whatever is not already `Markup` is escaped."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+from markupsafe import Markup
+
+from viz_gcnn.plots.coarsening.marks import ACTIVE, COLOURS, KINDS, SYMBOLS
+from viz_gcnn.plots.colours import Scale
+
+_CELL = "padding:1px 5px;text-align:right;white-space:nowrap"
+_LIT = f"background:{ACTIVE}30"
+_FAINT = "opacity:0.5"
+
+
+def table(
+    header: Sequence[object],
+    rows: Iterable[Sequence[object]],
+    lit: int | None = None,
+    faint: Sequence[bool] = (),
+) -> Markup:
+    """Right-aligned columns. The row ``lit`` stands out, and ``faint`` ones recede."""
+    head = Markup(
+        f'<th style="{_CELL};font-weight:400;opacity:0.75;vertical-align:bottom">{{}}</th>'
+    )
+    cell = Markup(f'<td style="{_CELL}">{{}}</td>')
+    lines = [
+        Markup('<tr style="border-bottom:1px solid #8886">{}</tr>').format(_each(head, header))
+    ]
+    for place, row in enumerate(rows):
+        look = _LIT if place == lit else _FAINT if place < len(faint) and faint[place] else ""
+        lines.append(Markup('<tr style="{}">{}</tr>').format(look, _each(cell, row)))
+    style = "width:100%;border-collapse:collapse;font-size:12.5px;font-variant-numeric:tabular-nums"
+    return Markup('<table style="{}">{}</table>').format(style, Markup().join(lines))
+
+
+def _each(template: Markup, values: Iterable[object]) -> Markup:
+    return Markup().join(template.format(value) for value in values)
+
+
+def mark(symbol: str, colour: str, words: object = "") -> Markup:
+    return Markup('<span style="color:{}">{}</span>&nbsp;{}').format(colour, symbol, words)
+
+
+def kind_mark(kind: int) -> Markup:
+    return mark(SYMBOLS[kind], COLOURS[kind], KINDS[kind])
+
+
+def figure(value: float, form: str = ".3g") -> str:
+    """A number for a table, or a dash where there is none."""
+    return "–" if math.isnan(value) else format(value, form).replace("-", "−")
+
+
+def short(name: object, most: int = 14) -> str:
+    text = str(name)
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def colour_key(scale: Scale) -> Markup:
+    """A colour bar, for pictures that share one scale."""
+    return Markup(
+        '<div style="height:9px;margin-top:6px;background:linear-gradient(to right,{})"></div>'
+        '<div style="display:flex;justify-content:space-between"><span>{}</span>signal<span>{}</span></div>'
+    ).format(",".join(scale.palette[::12]), figure(scale.low), figure(scale.high))
