@@ -25,7 +25,8 @@ def share_rows(kernel: Callable[..., None], n_rows: int, work: float, *arguments
     ``work`` is the whole job's cost in multiply-adds. The number of threads is at most
     ``NUMBA_NUM_THREADS`` and, once torch is loaded, ``torch.get_num_threads()``.
     """
-    threads = min(_allowed_threads(), 1 + int(work // _WORTH_SHARING))
+    threads = 1 + int(work // _WORTH_SHARING)
+    threads = min(threads, _allowed_threads()) if threads > 1 else 1
     if threads == 1:
         kernel(0, n_rows, *arguments)
         return

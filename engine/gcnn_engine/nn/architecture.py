@@ -105,14 +105,28 @@ def parse(architecture: str) -> tuple[Layer, ...]:
 
 
 @dataclass(frozen=True)
+class Stage:
+    """A layer in its place: the shape of its output for one sample, and its parameters."""
+
+    layer: Layer
+    nodes: int
+    channels: int
+    parameters: int = 0
+
+
+@dataclass(frozen=True)
 class Footprint:
     """The numbers that a network holds, counted from its shapes."""
 
-    parameters: int
+    stages: tuple[Stage, ...]
     #: Kept for the backward pass, for each sample of a batch.
     activations: int
     #: Eigenvectors and gains, which do not grow with the batch.
     constants: int
+
+    @property
+    def parameters(self) -> int:
+        return sum(stage.parameters for stage in self.stages)
 
     def training_bytes(self, batch_size: int) -> int:
         """In float32, with gradients for everything and Adam's two averages for each weight."""
@@ -136,32 +150,35 @@ def footprint(
     coarser = iter(graphs)
     graph = next(coarser)
     nodes = graph.n_nodes
-    parameters, activations, constants = 0, nodes * width, 0
+    stages, activations, constants = [], nodes * width, 0
     for layer in with_output(layers, n_classes, per_node):
         if layer.kind == "P":
             graph = next(coarser)
             nodes = graph.n_nodes
             activations += 2 * nodes * width
+            stages.append(Stage(layer, nodes, width))
             continue
         if layer.kind == "FC" and not per_node:
             nodes, width = 1, nodes * width
-        pairs, taps, copies = width * layer.size, 1, 0
+        pairs = width * layer.size
+        weights, copies = pairs, 0
         if layer.kind == "FC":
             pass
         elif family in ("chebyshev", "interpolated"):
-            taps, copies = K, K * min(width, layer.size)
+            weights = K * pairs if family == "chebyshev" else pairs + K * layer.size
+            copies, constants = K * min(width, layer.size), constants + 2 * K * pairs
         elif family in ("nonparametric", "spline"):
-            taps, copies = (K if family == "spline" else nodes), width + layer.size
+            weights, copies = (K if family == "spline" else nodes) * pairs, width + layer.size
             constants += 4 * nodes * nodes + 2 * nodes * pairs
         elif family == "local":
-            taps = nodes + 2 * graph.n_edges
-            activations += taps * width
+            weights = (nodes + 2 * graph.n_edges) * pairs
+            activations += (nodes + 2 * graph.n_edges) * width
         else:
-            taps, copies = (WINDOW**2 if family == "cnn" else 2), width
-        parameters += taps * pairs + layer.size
+            weights, copies = {"cnn": WINDOW**2, "gcn-first-order": 2}.get(family, 1) * pairs, width
+        stages.append(Stage(layer, nodes, layer.size, weights + layer.size))
         activations += nodes * (copies + layer.size)
         width = layer.size
-    return Footprint(parameters, activations, constants)
+    return Footprint(tuple(stages), activations, constants)
 
 
 def with_output(layers: Sequence[Layer], n_classes: int, per_node: bool) -> list[Layer]:

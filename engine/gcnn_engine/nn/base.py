@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import torch
@@ -60,6 +61,12 @@ def node_major(compute: Callable[[Tensor], Tensor], x: Tensor, n_nodes: int) -> 
     return y if x.transpose(0, 1).is_contiguous() else y.contiguous()
 
 
+def own_precision(x: Tensor) -> AbstractContextManager[Any]:
+    """A block that autocast leaves alone."""
+    kind = x.device.type
+    return torch.autocast(kind, enabled=False) if torch.is_autocast_enabled(kind) else nullcontext()
+
+
 class Weighted(Structured):
     """A layer with a ``weight``, drawn uniformly as Glorot and Bengio advise, and a zero bias."""
 
@@ -87,7 +94,7 @@ class Weighted(Structured):
         dtype, device = self.weight.dtype, self.weight.device
         if dtype not in (torch.float32, torch.float64):
             raise InputError(
-                f"The layer's weights are {dtype}, too coarse for a recurrence. Keep them in "
+                f"The layer's weights are {dtype}, too coarse for these layers. Keep them in "
                 "float32 or float64; under torch.autocast the layer stays in that precision."
             )
         converts = not x.is_floating_point() or torch.is_autocast_enabled(device.type)
@@ -130,12 +137,19 @@ class GraphConv(Weighted):
                 f"The layer has in_channels={self.in_channels}, but the input has {x.shape[2]}."
             )
         x = self.checked(x)
-        with torch.autocast(x.device.type, enabled=False):
+        with own_precision(x):
             return self.convolve(x)
 
     def convolve(self, x: Tensor) -> Tensor:
         """From a checked (nodes, batch, in) to (nodes, batch, out), bias included."""
         raise NotImplementedError
+
+    def kernels(self, node: int) -> Tensor:
+        """The (nodes, in, out) answer to an impulse at ``node`` in each channel, without bias."""
+        impulses = self.weight.new_zeros(self.n_nodes, self.in_channels + 1, self.in_channels)
+        impulses[check_integer("The node", node, 0, self.n_nodes - 1), 1:].fill_diagonal_(1)
+        answers = self._forward(impulses)
+        return answers[:, 1:] - answers[:, :1]
 
     def responses(self) -> tuple[Tensor, Tensor] | None:
         """Ascending frequencies, and the (frequencies, in, out) gains of the filters at them.

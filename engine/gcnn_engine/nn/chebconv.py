@@ -99,10 +99,11 @@ class ChebConv(GraphConv):
         return self._eigenbasis
 
     def responses(self) -> tuple[Tensor, Tensor]:
-        scaled = np.linspace(-1, 1, max(RESPONSE_POINTS, 4 * self.K))
-        terms = self.weight.new_tensor(chebvander(scaled, self.K - 1))
-        gains = routes.gains_from(terms, self.coefficients())
-        return torch.tensor((scaled + 1) * self.lap.lmax / 2), gains
+        """Up to the graph's largest eigenvalue: past it, the gains act on nothing."""
+        top = min(self.lap.lmax, laplacian(self.lap.graph, self.lap.kind, "estimate").lmax)
+        frequencies = np.linspace(0, top, max(RESPONSE_POINTS, 4 * self.K))
+        terms = self.weight.new_tensor(chebvander(2 * frequencies / self.lap.lmax - 1, self.K - 1))
+        return torch.tensor(frequencies), routes.gains_from(terms, self.coefficients())
 
     def structure(self) -> dict[str, Tensor]:
         return {

@@ -1,11 +1,13 @@
 """The layers of a network that know nothing of the graph."""
 
+from typing import Any
+
 import torch
 from torch import Tensor
 
 from gcnn_engine.errors import InputError
-from gcnn_engine.nn.base import Weighted
-from gcnn_engine.nn.tensors import matmul
+from gcnn_engine.nn.base import Weighted, own_precision
+from gcnn_engine.nn.tensors import empty, matmul
 
 
 class Dense(Weighted):
@@ -20,11 +22,36 @@ class Dense(Weighted):
         if x.shape[-1] != len(self.weight):
             raise InputError(f"The layer takes {len(self.weight):,} values, not {x.shape[-1]:,}.")
         rows = self.checked(x).flatten(end_dim=-2)
-        with torch.autocast(x.device.type, enabled=False):
+        with own_precision(x):
             return matmul(rows, self.weight, self.bias).unflatten(0, x.shape[:-1])
 
     def extra_repr(self) -> str:
         return ", ".join(map(str, self.weight.shape))
+
+
+class FlatReLU(torch.nn.Module):
+    """ReLU, then from node-major (batch, nodes, channels) to (batch, features), in one pass."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        y: Tensor = _BatchMajorReLU.apply(x)
+        return y.flatten(1)
+
+
+class _BatchMajorReLU(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, x: Tensor) -> Tensor:
+        y = torch.clamp_min(x, 0, out=empty(x, *x.shape))
+        ctx.save_for_backward(y)
+        return y
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> Tensor:
+        (y,), (gradient,) = ctx.saved_tensors, gradients
+        if torch.is_grad_enabled():  # a second derivative will follow
+            return gradient * (y > 0)
+        out = empty(y, y.shape[1], y.shape[0], y.shape[2]).transpose(0, 1)
+        torch.ops.aten.threshold_backward(gradient, y, 0, grad_input=out)
+        return out
 
 
 class Dropout(torch.nn.Module):

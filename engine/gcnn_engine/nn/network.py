@@ -1,6 +1,7 @@
 """Whole networks from the paper's notation."""
 
 from collections import Counter, OrderedDict
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any, Literal
@@ -19,15 +20,19 @@ from gcnn_engine.limits import check_memory
 from gcnn_engine.nn import architecture as notation
 from gcnn_engine.nn.base import GraphConv, Structured, check_tensor
 from gcnn_engine.nn.chebconv import ChebConv, InterpolatedConv
-from gcnn_engine.nn.dense import Dense, Dropout
+from gcnn_engine.nn.dense import Dense, Dropout, FlatReLU
 from gcnn_engine.nn.gcn import GCNConv, Variant
 from gcnn_engine.nn.grid import GridConv, GridPool
 from gcnn_engine.nn.local import LocallyConnected, agglomerate
 from gcnn_engine.nn.pooling import ClusterPool, TreePool
 from gcnn_engine.nn.spectral import NonParamConv, SplineConv
 
-_WITH_K = {"chebyshev": ChebConv, "interpolated": InterpolatedConv, "spline": SplineConv}
-_SPATIAL = {"local": LocallyConnected, "cnn": GridConv}
+_WITH_K: dict[str, Callable[..., GraphConv]] = {
+    "chebyshev": ChebConv,
+    "interpolated": InterpolatedConv,
+    "spline": SplineConv,
+}
+_SPATIAL: dict[str, Callable[..., GraphConv]] = {"local": LocallyConnected, "cnn": GridConv}
 _GCN_VARIANTS: dict[str, Variant] = {
     "gcn": "renormalized",
     "gcn-first-order": "first-order",
@@ -58,13 +63,11 @@ class Blueprint:
         if self.family in _GCN_VARIANTS:
             return GCNConv(graph, n_in, n_out, variant=_GCN_VARIANTS[self.family], **options)
         if self.family in _SPATIAL:
-            layer: GraphConv = _SPATIAL[self.family](graph, n_in, n_out, **options)
-            return layer
+            return _SPATIAL[self.family](graph, n_in, n_out, **options)
         lap = laplacian(graph, self.kind, self.lmax)
         if self.family == "nonparametric":
             return NonParamConv(lap, n_in, n_out, **options)
-        layer = _WITH_K[self.family](lap, n_in, n_out, self.K, **options)
-        return layer
+        return _WITH_K[self.family](lap, n_in, n_out, self.K, **options)
 
     def poolings(self, graph: Graph, tree: Tree | None) -> tuple[list[Module], list[Graph]]:
         """The pooling layers, and ``graph`` followed by the graph that each leads to."""
@@ -171,16 +174,18 @@ def _stack(blueprint: Blueprint, pools: list[Module], graphs: list[Graph]) -> to
             add("pool", pools[counts["pool"]])
             continue
         # ReLU commutes with a max, so it waits until after the pooling, where there is less to do.
-        if counts["conv"] or counts["dense"]:
+        active = counts["conv"] or counts["dense"]
+        if layer.kind == "FC" and not blueprint.per_node and not counts["dense"]:
+            named["flatten"] = FlatReLU() if active else torch.nn.Flatten()
+            width *= graph.n_nodes
+        elif active:
             add("relu", torch.nn.ReLU())
         if blueprint.dropout and (blueprint.per_node or counts["dense"]):
             add("dropout", Dropout(blueprint.dropout))
-        if layer.kind != "FC":
-            add("conv", blueprint.convolution(graph, width, layer.size, rng))
-        else:
-            if not blueprint.per_node and not counts["dense"]:
-                named["flatten"], width = torch.nn.Flatten(), width * graph.n_nodes
+        if layer.kind == "FC":
             add("dense", Dense(width, layer.size, generator=rng))
+        else:
+            add("conv", blueprint.convolution(graph, width, layer.size, rng))
         width = layer.size
     named["output"] = named.popitem()[1]
     return torch.nn.Sequential(named)

@@ -1,7 +1,9 @@
 """Dense building blocks of the layers: constants, buffers and the matrix product."""
 
+import math
 from typing import Any
 
+import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
@@ -15,7 +17,17 @@ _HAS_ONEDNN = torch.backends.cpu.get_cpu_capability().startswith("AVX") and hasa
 )
 #: Multiply-adds below which oneDNN's cost for each call outweighs its speed.
 _WORTH_ONEDNN = 2_000_000
+#: Transposing one number takes as long as MKL loses to oneDNN over this many multiply-adds.
+_TRANSPOSE_COST = 200
+_THIN = 48
 _NUMPY_TYPES = {torch.float32: "float32", torch.float64: "float64", torch.int32: "int32"}
+
+#: About the largest block that glibc's allocator will reuse rather than map afresh.
+_HEAP_BLOCK = 31 * 2**20
+# glibc keeps twice as much free memory as the largest block it has seen released (see mallopt(3)).
+# Releasing one now stops it from handing a step's activations back to the system after every step,
+# where faulting them in again would take a quarter of the time.
+np.empty(_HEAP_BLOCK, dtype=np.uint8)
 
 
 class Constant:
@@ -48,7 +60,7 @@ class Constant:
 def empty(like: Tensor, *shape: int, dtype: torch.dtype | None = None) -> Tensor:
     """A new tensor beside ``like``. numpy asks for huge pages, which are far quicker to fill."""
     dtype = dtype or like.dtype
-    if uses_kernels(like):
+    if uses_kernels(like) and dtype in _NUMPY_TYPES:
         return torch.from_numpy(aligned_empty(shape, _NUMPY_TYPES[dtype]))
     return like.new_empty(shape, dtype=dtype)
 
@@ -59,10 +71,6 @@ def matmul(a: Tensor, b: Tensor, bias: Tensor | None = None) -> Tensor:
     if _HAS_ONEDNN and large and a.dtype == torch.float32 and uses_kernels(a):
         product: Tensor = _Product.apply(a, b, bias)
         return product
-    return _plain_product(a, b, bias)
-
-
-def _plain_product(a: Tensor, b: Tensor, bias: Tensor | None) -> Tensor:
     return a @ b if bias is None else torch.addmm(bias, a, b)
 
 
@@ -71,12 +79,18 @@ class _Product(torch.autograd.Function):
     def forward(ctx: Any, a: Tensor, b: Tensor, bias: Tensor | None) -> Tensor:
         need_a, need_b, _ = ctx.needs_input_grad
         ctx.save_for_backward(a if need_b else None, b if need_a else None)
-        # oneDNN wants the left matrix row by row. Transposing it pays only if it is then used
-        # for many columns, which matters in the product that sums a weight's gradient.
-        if not a.is_contiguous() and b.shape[1] < min(a.shape[0], 256) and bias is None:
+        # oneDNN wants its left matrix row by row. Failing that, the choice is between transposing
+        # a, transposing b and the result, or MKL. Each cost is in numbers transposed.
+        size = a.shape[0] * b.shape[1]
+        direct = 0 if a.is_contiguous() else a.numel()
+        swapped = b.numel() + size if bias is None else math.inf
+        slower = size * a.shape[1] / _TRANSPOSE_COST
+        # oneDNN cannot write into huge pages, which matters more than its speed on a thin product.
+        if slower < min(direct, swapped) or (4 * size > _HEAP_BLOCK and a.shape[1] < _THIN):
+            out = empty(a, a.shape[0], b.shape[1])
+            return torch.mm(a, b, out=out) if bias is None else torch.addmm(bias, a, b, out=out)
+        if swapped < direct:
             return _onednn(b.T, a.T, None).T.contiguous().detach()
-        if not a.is_contiguous() and b.shape[1] < 256 and a.numel() > b.numel():
-            return _plain_product(a, b, bias)
         return _onednn(a, b, bias)
 
     @staticmethod

@@ -1,6 +1,6 @@
 """Training as a stream of snapshots, with no user interface in it.
 
-Each name loads on first use. Only `Trainer` needs torch.
+Each name loads on first use. Settings, tasks and snapshots need no torch.
 """
 
 import lazy_loader

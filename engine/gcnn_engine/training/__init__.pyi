@@ -1,6 +1,8 @@
+from .background import BackgroundRun as BackgroundRun
 from .loop import Trainer as Trainer
 from .settings import PAPER_PROTOCOL as PAPER_PROTOCOL
 from .settings import Settings as Settings
+from .snapshot import History as History
 from .snapshot import Snapshot as Snapshot
 from .tasks import SignalClassification as SignalClassification
 from .tasks import Task as Task

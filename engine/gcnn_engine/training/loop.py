@@ -4,16 +4,21 @@ import math
 import time
 from collections.abc import Iterator
 from copy import deepcopy
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from gcnn_engine.arrays import Floats
 from gcnn_engine.errors import InputError, check_integer
-from gcnn_engine.nn.base import Weighted
-from gcnn_engine.nn.dense import Dense, Dropout
-from gcnn_engine.nn.network import Network, build
+from gcnn_engine.nn.base import GraphConv
+from gcnn_engine.nn.dense import Dropout
+from gcnn_engine.nn.network import Network
+from gcnn_engine.progress import report
+from gcnn_engine.training.devices import choose_device, is_out_of_memory
+from gcnn_engine.training.recipe import new_model, new_optimizer
 from gcnn_engine.training.settings import Settings
 from gcnn_engine.training.snapshot import Evaluation, Responses, Snapshot, Status
 from gcnn_engine.training.tasks import Split, Task
@@ -42,9 +47,17 @@ class Trainer:
     """
 
     def __init__(
-        self, task: Task, settings: Settings | None = None, *, report_every: int = 10
+        self,
+        task: Task,
+        settings: Settings | None = None,
+        *,
+        model: torch.nn.Module | None = None,
+        report_every: int = 10,
+        probe: int | None = None,
     ) -> None:
-        self.task, self.settings = task, settings or Settings()
+        """A ``model`` of your own takes the place of the one that ``settings`` describe, and is
+        trained in place. ``probe`` is a node at which snapshots show the first layer's kernels."""
+        self.task, self.settings, self.probe = task, settings or Settings(), probe
         self.report_every = check_integer("report_every", report_every, 1)
         self.device = choose_device(self.settings.device)
         inputs = task.splits["train"][0]
@@ -52,10 +65,11 @@ class Trainer:
         self.steps_per_epoch = -(-len(inputs) // self.batch_size)
         self.total_steps = self.steps_per_epoch * self.settings.epochs
 
-        self.model = _new_model(task, self.settings)
-        self.model.check_batch(self.batch_size)
-        self.model.to(self.device)
-        self.optimizer = _new_optimizer(self.model, self.settings)
+        self.model = new_model(task, self.settings) if model is None else model
+        if isinstance(self.model, Network):
+            self.model.check_batch(self.batch_size)
+        self.optimizer = new_optimizer(self.model.to(self.device), self.settings)
+        self._dtype = next(self.model.parameters()).dtype
         self._masks = torch.Generator(self.device)
         self._data = {
             split: [torch.from_numpy(array).to(self.device) for array in arrays]
@@ -97,13 +111,14 @@ class Trainer:
             self._order = epoch, torch.from_numpy(order).to(self.device)
         chosen = self._order[1][index * self.batch_size :][: self.batch_size]
         self._masks.manual_seed(int(self._rng(1, self.step).integers(2**63)))
-        for layer in self.model.train().layers:
+        for layer in self.model.train().modules():
             if isinstance(layer, Dropout):
                 layer.generator = self._masks
         for group in self.optimizer.param_groups:
             group["lr"] = self.settings.rate_in(epoch)
         with torch.enable_grad():
-            loss = self.task.loss(self.model(inputs.index_select(0, chosen)), targets[chosen])
+            outputs = self.model(inputs.index_select(0, chosen).to(self._dtype))
+            loss = self.task.loss(outputs, targets[chosen])
         self.optimizer.zero_grad()
         loss.backward()
         self.optimizer.step()
@@ -114,10 +129,17 @@ class Trainer:
     def evaluate(self, split: Split = "validation") -> Evaluation:
         inputs, targets = self._data[split]
         self.model.eval()
-        outputs = torch.cat([self.model(batch) for batch in inputs.split(self.batch_size)])
-        return Evaluation(
-            float(self.task.loss(outputs, targets)), self.task.score(outputs, targets)
-        )
+        parts = []
+        for batch in inputs.split(self.batch_size):
+            report("Evaluating the network", len(parts) * self.batch_size / len(inputs))
+            parts.append(self.model(batch.to(self._dtype)))
+        outputs = torch.cat(parts)
+        loss, score = self.task.loss(outputs, targets), self.task.score(outputs, targets)
+        return Evaluation(float(loss), score, outputs.cpu().numpy())
+
+    def snapshot(self) -> Snapshot:
+        """Where the run stands now, freshly evaluated. Do not call it while another thread trains."""
+        return self._snapshot(None, self.evaluate())
 
     def state_dict(self) -> dict[str, Any]:
         """All that a new trainer with this task and these settings needs to carry on."""
@@ -149,104 +171,53 @@ class Trainer:
         """Train up to the next multiple of ``steps``, and say where the run then stands."""
         started, losses = time.perf_counter(), []
         goal = min((self.step // steps + 1) * steps, self.total_steps) if steps else self.step
-        loss = validation = responses = None
-        message = ""
         try:
             while self.step < goal and not self._request:
                 losses.append(self.train_step())
             loss = float(torch.stack(losses).mean()) if losses else None
-            if (losses or not steps) and self._validates():
-                validation = self.evaluate()
-            if math.isfinite((loss or 0) + (validation.loss if validation else 0)):
-                responses = self._responses()
-            else:
-                loss = validation = None
-                message = (
-                    f"Training diverged by step {self.step:,}: the loss is no longer a number. "
-                    "Lower the learning rate."
-                )
+            # A run that pauses or stops says how good the model is that it leaves.
+            validation = self.evaluate() if self._request or self._validates() else None
         except (MemoryError, RuntimeError) as error:
             if not is_out_of_memory(error):
                 raise
             self.optimizer.zero_grad()
-            message = "The run ran out of memory. Use a smaller batch or a smaller network."
-        self.seconds += time.perf_counter() - started
-        finished = self.step == self.total_steps
-        self.status = (
-            "failed" if message else "finished" if finished else self._request or "running"
-        )
-        return Snapshot(
-            self.status,
-            self.step,
-            self.total_steps,
-            self.step / self.steps_per_epoch,
-            self.seconds,
-            loss,
-            validation,
-            responses,
-            message,
-        )
+            return self._fail("The run ran out of memory. Use a smaller batch or network.")
+        finally:
+            self.seconds += time.perf_counter() - started
+        if not math.isfinite((loss or 0) + (validation.loss if validation else 0)):
+            return self._fail(
+                f"Training diverged by step {self.step:,}: the loss is no longer a number. "
+                "Lower the learning rate."
+            )
+        self.status = "finished" if self.step >= self.total_steps else self._request or "running"
+        return self._snapshot(loss, validation)
+
+    def _fail(self, message: str) -> Snapshot:
+        self.status = "failed"
+        return replace(self._position(), message=message)
+
+    def _position(self) -> Snapshot:
+        epoch = self.step / self.steps_per_epoch
+        return Snapshot(self.status, self.step, self.total_steps, epoch, self.seconds)
+
+    @torch.no_grad()
+    def _snapshot(self, loss: float | None, validation: Evaluation | None) -> Snapshot:
+        snapshot = replace(self._position(), loss=loss, validation=validation)
+        first = next((m for m in self.model.modules() if isinstance(m, GraphConv)), None)
+        if first is not None and (found := first.responses()):
+            snapshot = replace(snapshot, responses=Responses(found[0].numpy(), _rows(found[1])))
+        if first is not None and self.probe is not None:
+            snapshot = replace(snapshot, kernels=_rows(first.kernels(self.probe)))
+        return snapshot
 
     def _validates(self) -> bool:
         """At reports 0, 1, 2, 4, …, while things change fast; then about once an epoch."""
-        report, early = divmod(self.step, self.report_every)
+        count, early = divmod(self.step, self.report_every)
         period = -(-self.steps_per_epoch // self.report_every)
-        due = report % period == 0 or (report < period and report.bit_count() == 1)
+        due = count % period == 0 or (count < period and count.bit_count() == 1)
         return self.step == self.total_steps or (due and not early)
 
-    @torch.no_grad()
-    def _responses(self) -> Responses | None:
-        layers = self.model.convolutions
-        found = layers[0].responses() if layers else None
-        if found is None:
-            return None
-        frequencies, gains = found
-        return Responses(frequencies.numpy(), gains.flatten(1).T[:MAX_FILTERS].cpu().numpy().copy())
 
-
-def choose_device(name: str) -> torch.device:
-    """``"auto"`` is CUDA when there is one."""
-    if name == "auto":
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    found = ["cpu", *(f"cuda:{index}" for index in range(torch.cuda.device_count()))]
-    if {"cuda": "cuda:0"}.get(name, name) not in found:
-        raise InputError(f"There is no device {name!r} here. Use auto or {' or '.join(found)}.")
-    return torch.device(name)
-
-
-def is_out_of_memory(error: BaseException) -> bool:
-    # torch's CPU allocator raises a plain RuntimeError.
-    return isinstance(error, MemoryError | torch.OutOfMemoryError) or "t allocate" in str(error)
-
-
-def _new_model(task: Task, settings: Settings) -> Network:
-    model = build(
-        settings.architecture,
-        task.graph,
-        task.n_outputs,
-        settings.K,
-        in_channels=task.splits["train"][0].shape[2],
-        family=settings.family,
-        kind=settings.kind,
-        dropout=settings.dropout,
-        per_node=task.per_node,
-        seed=settings.seed,
-    )
-    if settings.init == "paper":
-        rng = torch.Generator().manual_seed(settings.seed)
-        for layer in model.layers:
-            if isinstance(layer, Weighted) and layer.bias is not None:
-                torch.nn.init.trunc_normal_(layer.weight, 0, 0.1, -0.2, 0.2, generator=rng)
-                torch.nn.init.constant_(layer.bias, 0.1)
-    return model
-
-
-def _new_optimizer(model: Network, settings: Settings) -> torch.optim.Optimizer:
-    groups = [
-        {"params": parameters, "weight_decay": settings.weight_decay * isinstance(layer, Dense)}
-        for layer in model.layers
-        if (parameters := list(layer.parameters()))
-    ]
-    if settings.optimizer == "adam":
-        return torch.optim.Adam(groups, settings.learning_rate, fused=True)
-    return torch.optim.SGD(groups, settings.learning_rate, settings.momentum, fused=True)
+def _rows(filters: Tensor) -> Floats:
+    """From (points, in, out) to a copy with one row for each of the first filters."""
+    return np.array(filters.detach().flatten(1).T[:MAX_FILTERS].cpu().numpy())

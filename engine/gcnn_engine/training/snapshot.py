@@ -1,20 +1,27 @@
 """What a run reports as it goes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from gcnn_engine.arrays import Floats
 
 Status = Literal["ready", "running", "paused", "stopped", "finished", "failed"]
+#: (epoch, value) pairs.
+Curve = tuple[tuple[float, float], ...]
+
+#: A curve that reaches this many points is thinned to half as many.
+MAX_POINTS = 1_000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Evaluation:
     """The network's answers on held-out samples."""
 
     loss: float
     #: The task's own measure; for classification, the share of right answers.
     score: float
+    #: The network's outputs, a row for each sample.
+    outputs: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,5 +48,45 @@ class Snapshot:
     validation: Evaluation | None = None
     #: The first layer's filters, if it has frequency responses.
     responses: Responses | None = None
+    #: The first layer's (filters, nodes) kernels at the trainer's ``probe`` node, if it has one.
+    kernels: Floats | None = None
     #: Why the run failed, and what to do about it.
     message: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """A run so far, in bounded memory: its curves, and its first and latest snapshots."""
+
+    first: Snapshot
+    latest: Snapshot
+    #: The latest evaluation, which may be older than the latest snapshot.
+    validation: Evaluation | None = None
+    losses: Curve = ()
+    validation_losses: Curve = ()
+    scores: Curve = ()
+
+    @classmethod
+    def starting_at(cls, snapshot: Snapshot) -> "History":
+        return cls(snapshot, snapshot).extended(snapshot)
+
+    def extended(self, snapshot: Snapshot) -> "History":
+        found, at = snapshot.validation, snapshot.epoch
+        return replace(
+            self,
+            latest=snapshot,
+            validation=found or self.validation,
+            losses=_with(self.losses, at, snapshot.loss),
+            validation_losses=_with(self.validation_losses, at, found.loss if found else None),
+            scores=_with(self.scores, at, found.score if found else None),
+        )
+
+
+def _with(curve: Curve, epoch: float, value: float | None) -> Curve:
+    if value is None or (curve and curve[-1][0] == epoch):
+        return curve
+    if len(curve) >= MAX_POINTS:
+        # One point from each equal stretch of the run, so that its start is not thinned away.
+        spread = {int(point[0] / epoch * MAX_POINTS / 2): point for point in reversed(curve)}
+        curve = tuple(reversed(spread.values()))
+    return (*curve, (epoch, value))

@@ -105,14 +105,24 @@ def as_samples(graph: Graph, signals: ArrayLike) -> Floats:
     return values
 
 
+def pixels_of(graph: Graph) -> Ints:
+    """The pixel that each node holds: its name if the names are 0 to 783, else its position."""
+    if graph.n_nodes != DIGIT_PIXELS:
+        raise InputError(f"The digits need a graph of 784 nodes, not of {graph.n_nodes:,}.")
+    pixels = np.arange(DIGIT_PIXELS)
+    return np.asarray(graph.names, dtype=int) if graph.names.isin(pixels).all() else pixels
+
+
 def digits_task(graph: Graph | None = None) -> SignalClassification:
     """The embedded digits: 8,000 to train on and 2,000 held out.
 
-    ``graph`` is the 28×28 grid unless another of 784 nodes, one a pixel, is given.
+    ``graph`` is the 28×28 grid unless another of 784 nodes is given; see `pixels_of`.
     """
-    data = digits()
+    graph, data = grid_graph(28) if graph is None else as_graph(graph), digits()
+    pixels = pixels_of(graph)
+    columns = slice(None) if (np.diff(pixels) == 1).all() else pixels  # a slice copies nothing
     return SignalClassification(
-        grid_graph(28) if graph is None else graph,
-        (data.train_images, data.train_labels),
-        (data.test_images, data.test_labels),
+        graph,
+        (data.train_images[:, columns], data.train_labels),
+        (data.test_images[:, columns], data.test_labels),
     )

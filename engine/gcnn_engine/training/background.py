@@ -1,0 +1,66 @@
+"""A run on a thread of its own."""
+
+import atexit
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from gcnn_engine.errors import InputError
+from gcnn_engine.training.devices import sparing_a_core
+from gcnn_engine.training.loop import Trainer
+from gcnn_engine.training.snapshot import History, Snapshot, Status
+
+
+class BackgroundRun:
+    """Drives a `Trainer` without blocking. Any thread may read ``history`` and `status`."""
+
+    def __init__(self, trainer: Trainer) -> None:
+        self.trainer = trainer
+        self.history = History.starting_at(trainer.snapshot())
+        self._thread: threading.Thread | None = None
+        self._busy = False
+
+    @property
+    def status(self) -> Status:
+        return "running" if self._busy else self.trainer.status
+
+    def launch(self, notify: Callable[[], None], every: float = 0.5) -> None:
+        """Start or resume. The thread calls ``notify`` at most ``every`` seconds, and at its end."""
+        if self.status in ("ready", "paused"):
+            work = (self.trainer.run(), notify, every)
+            self._thread, self._busy = threading.Thread(target=self._train, args=work), True
+            self._thread.daemon = True
+            self._thread.start()
+
+    def wait(self, timeout: float | None = None) -> None:
+        if self._thread and self._thread is not threading.current_thread():
+            self._thread.join(timeout)
+
+    def _train(self, stream: Iterator[Snapshot], notify: Callable[[], None], every: float) -> None:
+        def finish() -> None:  # torch aborts the process if Python exits in the middle of a step
+            self.trainer.stop()
+            self.wait()
+
+        atexit.register(finish)
+        notified = 0.0
+        try:
+            with sparing_a_core():
+                for snapshot in stream:
+                    self.history = self.history.extended(snapshot)
+                    if snapshot.step and time.monotonic() - notified > every:
+                        notify()
+                        notified = time.monotonic()
+        except Exception as error:
+            message = str(error)
+            if not isinstance(error, InputError):
+                logging.getLogger(__name__).exception("Training failed")
+                message = f"Training failed with a {type(error).__name__}; the log has the details."
+            self.trainer.status = "failed"
+            last = replace(self.history.latest, status="failed", message=message)
+            self.history = self.history.extended(last)
+        finally:
+            atexit.unregister(finish)
+            self._busy = False
+            notify()

@@ -1,0 +1,36 @@
+"""Where a run takes place, and how much of the machine it takes."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+
+from gcnn_engine.errors import InputError
+
+_THREADS = torch.get_num_threads()
+
+
+def choose_device(name: str) -> torch.device:
+    """``"auto"`` is CUDA when there is one."""
+    if name == "auto":
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    found = ["cpu", *(f"cuda:{index}" for index in range(torch.cuda.device_count()))]
+    if {"cuda": "cuda:0"}.get(name, name) not in found:
+        raise InputError(f"There is no device {name!r} here. Use auto or {' or '.join(found)}.")
+    return torch.device(name)
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    # torch's CPU allocator raises a plain RuntimeError.
+    return isinstance(error, MemoryError | torch.OutOfMemoryError) or "t allocate" in str(error)
+
+
+@contextmanager
+def sparing_a_core() -> Iterator[None]:
+    """Inside the block, this thread's torch work leaves one core to the page that shows it."""
+    torch.get_num_threads()  # a thread's first call would otherwise undo the setting
+    torch.set_num_threads(max(1, _THREADS - 1))
+    try:
+        yield
+    finally:
+        torch.set_num_threads(_THREADS)  # threads that start later inherit the last setting

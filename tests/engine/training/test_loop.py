@@ -1,0 +1,182 @@
+import io
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+import gcnn_engine as ge
+from gcnn_engine.filters.torch_step import device_path
+from gcnn_engine.training import (
+    PAPER_PROTOCOL,
+    Settings,
+    SignalClassification,
+    Trainer,
+    digits_task,
+)
+
+GRID = ge.grid_graph(6)
+
+
+def halves(count, seed):
+    """Noise, brighter in the top or the bottom half."""
+    rng = np.random.default_rng(seed)
+    top = rng.random(count) < 0.5
+    signals = rng.normal(0, 0.5, (count, 36)) + ((np.arange(36) < 18) == top[:, None])
+    return signals, np.where(top, "top", "bottom")
+
+
+TASK = SignalClassification(GRID, halves(110, 0), halves(50, 1))
+
+
+@pytest.fixture
+def settings(device):
+    return Settings("GC4-P4-FC16", K=3, learning_rate=0.01, batch_size=20, epochs=6, device=device)
+
+
+def final_weights(trainer):
+    list(trainer.run())
+    return torch.nn.utils.parameters_to_vector(trainer.model.parameters())
+
+
+@pytest.mark.parametrize("family", ge.nn.FAMILIES)
+def test_every_family_learns(settings, family):
+    snapshots = list(Trainer(TASK, replace(settings, family=family)).run())
+    assert [snapshot.step for snapshot in snapshots] == [0, 10, 20, 30, 36]
+    assert [snapshot.status for snapshot in snapshots] == ["running"] * 4 + ["finished"]
+    assert snapshots[-1].validation.score > 0.9
+    assert (snapshots[-1].responses is None) == (family in ("local", "cnn"))
+
+
+def test_the_papers_network_learns_the_digits(device):
+    trainer = Trainer(digits_task(), Settings(epochs=1, device=device))
+    for _ in range(40):
+        trainer.train_step()
+    assert trainer.evaluate().score > 0.85
+
+
+def test_steps_follow_the_papers_recipe(device):
+    recipe = replace(PAPER_PROTOCOL, architecture="GC2-FC3", K=2, batch_size=110, dropout=0)
+    trainer = Trainer(TASK, replace(recipe, weight_decay=0.1, device=device))
+    model = Trainer(TASK, trainer.settings).model
+    assert float(model.layers.dense1.weight.detach().abs().max()) <= 0.2
+    assert model.layers.conv1.bias.tolist() == pytest.approx([0.1, 0.1])
+    x, labels = (torch.tensor(array, device=device) for array in TASK.splits["train"])
+    dense = [*model.layers.dense1.parameters(), *model.layers.output.parameters()]
+    velocities = [0] * 6
+    for epoch in range(3):
+        trainer.train_step()
+        loss = torch.nn.functional.cross_entropy(model(x), labels)
+        loss = loss + 0.1 / 2 * sum(weight.square().sum() for weight in dense)
+        gradients = torch.autograd.grad(loss, list(model.parameters()))
+        velocities = [0.9 * v + g for v, g in zip(velocities, gradients, strict=True)]
+        for weight, velocity in zip(model.parameters(), velocities, strict=True):
+            weight.data -= 0.02 * 0.95**epoch * velocity
+    torch.testing.assert_close(list(trainer.model.parameters()), list(model.parameters()))
+
+
+def test_a_paused_or_restored_run_ends_where_an_unbroken_one_does(settings):
+    settings = replace(settings, device="cpu")
+    trainer = Trainer(TASK, settings, report_every=7)
+    for snapshot in trainer.run():
+        if snapshot.step == 14:
+            trainer.pause()
+    assert (snapshot.status, snapshot.step) == ("paused", 14)
+    file = io.BytesIO()
+    torch.save(trainer.state_dict(), file)
+    restored = Trainer(TASK, settings)
+    restored.load_state_dict(torch.load(io.BytesIO(file.getvalue()), weights_only=True))
+    unbroken = final_weights(Trainer(TASK, settings))
+    assert torch.equal(final_weights(trainer), unbroken)
+    assert torch.equal(final_weights(restored), unbroken)
+
+
+def test_runs_in_threads_do_not_disturb_each_other(settings):
+    def train(seed):
+        return final_weights(Trainer(TASK, replace(settings, seed=seed, device="cpu")))
+
+    with ThreadPoolExecutor(3) as pool:
+        first, other, again = pool.map(train, [0, 1, 0])
+    assert torch.equal(first, again)
+    assert first.shape != other.shape or not torch.equal(first, other)
+
+
+def test_the_device_path_trains_alike(settings):
+    settings = replace(settings, optimizer="sgd", epochs=2)
+    with device_path():
+        found = final_weights(Trainer(TASK, settings))
+    torch.testing.assert_close(found, final_weights(Trainer(TASK, settings)))
+
+
+def test_stop_is_final_and_leaving_the_loop_pauses(settings):
+    trainer = Trainer(TASK, settings)
+    for _ in trainer.run():
+        with pytest.raises(ge.InputError, match="already in progress"):
+            trainer.run()
+        break
+    assert trainer.status == "paused"
+    stream = trainer.resume()
+    next(stream)
+    trainer.stop()
+    assert [(snapshot.status, snapshot.step) for snapshot in stream] == [("stopped", 10)]
+    assert list(trainer.resume()) == []
+
+
+def test_snapshots_keep_their_own_filters(settings):
+    first, *_, last = Trainer(TASK, replace(settings, family="nonparametric")).run()
+    assert first.responses.gains.shape == (4, 36)
+    assert not np.allclose(first.responses.gains, last.responses.gains)
+
+
+def test_a_diverging_run_stops_and_says_why(settings):
+    *_, last = Trainer(TASK, replace(settings, optimizer="sgd", learning_rate=1e12)).run()
+    assert (last.status, last.step) == ("failed", 10)
+    assert "Lower the learning rate" in last.message
+
+
+@pytest.mark.parametrize("empty", [torch.empty, np.empty])
+def test_running_out_of_memory_stops_only_that_run(settings, empty):
+    trainer = Trainer(TASK, settings)
+    trainer.model.register_forward_hook(lambda *_: empty(2**55))
+    *_, last = trainer.run()
+    assert last.status == "failed"
+    assert "out of memory" in last.message
+    assert list(Trainer(TASK, settings).run())[-1].status == "finished"
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"learning_rate": float("nan")}, "learning rate"),
+        ({"epochs": 0}, "epochs"),
+        ({"optimizer": "lbfgs"}, "optimizer"),
+        ({"device": "cuda:99"}, "no device"),
+        ({"architecture": "GC64-GC64-P16", "K": 1000}, "smaller batch"),
+    ],
+)
+def test_bad_settings_are_refused(changes, message):
+    with pytest.raises(ge.InputError, match=message):
+        Trainer(digits_task(), Settings(**changes))
+
+
+@pytest.mark.parametrize(
+    ("train", "message"),
+    [
+        ((np.full((2, 36), np.nan), [0, 1]), "NaN or infinite values in 2 signals"),
+        ((np.ones((2, 35)), [0, 1]), r"\(samples, 36\)"),
+        ((np.ones((2, 36)), [0]), "one label for each"),
+        ((np.ones((2, 36)), [0, np.nan]), "1 missing label"),
+        ((np.ones((2, 36)), [0, 0]), "nothing to learn"),
+    ],
+)
+def test_bad_data_is_refused(train, message):
+    with pytest.raises(ge.InputError, match=message):
+        SignalClassification(GRID, train, (np.ones((1, 36)), [0]))
+
+
+def test_a_tables_columns_align_by_name():
+    signals, labels = halves(5, 0)
+    task = SignalClassification(GRID, (pd.DataFrame(signals).iloc[:, ::-1], labels), halves(5, 0))
+    np.testing.assert_array_equal(task.splits["train"][0], task.splits["validation"][0])
