@@ -89,6 +89,13 @@ def test_a_hidden_tab_examines_nothing(state):
     assert state.checkup.graph.n_nodes == 7
 
 
+def test_advice_for_an_earlier_graph_is_never_applied(state):
+    state.active = False
+    state.workspace.open(ge.ring_graph(1000))
+    state.apply_advice()
+    assert state.workspace.K == 25
+
+
 def test_attributes_colour_by_their_type():
     canvas, graph = GraphCanvas("c"), ge.ring_graph(12)
     canvas.set_graph(graph, graph.positions)

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 from bokeh.models import BasicTicker, NumeralTickFormatter
 
 from gcnn_engine.arrays import Floats
@@ -12,7 +11,6 @@ from viz_gcnn.plots.colours import BLUE, GREEN, GREY, ORANGE, VERMILION
 from viz_gcnn.plots.curves import frame, hv
 
 _NOTE = {"text_font_size": "11px", "text_baseline": "top"}
-_FONTS = {"labels": "13px", "ticks": "12px"}
 
 
 def reach_plot(checkup: CheckUp) -> Any:
@@ -54,8 +52,8 @@ def pooling_plot(checkup: CheckUp) -> Any:
         line = hv.Curve((depths[part], values[part]), "depth", "share")
         return line.opts(color=colour, line_dash=dash, line_width=2 if dash == "solid" else 1.3)
 
-    def key(x: float, text: str, colour: str, align: str) -> Any:
-        return hv.Text(x, 113, text).opts(color=colour, text_align=align, **_NOTE)
+    def key(x: float, y: float, text: str, colour: str, align: str) -> Any:
+        return hv.Text(x, y, text).opts(color=colour, text_align=align, **_NOTE)
 
     layers = [
         curve(100 / 2.0**depths, GREY, "dotted"),
@@ -64,9 +62,9 @@ def pooling_plot(checkup: CheckUp) -> Any:
         curve(100 * graclus.nodes / graclus.nodes[0], BLUE, "dashed"),
         curve(100 * graclus.padding, ORANGE, "dashed"),
         _advised(checkup.levels.value, left[checkup.levels.value]),
-        key(0, "nodes left", BLUE, "left"),
-        key(0.53 * depths[-1], "halving", GREY, "center"),
-        key(depths[-1], "padding", ORANGE, "right"),
+        key(0, 113, "nodes left", BLUE, "left"),
+        key(0.5, 102, "if halved", GREY, "left"),
+        key(depths[-1], 113, "padding", ORANGE, "right"),
     ]
     return _chart(
         "pooling",
@@ -84,7 +82,7 @@ def degree_plot(graph: Graph) -> Any:
     """How many nodes have each number of neighbours, on logarithmic axes, which omit zero."""
     neighbours, nodes = degree_distribution(graph)
     nodes, neighbours = nodes[neighbours > 0], neighbours[neighbours > 0]
-    most, commonest = np.max(neighbours, initial=8), np.max(nodes, initial=8)
+    most, commonest = int(neighbours.max(initial=8)), int(nodes.max(initial=8))
     dots = hv.Scatter((neighbours, nodes), "neighbours", "nodes")
     return _chart(
         "degrees",
@@ -110,7 +108,7 @@ def _log_ticks(most: int) -> list[int]:
 def _chart(name: str, layers: list[Any], **options: Any) -> Any:
     # The axes follow a new graph only if the layers ask for it too.
     overlay = hv.Overlay([layer.opts(framewise=True) for layer in layers])
-    return overlay.opts(**frame(name, fontsize=_FONTS, **options))
+    return overlay.opts(**frame(name, **options))
 
 
 def _advised(x: float, y: float) -> Any:

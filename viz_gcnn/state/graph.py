@@ -6,6 +6,7 @@ import param
 
 from gcnn_engine.checkup.report import CheckUp, check_up
 from gcnn_engine.errors import InputError
+from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.nn.architecture import PAPER
 from viz_gcnn.state.base import TabState
 from viz_gcnn.state.upload import Upload
@@ -13,6 +14,7 @@ from viz_gcnn.state.workspace import Workspace
 
 CHECK_UP, BUILD = "Check-up", "Build from data"
 NEIGHBOURS, COMPONENT = "Number of neighbours", "Component"
+_MOST_CLASSES = 12
 
 
 class GraphState(TabState):
@@ -29,47 +31,41 @@ class GraphState(TabState):
         self._offer_colours()
         workspace.param.watch(self._offer_colours, "graph")
         own, shared = self.param, workspace.param
-        self.follow(self.examine, shared.graph)
+        self.follow(self._examine, shared.graph)
         self.follow(self._size, own.checkup, own.architecture, own.batch_size, shared.K)
 
-    def examine(self) -> None:
+    @property
+    def advice_applied(self) -> bool:
+        settings = self.workspace.param.values()
+        return self.checkup is not None and all(
+            settings[name] == value for name, value in _advised(self.checkup).items()
+        )
+
+    def apply_advice(self) -> None:
+        """Give every tab the recommended K, depth and method, as soon as they are known."""
+        if self.checkup is None or self.checkup.graph is not self.workspace.graph:
+            self._examine(then_apply=True)
+        else:
+            self.workspace.param.update(**_advised(self.checkup))
+
+    def _examine(self, then_apply: bool = False) -> None:
         graph = self.workspace.graph
         self.checkup = None
 
         def done(checkup: CheckUp) -> None:
             if graph is self.workspace.graph:
                 self.checkup = checkup
+                if then_apply:
+                    self.apply_advice()
 
         self.workspace.jobs.run("check-up", "Examining the graph", lambda: check_up(graph), done)
-
-    @property
-    def advised(self) -> dict[str, Any]:
-        """The recommendations as settings of the workspace, which always has at least one level."""
-        if (checkup := self.checkup) is None:
-            return {}
-        levels = max(checkup.levels.value, 1)
-        return {"K": checkup.K.value, "levels": levels, "method": checkup.method.value}
-
-    @property
-    def advice_applied(self) -> bool:
-        return all(getattr(self.workspace, name) == value for name, value in self.advised.items())
-
-    def apply_advice(self) -> None:
-        """Give every tab the recommended K, depth and coarsening method."""
-        self.workspace.param.update(**self.advised)
 
     def _offer_colours(self, *_: object) -> None:
         graph = self.workspace.graph
         attributes = [str(name) for name in graph.attributes.columns]
         choices = list(dict.fromkeys([*attributes, NEIGHBOURS, COMPONENT]))
-        # Labels that differ at every node make a poor first picture.
-        telling = (
-            name
-            for name, (_, values) in zip(attributes[:20], graph.attributes.items(), strict=False)
-            if values.nunique() > 1 and (values.dtype.kind in "iuf" or values.nunique() <= 12)
-        )
         self.param.colour.objects = choices
-        self.colour = self.colour if self.colour in attributes else next(telling, NEIGHBOURS)
+        self.colour = self.colour if self.colour in attributes else _most_telling(graph)
 
     def _size(self) -> None:
         checkup, K = self.checkup, self.workspace.K
@@ -88,3 +84,21 @@ class GraphState(TabState):
         self.workspace.jobs.run(
             "memory", "Sizing the network", work, lambda text: setattr(self, "memory", text)
         )
+
+
+def _advised(checkup: CheckUp) -> dict[str, Any]:
+    """The recommendations as settings of the workspace, which always has at least one level."""
+    levels = max(checkup.levels.value, 1)
+    return {"K": checkup.K.value, "levels": levels, "method": checkup.method.value}
+
+
+def _most_telling(graph: Graph) -> str:
+    """The attribute that makes the best first picture: a few classes, else numbers that vary."""
+    table = graph.attributes
+    for name, labels in table.select_dtypes(exclude="number").items():
+        if 1 < labels.nunique() <= min(_MOST_CLASSES, graph.n_nodes - 1):
+            return str(name)
+    varied = (
+        name for name, values in table.select_dtypes("number").items() if values.nunique() > 1
+    )
+    return str(next(varied, NEIGHBOURS))

@@ -52,7 +52,8 @@ class GraphView(View):
     def _construct(self) -> View:
         from viz_gcnn.views.construct import ConstructView
 
-        return ConstructView(self.workspace)
+        view: View = ConstructView(self.workspace)
+        return view
 
     def _check_up_section(self) -> Any:
         workspace, state = self.workspace, self.state
@@ -110,7 +111,9 @@ class GraphView(View):
         reach, pooling, degrees = Chart(), Chart(), Chart()
         terms, depth = Text(css_classes=["advice-terms"]), Text(css_classes=["advice-depth"])
         why_terms, why_depth, memory = Text(muted=True), Text(muted=True), Text(muted=True)
-        apply = widgets.button("", self._apply, variant="contained", sizing_mode="stretch_width")
+        in_use = Text(muted=True)
+        look = {"variant": "contained", "sizing_mode": "stretch_width"}
+        apply = widgets.button("Use this advice in every tab", state.apply_advice, **look)
         charts = [stack(chart) for chart in (reach, pooling, degrees)]
 
         def update() -> None:
@@ -134,30 +137,25 @@ class GraphView(View):
             pooling.show(plots.pooling_plot(checkup))
             degrees.show(plots.degree_plot(checkup.graph))
 
-        def offer() -> None:
-            applied = state.checkup is not None and state.advice_applied
-            label = "The advice is in use" if applied else "Use this advice in every tab"
-            apply.param.update(
-                label=label if state.checkup else "Examine the graph", disabled=applied
-            )
+        def compare() -> None:
+            if state.advice_applied:
+                in_use.say("The advice is in use.")
+            else:
+                now = workspace.K, workspace.levels, METHODS[workspace.method].label
+                in_use.say("In use now: K = {}, depth {}, {}.", *now)
 
         shared = workspace.param
         self.draw(update, state.param.checkup)
-        self.draw(offer, state.param.checkup, shared.K, shared.levels, shared.method)
+        self.draw(compare, state.param.checkup, shared.K, shared.levels, shared.method)
         self.draw(lambda: memory.say("{}", state.memory), state.param.memory)
         field = FIELD | {"size": "small", "description": ""}
         network = pmui.TextInput.from_param(state.param.architecture, label="Network", **field)
         batch = pmui.IntInput.from_param(state.param.batch_size, label="Batch size", **field)
+        sizing = heading("Memory"), network, batch, memory
         return [
             stack(terms, why_terms, charts[0], heading("Degree distribution"), charts[2]),
-            stack(depth, why_depth, charts[1], apply, heading("Memory"), network, batch, memory),
+            stack(depth, why_depth, charts[1], apply, in_use, *sizing),
         ]
-
-    def _apply(self) -> None:
-        if self.state.checkup is None:  # it was cancelled
-            self.state.examine()
-        else:
-            self.state.apply_advice()
 
 
 def _list(title: str, length: int) -> str:

@@ -86,9 +86,9 @@ def upload_controls(upload: Upload) -> list[Any]:
         forget.visible = upload.nodes is not None
         distances.visible = choices.visible = upload.file is not None
         distances.value = bool(upload.options.distances)
-        for option, (_, values) in _CHOICES.items():
-            labels = {value: label for label, value in values.items()}
-            selects[option].value = labels[getattr(upload.options, option)]
+        for option, select in selects.items():
+            labels = {value: label for label, value in _CHOICES[option][1].items()}
+            select.value = labels[getattr(upload.options, option)]
 
     def picked(option: str, event: Any) -> None:
         if (value := _CHOICES[option][1][event.new]) != getattr(upload.options, option):

@@ -116,7 +116,7 @@ class CheckUp:
         """For one input channel and ten classes, with the recommended method and, by default, K."""
         layers, tree = parse(architecture), self.tree
         if (needed := sum(layer.levels for layer in layers)) > tree.levels:
-            tree = coarsen(self.graph, needed, tree.method, tree.seed)
+            tree = coarsen(self.graph, needed, self.method.value, tree.seed or 0)
         K = self.K.value if K is None else K
         one, two, total = (
             estimate_memory(architecture, self.graph, tree, K=K, batch_size=size)
@@ -128,7 +128,7 @@ class CheckUp:
     def to_dict(self) -> dict[str, Any]:
         """Everything but the memory, as JSON's own types."""
         neighbours, nodes = degree_distribution(self.graph)
-        advice = {"K": self.K, "levels": self.levels, "method": self.method}
+        advice: dict[str, Advice[Any]] = {"K": self.K, "levels": self.levels, "method": self.method}
         return count(self.graph) | {
             "notices": list(self.graph.notices),
             "warnings": self.warnings,

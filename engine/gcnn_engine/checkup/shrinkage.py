@@ -16,7 +16,6 @@ MOST_PADDING = 0.5
 class Shrinkage:
     """Counts for the depths 0, 1, 2, … of one coarsening method."""
 
-    method: str
     nodes: Ints
     #: The nodes that have a neighbour. No method can merge the others.
     joined: Ints
@@ -33,7 +32,7 @@ class Shrinkage:
         """
         nodes = [graph.n_nodes for graph in tree.graphs]
         joined = [np.count_nonzero(graph.neighbour_counts) for graph in tree.graphs]
-        return cls(tree.method, np.array(nodes), np.array(joined))
+        return cls(np.array(nodes), np.array(joined))
 
     @property
     def depths(self) -> Ints:

@@ -158,7 +158,7 @@ def _flat(node: Record) -> Record:
     for style in drawing:
         place = style.get("position", style)
         node = {axis: place[axis] for axis in "xyz" if axis in place} | node
-    if np.shape(node.get("pos")) in ((2,), (3,)):
+    if np.shape(node.get("pos", ())) in ((2,), (3,)):
         node |= dict(zip("xyz", node.pop("pos"), strict=False))
     return node
 

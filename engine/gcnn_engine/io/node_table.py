@@ -62,7 +62,9 @@ def join_node_table(draft: Draft, table: Table) -> None:
     column, places = _id_column(table, own)
     numbered = draft.declares_nodes and isinstance(own, pd.RangeIndex)
     unmatched = (places < 0).all()
-    if len(table) == len(own) and ((places < 0).any() if numbered else unmatched and _counts(own)):
+    # An edge list's numbers can stand for rows, unless the table numbers its nodes otherwise.
+    indexed = unmatched and _counts(own) and not any(map(table.is_numeric, name_columns(table)[:1]))
+    if len(table) == len(own) and ((places < 0).any() if numbered else indexed):
         _join_in_order(draft, table)
         return
     if unmatched:
@@ -109,6 +111,8 @@ def _id_column(table: Table, own: pd.Index) -> tuple[int, Ints]:
     best, most = (0, np.full(len(own), -1)), 0
     axes, likely = find_coordinates(table.columns)[0], name_columns(table)
     others = [at for at in range(min(len(table.columns), _MOST_CANDIDATES)) if at not in axes]
+    if any(map(table.is_numeric, likely[:1])):
+        others = [at for at in others if at == 0 or not table.is_numeric(at)]
     for column in dict.fromkeys([*likely, *others]):
         ids, wanted = as_names(table.text(column)), own
         if ids.dtype != own.dtype:

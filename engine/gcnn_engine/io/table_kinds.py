@@ -183,7 +183,8 @@ def _ids_recur(table: Table, ends: tuple[int, int], narrow: bool, both_text: boo
     """Whether names come up again and again, as nodes do and measurements do not."""
     if both_text:
         return narrow or bool(set.intersection(*_samples(table, ends)))
-    if not narrow or (table.header is not None and all(map(table.is_numeric, ends))):
+    measured = all(map(table.is_numeric, ends)) and find(table.columns, ["weight"]) is None
+    if not narrow or (table.header is not None and measured):
         return False
     if len(table) > _SAMPLE and table.header is None:
         return True

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from gcnn_engine.io.numbers import is_number, is_word
-from gcnn_engine.io.vocabulary import KNOWN, NAME, plain
+from gcnn_engine.io.vocabulary import KNOWN, NAME, find_ends, plain
 
 Row = list[str]
 
@@ -94,9 +94,13 @@ def find_shape(rows: list[Row]) -> Shape:
         row = rows[index]
         if any(map(is_number, row)) or cells(index) < min(2, width):
             return False
-        # Short names, such as u and x, are also given to nodes.
         known = [cell for cell in row if plain(cell) in KNOWN]
-        known = [cell for cell in known if len(cell) > 1 or words(index) or not _recurs(cell, rows)]
+        # Nodes are given such names too ("u", "start", "name"), but then they come up again.
+        plain_ends = find_ends(cell for cell in known if len(cell) > 1)
+        if known and not words(index) and not plain_ends:
+            others = [other for other in rows if other != row]
+            if any(_recurs(cell, [row, *others]) for cell in row if cell):
+                return False
         if index > first and any(rows[index - 1]):
             return sum(len(cell) > 1 for cell in known) > 1
         return len(known) > 1 or (len("".join(known)) > 1 and spans(index))

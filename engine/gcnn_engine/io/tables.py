@@ -78,7 +78,7 @@ def _from_text(name: str, text: str, separator: str | None, header: bool | None)
     for _ in range(start):
         offset = text.find("\n", offset) + 1 or len(text)
     body = text[offset:]
-    if (comments or separator in " \t" or "`" in body) and any(mark in body for mark in "#%`"):
+    if (comments or separator == SPACES or "`" in body) and any(mark in body for mark in "#%`"):
         body = _COMMENT.sub("", body)
     if not body or body.isspace():
         raise InputError(f"{name} has a header but no rows.")

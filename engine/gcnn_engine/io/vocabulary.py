@@ -17,8 +17,20 @@ ENDS = [
     for tail in ("", "id", "node", "nodeid", "name")
 ]
 WEIGHT = ("weight", "weights", "edgeweight", "similarity", "affinity", "strength", "value", "w")
-DISTANCE = ("distance", "distances", "dist", "length", "cost", "km", "miles", "metres", "meters")
-DISTANCE += ("dissimilarity", "duration", "traveltime")
+DISTANCE = (
+    "distance",
+    "distances",
+    "dist",
+    "length",
+    "cost",
+    "km",
+    "miles",
+    "metres",
+    "meters",
+    "dissimilarity",
+    "duration",
+    "traveltime",
+)
 NAME = ("id", "nodeid", "node", "vertex", "name", "names", "nodename", "label", "labels", "key")
 LONGITUDE = ("longitude", "lon", "lng", "long")
 LATITUDE = ("latitude", "lat")

@@ -8,11 +8,13 @@ from contextlib import closing, contextmanager
 from itertools import islice
 from typing import Any
 
-from gcnn_engine.errors import check_choice
+from gcnn_engine.errors import InputError, check_choice
 from gcnn_engine.io import files
 from gcnn_engine.io.files import File
 from gcnn_engine.io.questions import Ambiguous, Question
 from gcnn_engine.progress import report
+
+_MOST_ROWS = 2**20
 
 
 def is_workbook(file: File) -> bool:
@@ -34,7 +36,9 @@ def rows(file: File, sheet: str | None) -> Iterator[list[str]]:
                 raise Ambiguous(Question(text, "sheet", {title: title for title in tables}))
             sheet = tables[0]
         check_choice("sheet", sheet, sheets)
-        for values in sheets[sheet].values:
+        for number, values in enumerate(sheets[sheet].values, 1):
+            if number > _MOST_ROWS:
+                raise InputError(f"{file.name} declares more rows than a sheet can have.")
             report(f"Reading {file.name}")
             cells = ("" if value is None else str(value).strip() for value in values)
             yield [unicodedata.normalize("NFC", cell) for cell in cells]

@@ -111,6 +111,7 @@ def test_a_node_table_for_a_matrix_without_names():
         ),
         (columns(EDGES, [1, 2]), None, "no source column"),
         (EDGES, "id,age\nAnn,1\nNA,2\nAnn,3\n", "n.csv, row 4, column 'id' holds 'Ann'"),
+        ("u,v\n1,2\n2,3\n", "id,age\n11,1\n12,2\n13,3\n", "No column of n.csv"),
         (EDGES, "id,age\nBob,1\nCyd,2\n", "No column of n.csv holds the graph's node names"),
         (",a,b,c\na,0,1,1\nb,1,0,x\nc,1,1,0\n", None, "row 3, column 'c' holds 'x'"),
         (",a,b,c\na,0,1,1\nb,1,0,1\nd,1,1,0\n", None, "row 4, column 1 holds 'd'"),
@@ -141,7 +142,13 @@ def test_a_first_row_that_could_be_a_header_is_not_guessed():
         read(text)
     assert [read(text, header=header).n_edges for header in (True, False)] == [2, 3]
     assert read(text, source="Person", target="friend").n_edges == 2
-    assert read("u,v\nv,w\nw,u\n").n_edges == 3
+
+
+@pytest.mark.parametrize(
+    "text", ["u,v\nv,w\nw,u\n", "start,a\na,b\nb,end\n", "Ann,key\nkey,value\nvalue,Ann\n"]
+)
+def test_nodes_named_like_columns_lose_no_edge(text):
+    assert read(text).n_edges == 3
 
 
 def test_distances_are_never_taken_for_similarities_unasked():
