@@ -29,7 +29,10 @@ def loss_plot(history: History, previous: History | None, epochs: float) -> Any:
     ]
     limits = (0.8 * values.min(initial=0.1), 1.4 * values.max(initial=1))
     look = frame("loss", xlabel="epoch", ylabel="cross-entropy", logy=True, ylim=limits)
-    return hv.Overlay(layers).opts(**look, xlim=_span(epochs), yformatter="%g")
+    decades = range(math.floor(math.log10(limits[0])), math.ceil(math.log10(limits[1])))
+    steps = (1, 3) if len(decades) <= 4 else (1,)
+    ticks = [step * 10.0**power for power in decades[:: 1 + len(decades) // 8] for step in steps]
+    return hv.Overlay(layers).opts(**look, xlim=_span(epochs), yticks=ticks, yformatter="%g")
 
 
 def accuracy_plot(history: History, previous: History | None, epochs: float) -> Any:
@@ -106,7 +109,7 @@ class KernelTiles:
         rows, columns = _arrangement(len(images))
         spare, gap = rows * columns - len(images), 1 + radius // 10
         tiles = np.pad(images, ((0, spare), (0, gap), (0, gap)), constant_values=np.nan)
-        sheet = np.hstack(np.hstack(tiles.reshape(rows, columns, *tiles.shape[1:])))[:-gap, :-gap]
+        sheet = _sheet(tiles, rows)[:-gap, :-gap]
         height, width = sheet.shape
         self._source.data = {"image": [sheet.astype(np.float32)], "dw": [width], "dh": [height]}
 
@@ -117,7 +120,7 @@ class DigitStrip:
     def __init__(self, images: Floats, labels: Ints) -> None:
         self._labels = labels
         self.figure = plot = _picture("digits", sizing_mode="stretch_width", height=74)
-        sheet = np.hstack(images.reshape(-1, SIDE, SIDE))
+        sheet = _sheet(images.reshape(-1, SIDE, SIDE), rows=1)
         ink = models.LinearColorMapper(
             palette=[f"{GREY}{a:02x}" for a in range(256)], low=0, high=1
         )
@@ -142,9 +145,14 @@ class DigitStrip:
 def _picture(name: str, **options: Any) -> Any:
     ranges = {axis: models.DataRange1d(range_padding=0.01) for axis in ("x_range", "y_range")}
     bare = {"x_axis_type": None, "y_axis_type": None, "outline_line_color": None, "min_border": 2}
-    return figure(
-        name=name, tools="", toolbar_location=None, match_aspect=True, **ranges | bare | options
-    )
+    options = ranges | bare | options
+    return figure(name=name, tools="", toolbar_location=None, match_aspect=True, **options)
+
+
+def _sheet(tiles: Floats, rows: int) -> Floats:
+    """Equal images as one, in reading order."""
+    height, width = tiles.shape[1:]
+    return tiles.reshape(rows, -1, height, width).swapaxes(1, 2).reshape(rows * height, -1)
 
 
 def _arrangement(count: int) -> tuple[int, int]:

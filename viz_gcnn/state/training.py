@@ -3,12 +3,13 @@
 import threading
 from collections.abc import Callable
 from dataclasses import fields
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any, get_args
 
 import param
 
 import gcnn_engine as ge
+from gcnn_engine.coarsening import Tree
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.nn.architecture import FAMILIES, parse
 from gcnn_engine.training.settings import MAX_EPOCHS, PAPER_PROTOCOL, Settings
@@ -22,9 +23,11 @@ if TYPE_CHECKING:
 
 #: The pixel at which the kernels are shown: row 14, column 14.
 CENTRE = 14 * 28 + 14
-SETTINGS = [field.name for field in fields(Settings)]
+#: The coarsening method is the workspace's.
+SETTINGS = [field.name for field in fields(Settings) if field.name != "method"]
 #: The settings that make a network, rather than train it.
 _STRUCTURE = ["architecture", "K", "family", "kind", "dropout", "init"]
+_SHARED = ["graph", "method", "tree"]
 _DEFAULT = Settings()
 
 
@@ -33,22 +36,26 @@ class TrainingState(TabState):
 
     architecture = param.String(_DEFAULT.architecture, doc="In the paper's notation.")
     K = param.Integer(_DEFAULT.K, bounds=(1, MAX_K), doc="Terms of each filter.")
-    family = param.Selector(objects={family.label: name for name, family in FAMILIES.items()})
-    kind = param.Selector(objects={"Normalised": "normalized", "Combinatorial": "combinatorial"})
-    optimizer = param.Selector(objects={"Adam": "adam", "SGD with momentum": "sgd"})
+    family: Any = param.Selector(objects={family.label: name for name, family in FAMILIES.items()})
+    kind: Any = param.Selector(
+        objects={"Normalised": "normalized", "Combinatorial": "combinatorial"}
+    )
+    optimizer: Any = param.Selector(objects={"Adam": "adam", "SGD with momentum": "sgd"})
     learning_rate = param.Number(_DEFAULT.learning_rate, step=0.001)
     momentum = param.Number(_DEFAULT.momentum, step=0.05)
     decay = param.Number(_DEFAULT.decay, step=0.01)
     weight_decay = param.Number(_DEFAULT.weight_decay, step=0.0001)
     dropout = param.Number(_DEFAULT.dropout, step=0.1)
-    init = param.Selector(objects={"Glorot": "glorot", "The paper's": "paper"})
+    init: Any = param.Selector(
+        objects={"Faint filters": "faint", "Glorot": "glorot", "The paper's": "paper"}
+    )
     batch_size = param.Integer(_DEFAULT.batch_size, bounds=(1, None))
     epochs = param.Integer(_DEFAULT.epochs, bounds=(1, MAX_EPOCHS))
     seed = param.Integer(_DEFAULT.seed, bounds=(0, None))
     device = param.String(_DEFAULT.device)
 
     model = param.Parameter(doc="The network on show. Set a torch module to train that instead.")
-    status = param.Selector(objects=list(get_args(Status)), constant=True)
+    status: Any = param.Selector(objects=list(get_args(Status)), constant=True)
     history = param.ClassSelector(class_=History, constant=True, doc="The run on show.")
     previous = param.ClassSelector(class_=History, constant=True, doc="The run before it.")
 
@@ -56,18 +63,15 @@ class TrainingState(TabState):
         super().__init__(workspace, **settings)
         self.run: BackgroundRun | None = None
         self._given: Any = None
-        self._posted = False
+        self._job, self._posted = f"{self.name} build", False
         #: Without a page, the run's own thread publishes too.
         self._publishing = threading.RLock()
         #: The settings, graph and given model from which `run` was made.
-        self._made_from: tuple[object, ...] = ()
+        self._made_from: dict[str, Any] = {}
         self.param.watch(self._forget_given, _STRUCTURE)
         self.param.watch(self._take_model, "model")
-        self.follow(self._preview, workspace.param.graph, *(self.param[name] for name in SETTINGS))
-
-    @property
-    def settings(self) -> Settings:
-        return Settings(**{name: getattr(self, name) for name in SETTINGS})
+        shared = (workspace.param[name] for name in _SHARED)
+        self.follow(self._preview, *shared, *(self.param[name] for name in SETTINGS))
 
     def start(self) -> None:
         """Train in the background: resume a paused run, or begin one with the present settings."""
@@ -87,7 +91,7 @@ class TrainingState(TabState):
 
     def stop(self) -> None:
         """End the run for good. Its curves and its model stay."""
-        self.workspace.jobs.cancel(self.name)
+        self.workspace.jobs.cancel(self._job)
         if self.run and self.status in ("running", "paused"):
             self.run.trainer.stop()
             self._settle()
@@ -114,8 +118,9 @@ class TrainingState(TabState):
         names = set(SETTINGS) - {"architecture", "K", "family", "seed", "device"}
         self.param.update({name: getattr(PAPER_PROTOCOL, name) for name in names})
 
-    def _sources(self) -> tuple[object, ...]:
-        return (*(getattr(self, name) for name in SETTINGS), self.workspace.graph, self._given)
+    def _sources(self) -> dict[str, Any]:
+        own = {name: getattr(self, name) for name in SETTINGS} | {"given": self._given}
+        return own | {name: getattr(self.workspace, name) for name in _SHARED}
 
     def _is_current(self) -> bool:
         return self._made_from == self._sources()
@@ -125,15 +130,7 @@ class TrainingState(TabState):
             self._prepare()
 
     def _prepare(self, then: Callable[[], None] = lambda: None) -> None:
-        chosen = {name: getattr(self, name) for name in SETTINGS}
-        shared, given, sources = self.workspace.graph, self._given, self._sources()
-
-        def work() -> "BackgroundRun":
-            settings = Settings(**chosen)
-            graph = _graph_for(settings, shared, given)
-            probe = int((pixels_of(graph) == CENTRE).argmax())
-            trainer = ge.training.Trainer(digits_task(graph), settings, model=given, probe=probe)
-            return ge.training.BackgroundRun(trainer)
+        sources = self._sources()
 
         def done(run: "BackgroundRun") -> None:
             trained = self.history is not None and self.history.latest.step
@@ -141,7 +138,9 @@ class TrainingState(TabState):
             self._publish(previous=self.history if trained else self.previous)
             then()
 
-        self.workspace.jobs.run(self.name, "Building the network", work, done)
+        self.workspace.jobs.run(
+            self.name, "Building the network", partial(_new_run, **sources), done
+        )
 
     def _launch(self) -> None:
         post = self.workspace.jobs.current_page()
@@ -161,12 +160,12 @@ class TrainingState(TabState):
                 post(deliver)
 
         if self.run:
-            self.workspace.jobs.cancel(self.name)
+            self.workspace.jobs.cancel(self._job)
             self.run.launch(notify)
             self._publish()
 
     def _settle(self) -> None:
-        """A script waits for the step in progress, so that it can use the model; a page does not."""
+        """A script waits for the step in progress, so as to use the model. A page does not."""
         if self.run and self.workspace.jobs.current_page() is None:
             self.run.wait()
         self._publish()
@@ -198,14 +197,25 @@ class TrainingState(TabState):
             self._publish()
 
 
-def _graph_for(settings: Settings, shared: Graph, given: Any) -> Graph:
-    """The graph that the digits are put on: the shared one if it has a node for each pixel."""
-    if isinstance(given, ge.nn.Network):
-        return given.graph
+def _new_run(graph: Graph, tree: Tree | None, given: Any, **chosen: Any) -> "BackgroundRun":
+    """The digits go on the shared graph if it suits them, and otherwise on the grid."""
+    settings = Settings(**chosen)
     layers = parse(settings.architecture)
     on_pixels = settings.family == "cnn" or any(layer.kind == "C" for layer in layers)
-    fits = shared.grid_shape == (28, 28) if on_pixels else shared.n_nodes == DIGIT_PIXELS
-    return shared if fits else _grid()
+    if isinstance(given, ge.nn.Network):
+        graph = given.graph
+    elif graph.grid_shape != (28, 28) and (on_pixels or graph.n_nodes != DIGIT_PIXELS):
+        graph = _grid()
+    levels = sum(layer.levels for layer in layers)
+    follows = tree and tree.graphs[0] is graph and tree.levels >= levels
+    trainer = ge.training.Trainer(
+        digits_task(graph),
+        settings,
+        model=given,
+        tree=tree if follows and not on_pixels and settings.family != "local" else None,
+        probe=int((pixels_of(graph) == CENTRE).argmax()),
+    )
+    return ge.training.BackgroundRun(trainer)
 
 
 @cache

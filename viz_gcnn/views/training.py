@@ -148,15 +148,17 @@ class _Results:
 
     def _tell(self) -> None:
         state, run = self.state, self.state.run
-        if run is None:
+        if run is None or state.history is None:
             return
         self._story.say("{}", _story(state.status, state.history, run.trainer.settings.epochs))
-        footprint = getattr(state.model, "footprint", None)
-        total = sum(weight.numel() for weight in state.model.parameters())
-        family = getattr(getattr(state.model, "blueprint", None), "family", None)
+        model = run.trainer.model
+        footprint = getattr(model, "footprint", None)
+        total = sum(weight.numel() for weight in model.parameters())
+        family = getattr(getattr(model, "blueprint", None), "family", None)
         layers = _stages(footprint, family) if footprint else "Your own model"
         self._layers.say("{} &ensp;{}", layers, counted(total, "parameter"))
-        used, shared = run.trainer.task.graph, state.workspace.graph
+        used = run.trainer.task.graph
+        shared: Any = state.workspace.graph
         if used is shared:
             self._where.say(
                 "Each of the 8,000 training digits is a signal on the open graph, {}: one pixel a "

@@ -1,10 +1,10 @@
 """The recurrence's step on tensors: the fused kernel on the CPU, a sparse product elsewhere."""
 
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, ClassVar
 from weakref import WeakKeyDictionary
 
 import torch
@@ -126,7 +126,13 @@ def scaled_operator(lap: Laplacian) -> Operator:
     return _operators.setdefault(lap, Operator(lap.scaled))
 
 
-class _Series(torch.autograd.Function):
+class Differentiable(torch.autograd.Function):
+    """An operation with a hand-written derivative. torch leaves ``apply`` without a type."""
+
+    apply: ClassVar[Callable[..., Tensor]]
+
+
+class _Series(Differentiable):
     @staticmethod
     def forward(ctx: Any, x: Tensor, step: Step[Tensor], theta: list[float]) -> Tensor:
         ctx.series = step, theta
@@ -141,8 +147,7 @@ class _Series(torch.autograd.Function):
 
 def apply_series(operator: Operator, theta: Iterable[float], x: Tensor) -> Tensor:
     """Σ_k θ_k T_k(M)x for a float32 or float64 (nodes, signals) tensor; differentiable in x."""
-    y: Tensor = _Series.apply(x, operator.step(x), [float(c) for c in theta])
-    return y
+    return _Series.apply(x, operator.step(x), [float(c) for c in theta])
 
 
 def filter_tensor(lap: Laplacian, theta: Floats, x: Tensor) -> Tensor:

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from gcnn_engine.errors import InputError
+from gcnn_engine.filters.torch_step import Differentiable
 from gcnn_engine.nn.base import Weighted, own_precision
 from gcnn_engine.nn.tensors import empty, matmul
 
@@ -23,7 +24,8 @@ class Dense(Weighted):
             raise InputError(f"The layer takes {len(self.weight):,} values, not {x.shape[-1]:,}.")
         rows = self.checked(x).flatten(end_dim=-2)
         with own_precision(x):
-            return matmul(rows, self.weight, self.bias).unflatten(0, x.shape[:-1])
+            y = matmul(rows, self.weight, self.bias)
+        return y.view(*x.shape[:-1], y.shape[1])
 
     def extra_repr(self) -> str:
         return ", ".join(map(str, self.weight.shape))
@@ -33,11 +35,11 @@ class FlatReLU(torch.nn.Module):
     """ReLU, then from node-major (batch, nodes, channels) to (batch, features), in one pass."""
 
     def forward(self, x: Tensor) -> Tensor:
-        y: Tensor = _BatchMajorReLU.apply(x)
+        y = _BatchMajorReLU.apply(x)
         return y.flatten(1)
 
 
-class _BatchMajorReLU(torch.autograd.Function):
+class _BatchMajorReLU(Differentiable):
     @staticmethod
     def forward(ctx: Any, x: Tensor) -> Tensor:
         y = torch.clamp_min(x, 0, out=empty(x, *x.shape))
@@ -48,7 +50,7 @@ class _BatchMajorReLU(torch.autograd.Function):
     def backward(ctx: Any, *gradients: Tensor) -> Tensor:
         (y,), (gradient,) = ctx.saved_tensors, gradients
         if torch.is_grad_enabled():  # a second derivative will follow
-            return gradient * (y > 0)
+            return gradient.where(y > 0, 0)
         out = empty(y, y.shape[1], y.shape[0], y.shape[2]).transpose(0, 1)
         torch.ops.aten.threshold_backward(gradient, y, 0, grad_input=out)
         return out

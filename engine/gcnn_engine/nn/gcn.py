@@ -73,7 +73,7 @@ class GCNConv(GraphConv):
         return apply_series(self._operator, _SERIES[self.variant], x.flatten(1)).view(x.shape)
 
     def _mix(self, x: Tensor, bias: Tensor | None) -> Tensor:
-        return matmul(x.flatten(0, 1), self.weight, bias).unflatten(0, x.shape[:2])
+        return matmul(x.flatten(0, 1), self.weight, bias).view(*x.shape[:2], self.out_channels)
 
     def responses(self) -> tuple[Tensor, Tensor]:
         """Straight lines over the eigenvalues of I − S or, when renormalised, of I − Â."""

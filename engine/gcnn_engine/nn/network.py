@@ -59,7 +59,7 @@ class Blueprint:
     options: dict[str, Any] = field(default_factory=dict)
 
     def convolution(self, graph: Graph, n_in: int, n_out: int, rng: torch.Generator) -> GraphConv:
-        options = self.options | {"generator": rng}
+        options: dict[str, Any] = self.options | {"generator": rng}
         if self.family in _GCN_VARIANTS:
             return GCNConv(graph, n_in, n_out, variant=_GCN_VARIANTS[self.family], **options)
         if self.family in _SPATIAL:
@@ -202,6 +202,7 @@ def build(
     kind: Kind = "normalized",
     lmax: float | Literal["estimate"] | None = None,
     tree: Tree | None = None,
+    method: str = "graclus",
     dropout: float = 0.0,
     per_node: bool = False,
     seed: int = 0,
@@ -210,9 +211,10 @@ def build(
     """A network in the paper's notation (see `parse`), ending in a layer of ``n_classes`` logits.
 
     ``family`` says what GC means (see `FAMILIES`), and ``options`` go to each such layer. Pooling
-    follows ``tree``, by default Graclus with this ``seed``; the locally connected family pools over
-    its own clusters, and the CNN over blocks of pixels. ``dropout`` follows each hidden dense
-    layer. With ``per_node`` the network answers for every node, and drops out each layer's input.
+    follows ``tree``, or else a coarsening by ``method`` with this ``seed``; the locally connected
+    family pools over its own clusters, and the CNN over blocks of pixels. ``dropout`` follows each
+    hidden dense layer. With ``per_node`` the network answers for every node, and the dropout comes
+    before every layer.
 
     >>> from gcnn_engine import grid_graph
     >>> model = build("GC32-P4-GC64-P4-FC512", grid_graph(28), n_classes=10, K=25)
@@ -228,7 +230,7 @@ def build(
     if tree is not None:
         _check_tree(tree, graph, family)
     elif family not in _SPATIAL:
-        tree = coarsen(graph, sum(layer.levels for layer in layers), seed=seed)
+        tree = coarsen(graph, sum(layer.levels for layer in layers), method, seed)
     blueprint = Blueprint(
         layers, n_classes, K, in_channels, family, kind, lmax, dropout, per_node, seed, options
     )

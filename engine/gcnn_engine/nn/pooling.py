@@ -10,7 +10,7 @@ from gcnn_engine.arrays import Floats, Ints
 from gcnn_engine.coarsening import Tree
 from gcnn_engine.cores import share_rows
 from gcnn_engine.errors import InputError, check_choice, check_integer, counted
-from gcnn_engine.filters.torch_step import uses_kernels
+from gcnn_engine.filters.torch_step import Differentiable, uses_kernels
 from gcnn_engine.jit import kernel
 from gcnn_engine.nn.base import Structured, node_major
 from gcnn_engine.nn.tensors import Constant, empty
@@ -126,7 +126,7 @@ def _winners(rows: Tensor, clusters: Tensor, n_clusters: int) -> Tensor:
     return holders.new_empty(shape).scatter_reduce(0, index, holders, "amin", include_self=False)
 
 
-class _Max(torch.autograd.Function):
+class _Max(Differentiable):
     @staticmethod
     def forward(ctx: Any, x: Tensor, runs: tuple[Ints, Ints]) -> Tensor:
         shape = (len(runs[0]) - 1, x.shape[1])

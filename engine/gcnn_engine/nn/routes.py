@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from gcnn_engine.filters.recurrence import Step, clenshaw, fill_terms
+from gcnn_engine.filters.torch_step import Differentiable
 from gcnn_engine.nn.tensors import empty, matmul
 
 Route = Literal["auto", "recurrence", "eigenbasis"]
@@ -46,7 +47,7 @@ def by_recurrence(step: Step[Tensor], x: Tensor, weight: Tensor, bias: Tensor | 
         return matmul(terms, weight.reshape(K * n_in, n_out), bias).view(nodes, batch, n_out)
     side_by_side = weight.transpose(0, 1).reshape(n_in, K * n_out)
     mixed = matmul(x.reshape(nodes * batch, n_in), side_by_side)
-    y: Tensor = _Sum.apply(mixed.view(nodes, batch, K, n_out), step)
+    y = _Sum.apply(mixed.view(nodes, batch, K, n_out), step)
     return y if bias is None else y + bias
 
 
@@ -61,13 +62,13 @@ def by_eigenbasis(modes: Tensor, x: Tensor, gains: Tensor, bias: Tensor | None) 
 
 def gains_from(basis: Tensor, weight: Tensor) -> Tensor:
     """The (d, in, out) gains that (K, in, out) weights give to K functions sampled at d points."""
-    return matmul(basis, weight.flatten(1)).unflatten(1, weight.shape[1:])
+    return matmul(basis, weight.flatten(1)).view(len(basis), *weight.shape[1:])
 
 
 # L̃ is symmetric, so each of the next two is the other's derivative.
 
 
-class _Terms(torch.autograd.Function):
+class _Terms(Differentiable):
     """x ↦ [T_0·x, …, T_{K−1}·x], from (nodes, batch, c) to (nodes, batch, K, c)."""
 
     @staticmethod
@@ -84,7 +85,7 @@ class _Terms(torch.autograd.Function):
         return _Sum.apply(gradients[0], ctx.step), None, None
 
 
-class _Sum(torch.autograd.Function):
+class _Sum(Differentiable):
     """[z_0, …, z_{K−1}] ↦ Σ_k T_k·z_k, from (nodes, batch, K, c) to (nodes, batch, c)."""
 
     @staticmethod

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from gcnn_engine.filters.cpu_step import aligned_empty
-from gcnn_engine.filters.torch_step import uses_kernels
+from gcnn_engine.filters.torch_step import Differentiable, uses_kernels
 
 # On AMD processors oneDNN multiplies about twice as fast as the MKL behind torch.mm.
 _HAS_ONEDNN = torch.backends.cpu.get_cpu_capability().startswith("AVX") and hasattr(
@@ -69,12 +69,11 @@ def matmul(a: Tensor, b: Tensor, bias: Tensor | None = None) -> Tensor:
     """``a @ b + bias`` for two matrices, differentiable to any order."""
     large = a.numel() * b.shape[1] >= _WORTH_ONEDNN
     if _HAS_ONEDNN and large and a.dtype == torch.float32 and uses_kernels(a):
-        product: Tensor = _Product.apply(a, b, bias)
-        return product
+        return _Product.apply(a, b, bias)
     return a @ b if bias is None else torch.addmm(bias, a, b)
 
 
-class _Product(torch.autograd.Function):
+class _Product(Differentiable):
     @staticmethod
     def forward(ctx: Any, a: Tensor, b: Tensor, bias: Tensor | None) -> Tensor:
         need_a, need_b, _ = ctx.needs_input_grad

@@ -27,7 +27,7 @@ class BackgroundRun:
         return "running" if self._busy else self.trainer.status
 
     def launch(self, notify: Callable[[], None], every: float = 0.5) -> None:
-        """Start or resume. The thread calls ``notify`` at most ``every`` seconds, and at its end."""
+        """Start or resume. The thread calls ``notify`` ``every`` so many seconds, and last."""
         if self.status in ("ready", "paused"):
             work = (self.trainer.run(), notify, every)
             self._thread, self._busy = threading.Thread(target=self._train, args=work), True

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from gcnn_engine.arrays import Floats
+from gcnn_engine.coarsening import Tree
 from gcnn_engine.errors import InputError, check_integer
 from gcnn_engine.nn.base import GraphConv
 from gcnn_engine.nn.dense import Dropout
@@ -52,11 +53,13 @@ class Trainer:
         settings: Settings | None = None,
         *,
         model: torch.nn.Module | None = None,
+        tree: Tree | None = None,
         report_every: int = 10,
         probe: int | None = None,
     ) -> None:
         """A ``model`` of your own takes the place of the one that ``settings`` describe, and is
-        trained in place. ``probe`` is a node at which snapshots show the first layer's kernels."""
+        trained in place; a ``tree`` takes the place of their coarsening. ``probe`` is a node at
+        which snapshots show the first layer's kernels."""
         self.task, self.settings, self.probe = task, settings or Settings(), probe
         self.report_every = check_integer("report_every", report_every, 1)
         self.device = choose_device(self.settings.device)
@@ -65,7 +68,7 @@ class Trainer:
         self.steps_per_epoch = -(-len(inputs) // self.batch_size)
         self.total_steps = self.steps_per_epoch * self.settings.epochs
 
-        self.model = new_model(task, self.settings) if model is None else model
+        self.model = new_model(task, self.settings, tree) if model is None else model
         if isinstance(self.model, Network):
             self.model.check_batch(self.batch_size)
         self.optimizer = new_optimizer(self.model.to(self.device), self.settings)
@@ -129,7 +132,7 @@ class Trainer:
     def evaluate(self, split: Split = "validation") -> Evaluation:
         inputs, targets = self._data[split]
         self.model.eval()
-        parts = []
+        parts: list[Tensor] = []
         for batch in inputs.split(self.batch_size):
             report("Evaluating the network", len(parts) * self.batch_size / len(inputs))
             parts.append(self.model(batch.to(self._dtype)))
@@ -138,7 +141,7 @@ class Trainer:
         return Evaluation(float(loss), score, outputs.cpu().numpy())
 
     def snapshot(self) -> Snapshot:
-        """Where the run stands now, freshly evaluated. Do not call it while another thread trains."""
+        """Where the run stands, freshly evaluated. Not for use while another thread trains."""
         return self._snapshot(None, self.evaluate())
 
     def state_dict(self) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import torch
 
+from gcnn_engine.coarsening import Tree
 from gcnn_engine.errors import InputError
 from gcnn_engine.nn.base import Weighted
 from gcnn_engine.nn.dense import Dense
@@ -9,8 +10,10 @@ from gcnn_engine.nn.network import Network, build
 from gcnn_engine.training.settings import Settings
 from gcnn_engine.training.tasks import Task
 
+_FAINT = 0.15
 
-def new_model(task: Task, settings: Settings) -> Network:
+
+def new_model(task: Task, settings: Settings, tree: Tree | None = None) -> Network:
     model = build(
         settings.architecture,
         task.graph,
@@ -19,11 +22,15 @@ def new_model(task: Task, settings: Settings) -> Network:
         in_channels=task.splits["train"][0].shape[2],
         family=settings.family,
         kind=settings.kind,
+        method=settings.method,
+        tree=tree,
         dropout=settings.dropout,
         per_node=task.per_node,
         seed=settings.seed,
     )
-    if settings.init == "paper":
+    if settings.init == "faint" and model.convolutions:
+        model.convolutions[0].weight.data *= _FAINT
+    elif settings.init == "paper":
         rng = torch.Generator().manual_seed(settings.seed)
         for layer in model.layers:
             if isinstance(layer, Weighted) and layer.bias is not None:

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Literal, get_args
 
+from gcnn_engine.coarsening import METHODS
 from gcnn_engine.errors import InputError, check_choice, check_integer
 from gcnn_engine.graphs.laplacian import Kind
 from gcnn_engine.limits import MAX_TERMS
 from gcnn_engine.nn.architecture import FAMILIES, PAPER, parse
 
 Optimizer = Literal["adam", "sgd"]
-Init = Literal["glorot", "paper"]
+Init = Literal["faint", "glorot", "paper"]
 
 MAX_EPOCHS = 10_000
 
@@ -29,8 +30,10 @@ class Settings:
     K: int = 25
     family: str = "chebyshev"
     kind: Kind = "normalized"
+    #: How the graph is coarsened for pooling.
+    method: str = "graclus"
     optimizer: Optimizer = "adam"
-    learning_rate: float = 0.001
+    learning_rate: float = 0.002
     #: Used by SGD only.
     momentum: float = 0.9
     #: What the learning rate is multiplied by after each epoch.
@@ -38,8 +41,9 @@ class Settings:
     #: The loss gains weight_decay · ½‖w‖² over the dense layers' weights and biases.
     weight_decay: float = 5e-4
     dropout: float = 0.5
-    #: "paper": weights of deviation 0.1, cut off at 0.2, and biases of 0.1.
-    init: Init = "glorot"
+    #: "faint" is Glorot's with a weak first convolution, so that its filters show what was learnt
+    #: and not the random start. "paper": weights of deviation 0.1, cut off at 0.2; biases of 0.1.
+    init: Init = "faint"
     batch_size: int = 100
     epochs: int = 10
     seed: int = 0
@@ -50,6 +54,7 @@ class Settings:
         parse(self.architecture)
         check_choice("family", self.family, FAMILIES)
         check_choice("kind", self.kind, get_args(Kind))
+        check_choice("method", self.method, METHODS)
         check_choice("optimizer", self.optimizer, get_args(Optimizer))
         check_choice("init", self.init, get_args(Init))
         check_integer("K", self.K, 1, MAX_TERMS)

@@ -80,6 +80,11 @@ class SignalClassification(Task):
         self.splits = {"train": (inputs[0], first), "validation": (inputs[1], second)}
 
     def loss(self, outputs: "Tensor", targets: "Tensor") -> "Tensor":
+        if outputs.shape[1:] != (self.n_outputs,):
+            raise InputError(
+                f"The model must give {self.n_outputs} logits for each signal, one a class, "
+                f"not {tuple(outputs.shape[1:])}."
+            )
         return -outputs.log_softmax(1).gather(1, targets[:, None]).mean()
 
     def score(self, outputs: "Tensor", targets: "Tensor") -> float:

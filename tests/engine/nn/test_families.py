@@ -102,6 +102,12 @@ def test_chebyshev_responses_are_the_filters(device):
     np.testing.assert_allclose(gains[:, 1, 2].cpu(), expected, atol=1e-12)
 
 
+def test_kernels_are_the_localised_filters(device):
+    conv = scrambled(nn.ChebConv(LAP, 2, 3, 3), device).requires_grad_(False)
+    expected = ge.Chebyshev(conv.weight[:, 1, 2].tolist()).localize(LAP, 5)
+    np.testing.assert_allclose(conv.kernels(5)[:, 1, 2].cpu(), expected, atol=1e-12)
+
+
 @pytest.mark.parametrize("threshold", [0, 1])
 def test_locally_connected(device, threshold):
     conv = scrambled(nn.LocallyConnected(GRAPH, 2, 3, threshold=threshold), device)

@@ -42,6 +42,7 @@ def test_every_family_trains_copies_and_reloads(device, family):
     x = randn(4, 36, 2, device=device, dtype=torch.float32)
     model(x).square().sum().backward()
     assert all(parameter.grad.any() for parameter in model.parameters())
+    assert model.footprint.parameters == sum(weight.numel() for weight in model.parameters())
     other = nn.build(SMALL, GRID, 3, K=4, in_channels=2, family=family, seed=1).to(device)
     other.load_state_dict(model.state_dict())
     assert torch.equal(other(x), model(x))
@@ -72,6 +73,11 @@ def test_loading_takes_on_the_hierarchy_and_keeps_the_optimiser_working():
     assert not model.layers.training
     with pytest.raises(ge.InputError, match="not a pairing of this graph"):
         nn.build(SMALL, GRID, K=3).load_state_dict(saved.state_dict())
+
+
+def test_second_derivatives_of_a_whole_network(device):
+    model = scrambled(nn.build("GC2-P2-FC3", ge.path_graph(5), 2, K=2), device)
+    assert torch.autograd.gradgradcheck(model, randn(2, 5, 1, device=device), nondet_tol=1e-12)
 
 
 def test_the_seed_decides_and_the_global_generator_is_left_alone():

@@ -1,4 +1,6 @@
 import io
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -11,8 +13,11 @@ import gcnn_engine as ge
 from gcnn_engine.filters.torch_step import device_path
 from gcnn_engine.training import (
     PAPER_PROTOCOL,
+    BackgroundRun,
+    History,
     Settings,
     SignalClassification,
+    Snapshot,
     Trainer,
     digits_task,
 )
@@ -180,3 +185,49 @@ def test_a_tables_columns_align_by_name():
     signals, labels = halves(5, 0)
     task = SignalClassification(GRID, (pd.DataFrame(signals).iloc[:, ::-1], labels), halves(5, 0))
     np.testing.assert_array_equal(task.splits["train"][0], task.splits["validation"][0])
+
+
+def test_nodes_named_after_pixels_hold_those_pixels():
+    names = np.random.default_rng(0).permutation(784)
+    shuffled = digits_task(replace(ge.path_graph(784), names=names)).splits["validation"][0]
+    np.testing.assert_array_equal(shuffled, digits_task().splits["validation"][0][:, names])
+
+
+def test_any_torch_module_can_be_trained(settings):
+    model = torch.nn.Sequential(torch.nn.Flatten(), torch.nn.Linear(36, 2)).double()
+    *_, last = Trainer(TASK, settings, model=model).run()
+    assert last.validation.score > 0.9
+    with pytest.raises(ge.InputError, match="2 logits"):
+        Trainer(TASK, settings, model=ge.nn.build("FC3", GRID, n_classes=5)).train_step()
+
+
+def test_history_stays_small_and_covers_the_whole_run():
+    history = History.starting_at(Snapshot("running", 0, 5000, 0, 0))
+    for step in range(1, 5000):
+        history = history.extended(Snapshot("running", step, 5000, step, 0, loss=-step))
+    epochs, losses = np.array(history.losses).T
+    assert len(epochs) <= 1000
+    assert (epochs[0], epochs[-1]) == (1, 4999)
+    assert 0 < np.diff(epochs).min() <= np.diff(epochs).max() < 30
+    np.testing.assert_array_equal(losses, -epochs)
+
+
+def test_a_background_run_reports_a_crash_and_gives_its_core_back(settings):
+    threads, run, seen = torch.get_num_threads(), BackgroundRun(Trainer(TASK, settings)), []
+    run.trainer.model.register_forward_hook(lambda *_: 1 / 0)
+    run.launch(lambda: seen.append(run.status))
+    run.wait()
+    assert seen == ["failed"]
+    assert "ZeroDivisionError" in run.history.latest.message
+    with ThreadPoolExecutor(1) as fresh:
+        assert fresh.submit(torch.get_num_threads).result() == threads
+
+
+def test_python_exits_cleanly_in_the_middle_of_a_background_run():
+    script = (
+        "from gcnn_engine.training import *; import threading; going = threading.Event();"
+        "run = BackgroundRun(Trainer(digits_task(), Settings('GC2-P4', K=2, epochs=9999)));"
+        "run.launch(going.set); going.wait()"
+    )
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, check=False)
+    assert (done.returncode, done.stderr) == (0, b"")
