@@ -47,7 +47,13 @@ def coarsen(
     """
     if not isinstance(graph, Graph):
         raise InputError(f"Expected a Graph, not a {type(graph).__name__}: see as_graph.")
+    if method == "kron":
+        raise InputError(
+            "Kron reduction selects nodes, so it has no pooling tree: see kron_reduce."
+        )
     check_choice("method", method, METHODS)
+    if not isinstance(visit, Mapping | None):
+        raise InputError("visit maps a level to the nodes to visit first, as in {0: [3, 1]}.")
     depth, target = _goal(graph, levels, reduction)
     plan = METHODS[method].start(np.random.default_rng(check_integer("The seed", seed, 0)))
     chosen = {check_integer("A level", k, 0, depth - 1): v for k, v in (visit or {}).items()}

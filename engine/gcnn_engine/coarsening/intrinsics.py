@@ -1,4 +1,4 @@
-"""Two processor instructions that numba has no name for. LLVM emulates them where they are absent."""
+"""Two processor instructions that numba has no name for. Where one is absent, LLVM makes do."""
 
 from typing import Any
 

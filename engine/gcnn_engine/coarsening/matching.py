@@ -36,7 +36,7 @@ class Scores:
 
     @classmethod
     def normalised_cut(cls, weights: sparse.csr_array, degrees: Floats) -> "Scores":
-        """W_ij (1/d_i + 1/d_j): the share of each end's weight that the merge takes out of the cut."""
+        """W_ij (1/d_i + 1/d_j): the share of the ends' weight that merging takes off the cut."""
         return cls(weights.data, 1 / np.maximum(degrees, np.finfo(float).tiny))
 
     @classmethod

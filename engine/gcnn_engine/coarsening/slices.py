@@ -76,13 +76,14 @@ class Stretch:
 def arranged(
     graph: Graph, signal: Floats, nodes: Ints, places: Ints, length: int, most: int = 256
 ) -> tuple[Floats, Floats]:
-    """The weight matrix and the signal, with ``nodes`` at ``places`` in an order of that ``length``.
+    """The weight matrix and the signal, with ``nodes`` at ``places`` in an order so long.
 
     Past ``most`` places, neighbouring ones share a cell: weights add up, and the signal shows its
     maximum. A cell with no node is NaN in the signal.
 
     >>> from gcnn_engine import path_graph
-    >>> matrix, strip = arranged(path_graph(2), np.array([5.0, 7]), np.arange(2), np.array([2, 0]), 3)
+    >>> signal, nodes, places = np.array([[5, 7], [0, 1], [2, 0]])
+    >>> matrix, strip = arranged(path_graph(2), signal, nodes, places, length=3)
     >>> matrix[0].tolist(), strip.tolist()
     ([0.0, 0.0, 1.0], [7.0, nan, 5.0])
     """

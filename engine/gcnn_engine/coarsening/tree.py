@@ -1,7 +1,7 @@
 """The hierarchy of graphs, read as the paper's balanced binary tree.
 
-Every node has two children: a matched pair, or a singleton and a fake node. A fake node has two fake
-children. Numbered from left to right, slot k has the children 2k and 2k + 1, so pooling the
+Every node has two children: a matched pair, or a singleton and a fake node. A fake node has two
+fake children. Numbered from left to right, slot k has the children 2k and 2k + 1, so pooling the
 graph is pooling a line. Padding doubles with each level, so only `Tree.slots` ever builds it.
 """
 

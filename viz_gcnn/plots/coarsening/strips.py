@@ -8,6 +8,7 @@ from bokeh.plotting import figure
 from gcnn_engine.arrays import Floats, Ints
 from gcnn_engine.coarsening.pooling import Pooled
 from gcnn_engine.coarsening.slices import FAKE, Stretch, arranged
+from viz_gcnn.plots.canvas import named_source
 from viz_gcnn.plots.coarsening.marks import ACTIVE, COLOURS, INK
 from viz_gcnn.plots.coarsening.tree import LevelPlot
 from viz_gcnn.plots.colours import BLUE, GREY, SELECTED, Scale
@@ -29,14 +30,10 @@ cells.forEach(({data}, side) => {
 """
 
 
-def _source(name: str, *columns: str) -> models.ColumnDataSource:
-    return models.ColumnDataSource({column: [] for column in columns}, name=name, syncable=False)
-
-
 def _image(plot: figure, name: str, mapper: models.ColorMapper) -> models.ColumnDataSource:
-    source = _source(name, "image", "y", "dw", "dh")
-    plot.image("image", 0, "y", "dw", "dh", source=source, color_mapper=mapper)
-    return source
+    images = named_source(name, "image", "y", "dw", "dh")
+    plot.image("image", 0, "y", "dw", "dh", source=images, color_mapper=mapper)
+    return images
 
 
 class LevelStrips(LevelPlot):
@@ -123,10 +120,10 @@ class _Order:
             _image(plot, f"{name}-matrix", heavy),
             _image(plot, f"{name}-strip", values),
         )
-        self._windows = _source(f"{name}-windows", "left", "right", "top", "bottom")
+        self._windows = named_source(f"{name}-windows", "left", "right", "top", "bottom")
         plot.quad(source=self._windows, fill_alpha=0, line_color=INK, line_width=1.2)
-        self.cells = _source(f"{name}-cells", "x", "window", "won", "name", "value", "winner")
-        self.lit = _source(f"{name}-lit", "x", "won")
+        self.cells = named_source(f"{name}-cells", "x", "window", "won", "name", "value", "winner")
+        self.lit = named_source(f"{name}-lit", "x", "won")
         column = {"x": "x", "top": 1, "bottom": self._BOTTOM, "line_width": 0}
         self._targets = plot.vbar(source=self.cells, alpha=0, **column)
         self._lit = plot.vbar(source=self.lit, color=ACTIVE, alpha=0.3, **column)
@@ -135,7 +132,7 @@ class _Order:
         plot.scatter("x", source=self.lit, alpha="won", size=16, **arrow)
         tooltips = [("node", "@name"), ("value", "@value"), ("its window's max", "@winner")]
         self.hover = models.HoverTool(renderers=[self._targets], tooltips=tooltips, limit=1)
-        self.hover.point_policy = "follow_mouse"
+        self.hover.update(point_policy="follow_mouse", attachment="above")
         plot.add_tools(self.hover)
 
     def show(self, matrix: Floats, strip: Floats, length: int) -> None:

@@ -10,6 +10,7 @@ from bokeh.plotting import figure
 from gcnn_engine.arrays import Floats, Ints
 from gcnn_engine.coarsening.pooling import Pooled
 from gcnn_engine.coarsening.slices import FAKE, FREE, Stretch, kinds
+from viz_gcnn.plots.canvas import named_source
 from viz_gcnn.plots.coarsening.marks import ACTIVE, COLOURS, INK, KINDS, MARKERS
 from viz_gcnn.plots.colours import GREY, SELECTED, Scale
 
@@ -52,7 +53,7 @@ class LevelPlot:
 
     def _frame(self, stretch: Stretch, below: float = 0.5) -> None:
         self.stretch = stretch
-        self.figure.x_range.update(start=0, end=stretch.width)
+        self.figure.x_range.update(start=-0.015 * stretch.width, end=1.015 * stretch.width)
         self.figure.y_range.update(start=stretch.low - below, end=stretch.high + 0.5)
         self._ticks.ticks = list(stretch.levels)
 
@@ -70,9 +71,8 @@ class TreePlot(LevelPlot):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         plot = self.figure
-        self._nodes = models.ColumnDataSource(name=f"{name}-nodes", syncable=False)
-        self._labels = models.ColumnDataSource({"x": [], "y": [], "text": []}, syncable=False)
-        self._nodes.data = {column: [] for column in _COLUMNS}
+        self._nodes = named_source(f"{name}-nodes", *_COLUMNS)
+        self._labels = named_source(f"{name}-slots", "x", "y", "text")
         link = {"line_color": "link", "line_width": "width", "line_alpha": "strength"}
         plot.segment("x", "y", "to_x", "to_y", source=self._nodes, **link)
         plot.scatter(source=self._nodes, size="halo", color=ACTIVE, fill_alpha=0.3)
@@ -89,8 +89,8 @@ class TreePlot(LevelPlot):
             source=self._nodes, size="ring", fill_color=None, line_color=SELECTED, line_width=1.8
         )
         words = {"text_color": INK, "text_font_size": "11px"}
-        plot.text(source=self._nodes, x_offset=11, anchor="center_left", **words)
-        plot.text(source=self._labels, y_offset=11, anchor="top_center", **words)
+        plot.text(source=self._nodes, x_offset=14, anchor="center_left", **words)
+        plot.text(source=self._labels, y_offset=12, anchor="top_center", **words)
         tooltips = [("node", "@name"), ("slot", "@slot"), ("is", "@about")]
         plot.add_tools(models.HoverTool(renderers=[marks], tooltips=tooltips, limit=1))
 
@@ -131,10 +131,10 @@ class TreePlot(LevelPlot):
             nodes = stretch.nodes(row)
             real, values = nodes >= 0, pooled.values[row][nodes]
             columns = _row(stretch, row, nodes, kinds(tree, row, nodes=nodes), lit(row))
-            texts = [f"{value:.3g}" for value in values]
+            texts = [f"{value:.3g}".replace("-", "−") for value in values]
             columns["colour"] = np.where(real, colours_of(values, scale), columns["colour"])
             columns["about"] = np.where(real, texts, "fake: it holds no value")
-            if stretch.width <= _ROOMY or row >= stretch.low + 2:
+            if stretch.width <= _ROOMY or row >= stretch.low + 3:
                 columns["text"] = np.where(real, texts, "")
             if pooled.reduce == "max" and row < stretch.high:
                 above = pooled.winners[row + 1][tree.parents[row][nodes]]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+import pandas as pd
 import param
 
 import gcnn_engine as ge
@@ -19,6 +20,8 @@ MAX_EDITED_NODES = 20_000
 #: How many levels above its lowest the tree shows, and how many slots wide it is.
 _TREE_DEPTH, _TREE_WIDTH = 4, 48
 _FIGURE_LEVELS = 2
+#: A graph with more nodes opens on a close-up.
+_MAX_WHOLE = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +88,7 @@ class ReplayState(TabState):
     selected_level = param.Integer(
         0, bounds=(0, None), doc="The selection is the selected node's ancestor on this level."
     )
+    close_up = param.Boolean(False, doc="Zoom in on the node last selected or visited.")
 
     hierarchy = param.ClassSelector(class_=Hierarchy, doc="The result of coarsening.")
     tree = param.ClassSelector(class_=Tree, doc="Its tree.")
@@ -95,9 +99,10 @@ class ReplayState(TabState):
         super().__init__(workspace, **settings)
         self._edits: list[tuple[ge.Graph, ge.Graph]] = []
         self._figure_depth = False
-        self._suit_depth()
+        self._names: pd.Index | None = None
+        self._suit_graph()
         shared, own = workspace.param, self.param
-        workspace.param.watch(self._suit_depth, "graph")
+        workspace.param.watch(self._suit_graph, "graph")
         # The chosen nodes of level 1 and above mean nothing in another hierarchy.
         workspace.param.watch(self._forget_visits, ["graph", "method"])
         own.watch(self._forget_visits, "seed")
@@ -117,6 +122,7 @@ class ReplayState(TabState):
             with param.parameterized.batch_call_watchers(self):
                 self.param.update(hierarchy=hierarchy, tree=hierarchy.tree, stale=False)
                 self._refresh()
+            shared.tree = hierarchy.tree if visit else None
 
         self.stale = True
         shared.jobs.run("coarsen", "Coarsening", work, done)
@@ -155,7 +161,7 @@ class ReplayState(TabState):
             self.selected_level = level
 
     def jump(self) -> None:
-        """Go to the decision that matched the selection on the level in sight, or left it single."""
+        """Go to the decision that matched the selection on this level, or left it single."""
         if self.ready:
             level = min(self.level, self.tree.levels - 1)
             node = self.tree.lineage(self.workspace.node)[level]
@@ -229,7 +235,17 @@ class ReplayState(TabState):
         with param.parameterized.discard_events(self):
             self.visit = {}
 
-    def _suit_depth(self, *_: object) -> None:
+    def _suit_graph(self, *_: object) -> None:
+        """Start afresh on other nodes; keep the place if only the edges have changed."""
+        names = self.workspace.graph.names
+        if self._names is None or not names.equals(self._names):
+            self.param.update(
+                level=0, decision=None, selected_level=0, close_up=len(names) > _MAX_WHOLE
+            )
+        self._names = names
+        self._suit_depth()
+
+    def _suit_depth(self) -> None:
         """The paper's figure has two levels, so its example gets two unless others were chosen."""
         shared = self.workspace
         usual = shared.param.levels.default

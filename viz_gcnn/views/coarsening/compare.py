@@ -9,7 +9,7 @@ from viz_gcnn.plots.colours import Scale
 from viz_gcnn.state.coarsening.studies import KRON, RIVALS, CoarseningState, Comparison, Side
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
-from viz_gcnn.views.coarsening.page import Page, number, row
+from viz_gcnn.views.coarsening.page import Page, number, row, show_level
 from viz_gcnn.views.coarsening.tables import figure, table
 
 #: Each measure's heading, its format, and the sign of a change for the better.
@@ -57,7 +57,8 @@ class ComparePage(Page):
         key = widgets.Text(
             "Bold is the better of the two. <b>Norm. cut</b>: the share of a cluster's weight that "
             "leaves it, on average. <b>Eigenvalue error</b>: the mean relative error in the first "
-            "10. <b>Signal error</b>: after pooling and unpooling; 1 is as bad as keeping only the mean.",
+            "10. <b>Signal error</b>: after pooling and unpooling; 1 is as bad as keeping only "
+            "the mean.",
             muted=True,
         )
         self.lay_out(row(*(widgets.stack(a, view.pane(b), c) for a, b, c in panels)), key)
@@ -95,8 +96,8 @@ class ComparePage(Page):
             "graph": "<b>{}</b>, on the graph of level {}.",
         }[show]
         kron = (
-            " <b>Kron reduction has no pooling tree</b>, so no network here can pool with it: it keeps "
-            "half of the nodes, and the others are interpolated from them."
+            " <b>Kron reduction has no pooling tree</b>, so no layer can pool with it: it "
+            "keeps half of the nodes, and the others are interpolated from them."
         )
         ending = (
             kron if sides[1].method == KRON else " The two pictures share one zoom and one scale."
@@ -116,10 +117,7 @@ class ComparePage(Page):
         scale = Scale.centred(*shown) if show == "error" else Scale.spanning(signal)
         drawn = level if show == "graph" else 0
         for canvas, side, values in zip(self._canvases, comparison.sides, shown, strict=True):
-            graph = side.reduced.graphs[drawn]
-            if canvas.graph is not graph:
-                canvas.set_graph(graph, side.xy[drawn])
-                canvas.viewport.show(side.xy[0], canvas.spacing)  # they share one camera
+            show_level(canvas, side.reduced.graphs[drawn], side.xy[drawn], side.xy[0])
             canvas.set_values(values, scale, "error" if show == "error" else "signal")
         self._ring()
 

@@ -29,8 +29,8 @@ def sentence(moment: Moment) -> Markup:
     counts = tree.counts(level)
     if level == tree.levels:
         return Markup(
-            "<b>Level {}</b> is the coarsest. It has {} for the graph's {:,}. The tree below it has "
-            "{:,} leaves, {:,} of them fake."
+            "<b>Level {}</b> is the coarsest. It has {} for the graph's {:,}. The tree below it "
+            "has {:,} leaves, {:,} of them fake."
         ).format(
             level,
             counted(counts.nodes, "node"),
@@ -40,7 +40,7 @@ def sentence(moment: Moment) -> Markup:
         )
     return Markup(
         "<b>Level {}</b> is matched: its {} made <b>{}</b> and left <b>{}</b>, which become the {} "
-        "of level {}. Step through the decisions to see how, or click a node."
+        "of level {}. Step through the decisions, or click a node."
     ).format(
         level,
         counted(counts.nodes, "node"),
@@ -90,10 +90,14 @@ def card(moment: Moment) -> Markup:
     """The close-up and the scores, under a title."""
     decision, level = moment.decision, moment.decision_level
     total = moment.tree.matchings[level].n_decisions
-    lead = "Decision" if moment.index is not None else "The selected node: decision"
-    title = Markup("<b>{} {:,}</b> of {:,}{}").format(
-        lead, decision.index + 1, total, "" if level == moment.level else f", level {level}"
+    where = "" if level == moment.level else f" on level {level}"
+    title = Markup("<b>Decision {:,}</b> of {:,}{}: the visit to <b>{}</b>").format(
+        decision.index + 1, total, where, _name(moment, decision.node, 12)
     )
+    if moment.index is None:
+        title += Markup(
+            '<div style="font-size:12.5px;opacity:0.75">It settled the selected node.</div>'
+        )
     return title + _close_up(moment) + _scores(moment)
 
 
@@ -133,7 +137,7 @@ def _verdict(score: float, best: float, free: bool) -> list[object]:
 
 
 def _close_up(moment: Moment) -> Markup:
-    """The visited node among its neighbours, which keep their order round it but not their range."""
+    """The visited node among its neighbours, which are spread evenly in their order round it."""
     decision, level = moment.decision, moment.decision_level
     xy, nodes = moment.hierarchy.xy[level], decision.neighbours[:_MAX_SPOKES]
     dx, dy = (xy[nodes] - xy[decision.node]).T
@@ -162,7 +166,7 @@ def _close_up(moment: Moment) -> Markup:
     marks += Markup('<circle r="15" fill="{0}" fill-opacity="0.3" stroke="{0}"/>').format(ACTIVE)
     marks += _node(0, 0, COLOURS[SINGLETON if single else REGULAR], single, 1)
     return Markup(
-        '<svg viewBox="-165 -74 330 148" role="img" aria-label="The visited node and its neighbours" '
+        '<svg viewBox="-165 -74 330 148" role="img" aria-label="The node and its neighbours" '
         'style="display:block;width:100%;height:clamp(130px,21vh,240px)" font-size="11" '
         'dominant-baseline="central">{}{}</svg>'
     ).format(lines, marks)

@@ -1,11 +1,13 @@
 """The page that shows which input nodes can reach a unit of a network."""
 
+from itertools import cycle, islice
+
 import numpy as np
 import panel as pn
 import panel_material_ui as pmui
 
 from gcnn_engine.errors import counted
-from viz_gcnn.plots.colours import SEQUENTIAL
+from viz_gcnn.plots.colours import CATEGORIES, SELECTED
 from viz_gcnn.state.coarsening.studies import CoarseningState, Fields
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
@@ -31,7 +33,8 @@ class FieldPage(Page):
         self.controls = [architecture, self._terms, self._depth]
         rule = widgets.Text(
             "A convolution (GC) adds K − 1 hops on its own level, where each hop spans whole "
-            "clusters. A pool (P) joins the fields of its members. A dense layer (FC) sees every node.",
+            "clusters. A pool (P) joins the fields of its members. A dense layer (FC) sees "
+            "every node.",
             muted=True,
         )
         side = pn.Column(
@@ -45,7 +48,7 @@ class FieldPage(Page):
         layers, graph = fields.layers, fields.tree.graphs[0]
         depth = min(self.state.depth, len(layers))
         names = ["the input", *(f"{place}. {layer}" for place, layer in enumerate(layers, 1))]
-        colours = [SEQUENTIAL[int(at)] for at in np.linspace(len(SEQUENTIAL) - 1, 0, len(names))]
+        colours = [SELECTED, *islice(cycle(CATEGORIES), len(layers))]
         codes = np.where(fields.depths <= depth, fields.depths, -1)
         self._canvas.set_graph(graph, self.workspace.xy)
         self._canvas.set_categories(codes, names[: depth + 1], colours, title="reached from")
@@ -68,8 +71,8 @@ class FieldPage(Page):
             "{}", table(["after layer", "level", "input nodes", "share"], rows, lit=depth)
         )
         self.story.say(
-            "After <b>{}</b>, {} can be reached by <b>{:,} of the {}</b>. Each has the colour of the "
-            "layer that first lets it in. Click another node to move the unit.",
+            "After <b>{}</b>, {} can be reached by <b>{:,} of the {}</b>. Each has the colour of "
+            "the layer that first lets it in. Click another node to move the unit.",
             "-".join(map(str, layers[:depth])),
             "any unit" if dense[depth] else f"the unit above node {graph.names[fields.node]}",
             sizes[depth],
@@ -80,5 +83,5 @@ class FieldPage(Page):
             label=f"K = {fields.K} terms, reaching {hops}", end=max(fields.K, 50)
         )
         self._depth.param.update(
-            label=f"A unit after layer {names[depth]}", end=max(len(layers), 2)
+            label=f"The unit: after layer {depth}, {layers[depth - 1]}", end=max(len(layers), 2)
         )

@@ -19,7 +19,8 @@ class ArrowKeys(JSComponent):  # type: ignore[misc]
       const fields = 'input, textarea, select, [role=combobox], [role=listbox], [role=option]'
       const listen = event => {
         const target = event.composedPath()[0]
-        if (!event.key?.startsWith('Arrow') || event.altKey || event.ctrlKey || event.metaKey) return
+        if (!event.key?.startsWith('Arrow')) return
+        if (event.altKey || event.ctrlKey || event.metaKey) return
         if (!el.isConnected || !el.getClientRects().length) return
         if (target.isContentEditable || target.closest?.(fields)) return
         if (!model.anywhere && !view.root.el.matches(':hover')) return

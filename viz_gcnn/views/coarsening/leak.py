@@ -4,19 +4,20 @@ import numpy as np
 import panel as pn
 from markupsafe import Markup
 
+from gcnn_engine.arrays import Floats
 from gcnn_engine.coarsening import Tree
 from gcnn_engine.coarsening.pooling import Leak, Pooled, leak
 from gcnn_engine.coarsening.slices import FAKE
 from gcnn_engine.errors import counted
 from viz_gcnn.plots.coarsening.marks import COLOURS, SYMBOLS
-from viz_gcnn.plots.colours import BLUE, GREY, VERMILION
+from viz_gcnn.plots.colours import SKY, VERMILION, Scale
 from viz_gcnn.state.coarsening.studies import CoarseningState
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
-from viz_gcnn.views.coarsening.page import Page, row
+from viz_gcnn.views.coarsening.page import Page, row, show_level
 from viz_gcnn.views.coarsening.tables import figure, mark, table
 
-_LABELS = ("no fake node", "padded, but unchanged", "a fake node wins")
+_LABELS = ("full", "padded", "a fake wins")
 _MAX_EXAMPLES, _MAX_SLOTS = 6, 4
 
 
@@ -26,7 +27,14 @@ class LeakPage(Page):
     def __init__(self, view: View, state: CoarseningState) -> None:
         super().__init__(view, state)
         self._level = 0
-        self._canvas = view.canvas("leak", lambda node: state.select(self._level, node))
+        self._input = view.canvas("leak-input", min_border_bottom=60)
+        self._canvas = view.canvas(
+            "leak",
+            lambda node: state.select(self._level, node),
+            link=self._input,
+            min_border_bottom=60,
+        )
+        self._titles = widgets.Text(), widgets.Text()
         self._tables = widgets.Text()
         own = state.param
         self.controls = [
@@ -40,8 +48,9 @@ class LeakPage(Page):
                 muted=True,
             ),
         ]
-        side = pn.Column(self._tables, width=340, sizing_mode="stretch_height", scroll="y-auto")
-        self.lay_out(row(widgets.stack(view.pane(self._canvas)), side))
+        side = pn.Column(self._tables, width=320, sizing_mode="stretch_height", scroll="y-auto")
+        panels = zip(self._titles, (self._input, self._canvas), strict=True)
+        self.lay_out(row(*(widgets.stack(title, view.pane(c)) for title, c in panels), side))
         self.follow(self._draw, "pooled", own.window, own.gain, own.bias)
         view.draw(self._ring, own.moment)
 
@@ -51,6 +60,7 @@ class LeakPage(Page):
             moment
             and self._canvas.graph is moment.tree.graphs[min(self._level, moment.tree.levels)]
         ):
+            self._input.select(moment.lit(0))
             self._canvas.select(moment.lit(self._level))
 
     def _draw(self) -> None:
@@ -61,12 +71,17 @@ class LeakPage(Page):
         leaks = leak(tree, response, bias)
         found = leaks[level]
         changed, padded = int(found.changed.sum()), int(found.padded.sum())
-        self._canvas.set_graph(tree.graphs[level], self.state.hierarchy.xy[level])
+        xy = self.state.hierarchy.xy
+        show_level(self._input, tree.graphs[0], xy[0], xy[0])
+        self._input.set_values(response, Scale.centred(response), "response")
+        show_level(self._canvas, tree.graphs[level], xy[level], xy[0])
+        self._titles[0].say("<b>Before pooling</b>: the filter's response")
+        self._titles[1].say("<b>After</b>: one node for each window")
         self._canvas.set_categories(
             found.padded.astype(int) + found.changed,
             _LABELS,
-            (f"{GREY}80", BLUE, VERMILION),
-            ("circle", "square", "diamond"),
+            ("#aab0b8", SKY, VERMILION),
+            ("circle", "square", "star"),
             "window",
             {"the paper's code": found.leaky, "without fake nodes": found.masked},
         )
@@ -90,11 +105,11 @@ class LeakPage(Page):
         self._tables.say(
             "<b>Each size of pool</b>{}<br><b>The windows that change most</b>{}",
             table(["pool", "windows", "padded", "changed"], sizes[1:], lit=level - 1),
-            _examples(tree, level, np.maximum(response + bias, 0), found, bias),
+            _examples(tree, level, response, found, bias),
         )
 
 
-def _examples(tree: Tree, level: int, activations: np.ndarray, found: Leak, bias: float) -> Markup:
+def _examples(tree: Tree, level: int, response: Floats, found: Leak, bias: float) -> Markup:
     changed = np.flatnonzero(found.changed)
     if not len(changed):
         cause = (
@@ -106,9 +121,9 @@ def _examples(tree: Tree, level: int, activations: np.ndarray, found: Leak, bias
         return Markup("<div>None. {}</div>").format(cause)
     rows = []
     for window in changed[np.argsort(found.masked[changed], kind="stable")[:_MAX_EXAMPLES]]:
-        real = np.sort(activations[tree.members(level, window)])[::-1]
+        real = np.sort(response[tree.members(level, window)])[::-1]
         values = ", ".join(figure(value, ".2g") for value in real[: _MAX_SLOTS - 1])
         more = ", …" if len(real) >= _MAX_SLOTS else ""
         wrong = mark(SYMBOLS[FAKE], COLOURS[FAKE], figure(found.leaky[window], ".2g"))
         rows.append([window, values + more, figure(found.masked[window], ".2g"), wrong])
-    return table(["window", "real nodes", "true max", "paper's"], rows)
+    return table(["window", "responses", "true max", "paper's"], rows)

@@ -20,8 +20,6 @@ from viz_gcnn.views.coarsening.keys import ArrowKeys
 from viz_gcnn.views.coarsening.page import Page, row
 from viz_gcnn.views.coarsening.tables import kind_mark, table
 
-#: Up to this many nodes there is room for scores on the graph itself.
-_MAX_SCORED = 40
 #: The frames in which "Play fast" gets through a level.
 _FAST_FRAMES = 25
 _SIDE = {"width": 320, "sizing_mode": "stretch_height", "styles": {"overflow": "hidden auto"}}
@@ -37,7 +35,6 @@ class MatchingPage(Page):
         self._card = widgets.Text(css_classes=["decision"])
         self._counts, self._caption = widgets.Text(), widgets.Text(muted=True)
         self._drawing: Any = None
-        self._zoomed = False
         self.on_tap(self._canvas.canvas.figure, self._tapped)
         self.select_from(self._tree)
         self.controls = [*self._transport(), self._teaching()]
@@ -49,14 +46,14 @@ class MatchingPage(Page):
                 height=175,
             ),
         )
-        self.follow(self._draw, "moment", self._close.param.value, self._fast.param.value)
+        self.follow(self._draw, "moment", state.param.close_up)
+        self.follow_later(self._explain, "moment", self._fast.param.value)
 
     def _transport(self) -> list[Any]:
         state = self.state
         self._levels = widgets.player("levels", interval=1300)
-        self._decisions = widgets.player("decisions", interval=600)
+        self._decisions = widgets.player("decisions", interval=800)
         self._level_label, self._decision_label = widgets.heading(""), widgets.heading("")
-        self._close = _switch("Zoom to each decision")
         self._fast = _switch("Play many decisions at a time")
         self.advanced = [self._fast]
         self._syncing = False
@@ -87,13 +84,13 @@ class MatchingPage(Page):
             pn.Row(
                 widgets.button("Start", lambda: state.go(state.level, 0), **wide),
                 widgets.button("Back", keys["ArrowLeft"], **wide),
-                widgets.button("Next", keys["ArrowRight"], variant="contained", **wide),
+                widgets.button("Next", keys["ArrowRight"], **wide),
                 sizing_mode="stretch_width",
                 margin=(0, 8, 0, 0),
             ),
             widgets.Text("Keys: ← → a decision, ↑ ↓ a level.", muted=True),
             widgets.button("Jump to the selected node's decision", state.jump, **widgets.FIELD),
-            self._close,
+            widgets.switch(state.param.close_up, "Close-up that follows the action"),
             ArrowKeys(keys, anywhere=bool(document and document.session_context)),
         ]
 
@@ -107,7 +104,7 @@ class MatchingPage(Page):
         )
         hint = "An edge goes from the selected node to the one clicked. Every tab follows."
         return widgets.folded(
-            "Change the story",
+            "Reorder visits, edit edges",
             widgets.button(
                 "Visit the selected node next", lambda: self.attempt(state.visit_next), **field
             ),
@@ -132,15 +129,15 @@ class MatchingPage(Page):
         self._drawing = xy[0]
         canvas, made = self._canvas, None if index is None else moment.decision
         canvas.show(tree, xy, level, index, same_drawing)
-        close = self._close.value and level == moment.decision_level
-        canvas.show_decision(made, close or tree.graphs[level].n_nodes <= _MAX_SCORED)
+        canvas.keep_in_sight(tree.lineage(moment.anchor)[level] if self.state.close_up else None)
+        canvas.show_decision(made)
         members = xy[0][moment.members()] if level else xy[0][:0]
         canvas.show_selection(moment.lit(level), members)
-        if close:
-            canvas.canvas.focus([moment.decision.node, *moment.decision.neighbours])
-        elif self._zoomed:
-            canvas.canvas.focus()
-        self._zoomed = close
+
+    def _explain(self) -> None:
+        moment: Moment = self.state.moment
+        tree, level, index = moment.tree, moment.level, moment.index
+        made = None if index is None else moment.decision
         active = [node for node in (made.node, made.partner) if node is not None] if made else []
         stretch = moment.stretch
         self._tree.show_matching(stretch, level, index, moment.lit, active)

@@ -9,8 +9,11 @@ import param
 from bokeh import events
 from panel.io.state import set_curdoc
 
+from gcnn_engine.arrays import Floats
 from gcnn_engine.coarsening.pooling import Pooled
 from gcnn_engine.errors import InputError
+from gcnn_engine.graphs.graph import Graph
+from viz_gcnn.plots.canvas import GraphCanvas
 from viz_gcnn.plots.coarsening.tree import LevelPlot
 from viz_gcnn.state.coarsening.studies import CoarseningState
 from viz_gcnn.views import widgets
@@ -55,6 +58,16 @@ class Page:
         own = [state.param[name] for name in (result, "mode", "problem")]
         self.view.draw(update, *own, self.workspace.param.graph, *others)
 
+    def follow_later(self, draw: Callable[[], None], result: str, *others: param.Parameter) -> None:
+        """Like `follow`, for the parts that can let the main picture go first."""
+        state = self.state
+
+        def update() -> None:
+            if state.mode == self.mode and state.is_current(result):
+                draw()
+
+        self.view.draw_later(update, state.param[result], state.param.mode, *others)
+
     def on_tap(self, figure: Any, tapped: Callable[[float, float], None]) -> None:
         def handle(event: Any) -> None:
             with set_curdoc(figure.document):  # a notebook does not say whose event this is
@@ -94,8 +107,20 @@ class Page:
         return int(min(self.state.window, pooled.tree.levels))
 
 
+def show_level(canvas: GraphCanvas, graph: Graph, xy: Floats, finest: Floats) -> None:
+    """Draw a level in the frame of the ``finest`` drawing, so that linked canvases agree on it."""
+    if canvas.graph is not graph:
+        canvas.set_graph(graph, xy)
+        canvas.viewport.show(finest, canvas.spacing)
+
+
 def number(parameter: param.Parameter, label: str, **options: Any) -> Any:
-    look = {"label": label, "size": "small", "description": ""}
+    look = {
+        "label": label,
+        "size": "small",
+        "description": "",
+        "sx": {"button": {"color": "text.secondary"}},
+    }
     return pmui.IntInput.from_param(parameter, **widgets.FIELD | look | options)
 
 

@@ -17,7 +17,7 @@ from viz_gcnn.state.coarsening.replay import Moment
 from viz_gcnn.state.coarsening.studies import CoarseningState
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
-from viz_gcnn.views.coarsening.page import Page, row
+from viz_gcnn.views.coarsening.page import Page, row, show_level
 from viz_gcnn.views.coarsening.tables import colour_key, kind_mark, mark
 
 _PANELS = 5
@@ -46,7 +46,8 @@ class PoolingPage(Page):
         ]
         self._low, self._painted = 0, (None, 0)
         self._strips, self._tree = LevelStrips("strips"), TreePlot("pooling-tree")
-        self._above, self._below, self._key = (widgets.Text(muted=True) for _ in range(3))
+        self._above, self._below = widgets.Text(muted=True), widgets.Text(muted=True)
+        self._key = widgets.Text()
         self._scroll = widgets.slider(
             state.param.level, "Slide up the levels", end=4, show_value=False
         )
@@ -104,9 +105,7 @@ class PoolingPage(Page):
             self._panels[place].visible = level <= stretch.high
             if level <= stretch.high:
                 graph = pooled.tree.graphs[level]
-                if canvas.graph is not graph:
-                    canvas.set_graph(graph, xy[level])
-                    canvas.viewport.show(xy[0], canvas.spacing)  # they share one camera
+                show_level(canvas, graph, xy[level], xy[0])
                 canvas.set_values(pooled.values[level], scale)
                 canvas.figure.select(ColorBar).visible = False  # one key serves them all
                 self._titles[place].say(
@@ -120,8 +119,8 @@ class OrderPage(Page):
     def __init__(self, view: View, state: CoarseningState) -> None:
         super().__init__(view, state)
         self._orders = Orders("order")
-        self._titles = widgets.Text(min_height=40), widgets.Text(min_height=40)
-        self._key, self._scale = widgets.Text(muted=True), widgets.Text(muted=True)
+        self._titles = widgets.Text(), widgets.Text()
+        self._key, self._scale = widgets.Text(muted=True), widgets.Text()
         spans = {"64 slots": 64, "256 slots": 256, "Everything": 0}
         self._span = pmui.Select(
             label="Show", options=spans, value=64, size="small", **widgets.FIELD
@@ -154,23 +153,20 @@ class OrderPage(Page):
         width = self._span.value or tree.n_slots(0)
         stretch = Stretch.around(tree, self.workspace.node, 0, level, width)
         self._orders.show(stretch, pooled, scale)
-        part = f"The {stretch.width:,} slots round node {self.workspace.node_name}"
+        part = f"the {stretch.width:,} slots round node {self.workspace.node_name}"
         self.story.say(
-            "Pooling needs each cluster's members. In the graph's own order they must be looked up; "
-            "in the tree's order they are <b>{:,} slots in a row</b>, so pooling is one sweep along "
-            "memory, as in an image. {}.",
+            "Pooling needs each cluster's members. In the graph's own order they must be looked "
+            "up; in the tree's order they are <b>{:,} slots in a row</b>, so pooling is one sweep "
+            "along memory, as in an image. Shown: {}.",
             2**level,
-            part if stretch.width < tree.n_slots(0) else f"All {stretch.width:,} slots",
+            part if stretch.width < tree.n_slots(0) else f"all {stretch.width:,} slots",
         )
-        self._titles[0].say(
-            "<b>The graph's own order</b>: the weight matrix, and the signal under it."
-        )
-        self._titles[1].say(
-            "<b>The tree's order</b>: the same nodes. Each box is a pooling window."
-        )
+        self._titles[0].say("<b>The graph's own order</b>: weights and signal")
+        self._titles[1].say("<b>The tree's order</b>: each box is a window")
         if stretch.width <= MAX_WINDOWED:
             self._key.say(
-                "Point at a window to see where its members lie in both orders. {} A {} slot never wins.",
+                "Point at a window to see where its members lie in both orders. {} "
+                "A {} slot never wins.",
                 mark("▲", ACTIVE, "marks the real node that won each max."),
                 kind_mark(FAKE),
             )
