@@ -1,6 +1,9 @@
 from . import nn as nn
 from . import training as training
+from .checkup.report import check_up as check_up
+from .coarsening import Tree as Tree
 from .coarsening import coarsen as coarsen
+from .coarsening.kron import kron_reduce as kron_reduce
 from .errors import InputError as InputError
 from .filters.chebyshev import Chebyshev as Chebyshev
 from .filters.fourier import eigenbasis as eigenbasis

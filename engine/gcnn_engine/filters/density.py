@@ -16,23 +16,26 @@ _STEPS = 80
 
 @dataclass(frozen=True, eq=False)
 class Distribution:
-    """``weights`` at the frequencies ``values``: exact eigenvalues, or a Gauss quadrature's nodes."""
+    """``weights`` at the frequencies ``values``: eigenvalues, or a quadrature's nodes."""
 
     values: Floats
     weights: Floats
     exact: bool
+    #: Where each new quadrature starts, if several are added up.
+    splits: tuple[int, ...] = ()
 
     def histogram(self, edges: Floats) -> Floats:
         if self.exact:
-            return np.histogram(self.values.clip(edges[0], edges[-1]), edges, weights=self.weights)[
-                0
-            ]
-        # The true cumulative weight passes through each node's step; take the middle of it.
-        order = np.argsort(self.values)
-        running = np.cumsum(self.weights[order])
-        middles = running - self.weights[order] / 2
-        below = np.interp(edges[1:-1], self.values[order], middles, left=0, right=running[-1])
-        return np.diff(below, prepend=0, append=running[-1])
+            inside = self.values.clip(edges[0], edges[-1])
+            return np.histogram(inside, edges, weights=self.weights)[0]
+        counts = np.zeros(len(edges) - 1)
+        parts = (np.split(each, self.splits) for each in (self.values, self.weights))
+        for values, weights in zip(*parts, strict=True):
+            # The true cumulative weight passes through each node's step; take the middle of it.
+            running = np.cumsum(weights)
+            below = np.interp(edges[1:-1], values, running - weights / 2, 0, running[-1])
+            counts += np.diff(below, prepend=0, append=running[-1])
+        return counts
 
 
 def spectrum(lap: Laplacian) -> Distribution:
@@ -50,12 +53,13 @@ def spectrum(lap: Laplacian) -> Distribution:
             parts = [signal_spectrum(lap, probe) for probe in probes]
             values = np.concatenate([part.values for part in parts])
             weights = np.concatenate([part.weights for part in parts]) / len(parts)
-            known[lap.kind] = Distribution(values, weights, exact=False)
+            splits = tuple(np.cumsum([len(part.values) for part in parts[:-1]]))
+            known[lap.kind] = Distribution(values, weights, exact=False, splits=splits)
     return known[lap.kind]
 
 
 def signal_spectrum(lap: Laplacian, x: Floats) -> Distribution:
-    """An estimate, without any eigenvector, of how the energy of ``x`` lies over the frequencies."""
+    """An estimate, with no eigenvectors, of how the energy of ``x`` lies over the frequencies."""
     if not x.any():
         return Distribution(np.zeros(1), np.zeros(1), exact=False)
     space = lanczos(lap.matrix, x.astype(np.float64), _STEPS, stage="Estimating the spectrum")

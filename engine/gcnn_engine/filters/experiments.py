@@ -13,7 +13,7 @@ from gcnn_engine.errors import InputError
 from gcnn_engine.filters.base import Filter, Response, gains_of
 from gcnn_engine.filters.chebyshev import Chebyshev
 from gcnn_engine.filters.cpu_step import CpuStep
-from gcnn_engine.filters.fourier import basis_cost, eigenbasis
+from gcnn_engine.filters.fourier import INTERACTIVE_DENSE_NODES, basis_cost, eigenbasis
 from gcnn_engine.filters.lanczos import Lanczos
 from gcnn_engine.filters.locality import Kernel, kernel_at
 from gcnn_engine.filters.polynomial import GCN
@@ -23,9 +23,6 @@ from gcnn_engine.filters.wavelets import Wavelets
 from gcnn_engine.graphs.laplacian import Laplacian, laplacian
 from gcnn_engine.graphs.regular import grid_graph
 from gcnn_engine.limits import check_memory
-
-#: A page waits for the whole Fourier basis of graphs up to this size.
-INTERACTIVE_DENSE_NODES = 3000
 
 
 def _modes(lap: Laplacian) -> Floats:
@@ -53,7 +50,7 @@ def _spline_on_values(response: Response, lap: Laplacian, K: int) -> tuple[Filte
     return Spline(gains_of(response, np.linspace(0, _modes(lap)[-1], K)), "eigenvalue"), K
 
 
-#: Each family's nearest to a response, with K parameters where it has a choice, and how many it has.
+#: Each family's nearest filter to a response, and how many parameters it has.
 FAMILIES: dict[str, Callable[[Response, Laplacian, int], tuple[Filter, int]]] = {
     "Free gains, at random": _random,
     "Free gains, fitted": _free,
@@ -95,13 +92,19 @@ def try_family(family: str, response: Response, lap: Laplacian, K: int, node: in
     arbitrary = False
     if isinstance(made, NonParametric | Spline):
         basis = eigenbasis(lap)
-        tied = np.diff(basis.values) < 1e-8 * lap.lmax
-        arbitrary = bool((np.abs(np.diff(made.gains_on(basis)))[tied] > 1e-6).any())
+        steps = np.abs(np.diff(made.gains_on(basis)))[basis.ties()]
+        arbitrary = bool((steps > 1e-4).any())
     return Trial(kernel, parameters, min(times), arbitrary)
 
 
+def blow_up(lap: Laplacian, share: float, K: int) -> tuple[float, Floats]:
+    """The true largest eigenvalue, and the `growth` of the terms if lmax is this share of it."""
+    true = laplacian(lap.graph, lap.kind, "estimate").lmax
+    return true, growth(lap, share * true, K)
+
+
 def growth(lap: Laplacian, lmax: float, K: int) -> Floats:
-    """‖T_k(L̃)x‖/‖x‖ for k < K and white noise x, if L̃ is made with this ``lmax``, right or wrong.
+    """‖T_k(L̃)x‖/‖x‖ for k < K and white noise x, if L̃ is made with this ``lmax``.
 
     Within [−1, 1] no T_k exceeds 1. Outside, T_k grows exponentially with k.
     """
@@ -115,7 +118,7 @@ def growth(lap: Laplacian, lmax: float, K: int) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Conditioning:
-    """For each of ``K``, the condition number of both bases, and the error they leave in float32."""
+    """For each of ``K``, both bases' condition numbers and the errors they leave in float32."""
 
     K: Floats
     chebyshev_condition: Floats
@@ -125,7 +128,7 @@ class Conditioning:
 
 
 def conditioning(response: Response, lap: Laplacian, most: int) -> Conditioning:
-    """Write one fit in both bases, round the coefficients to float32, and see what is left of it."""
+    """Write one fit in both bases, round the coefficients to float32, and see what is left."""
     scaled = np.cos(np.linspace(0, np.pi, 400))
     eigenvalues = (scaled + 1) * lap.lmax / 2
     rows = []

@@ -1,26 +1,24 @@
 """The graph Fourier basis: all of it for a small graph, its lowest modes for a large one."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse import linalg
 
-from gcnn_engine.arrays import Floats
+from gcnn_engine.arrays import Bools, Floats, Ints
+from gcnn_engine.coarsening.multigrid import lowest_eigenpairs
 from gcnn_engine.errors import InputError, check_integer
 from gcnn_engine.graphs.graph import Graph, per_graph
-from gcnn_engine.graphs.hops import ball
 from gcnn_engine.graphs.laplacian import Kind, Laplacian
 from gcnn_engine.limits import check_memory
 from gcnn_engine.progress import report
 
 #: The whole basis is refused above this many nodes.
 MAX_DENSE_NODES = 12_500
+#: A page waits for the whole basis of graphs up to this size.
+INTERACTIVE_DENSE_NODES = 3000
 #: Above this many nodes, a few modes are cheaper to find one by one.
-_SPARSE_NODES = 600
-#: The solver gives up after products with this many matrix entries in all: about a minute.
-_BUDGET = 1e10
+_SPARSE_NODES = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,10 +32,20 @@ class Eigenbasis:
     def complete(self) -> bool:
         return bool(self.vectors.shape[0] == self.vectors.shape[1])
 
-    def multiplicities(self) -> Floats:
-        """How many of these modes share each one's eigenvalue. Among them any basis is as good."""
-        steps = np.diff(self.values, prepend=-np.inf) > 1e-8 * (self.values[-1] or 1)
-        group = np.cumsum(steps)
+    def ties(self) -> Bools:
+        """For each mode but the last, whether the next has the same eigenvalue, or all but.
+
+        Among tied modes any basis is as good. Near ties count: the paper's grid is symmetric only
+        up to the choice between equally near neighbours, and behaves as if it were symmetric.
+        """
+        usual = (self.values[-1] or 1) / len(self.values)
+        return np.diff(self.values) <= np.maximum(
+            1e-3 * np.minimum(self.values[1:], usual), 1e-9 * usual
+        )
+
+    def multiplicities(self) -> Ints:
+        """How many of these modes are tied with each one, itself included."""
+        group = np.cumsum(np.r_[False, ~self.ties()])
         return np.asarray(np.bincount(group)[group])
 
 
@@ -58,7 +66,7 @@ def eigenbasis(lap: Laplacian, d: int | None = None) -> Eigenbasis:
     n = lap.n_nodes
     d = n if d is None else check_integer("The number of modes", d, 1, n)
     # Where eigenvalues repeat, solvers disagree. So the choice of solver depends on n and d alone.
-    found = n if n <= _SPARSE_NODES or d > n / 10 else d
+    found = n if n <= _SPARSE_NODES or d > n / 40 else d
     known = _bases(lap.graph)
     if (lap.kind, found) not in known:
         values, vectors = _all_modes(lap) if found == n else _lowest_modes(lap, d)
@@ -97,68 +105,27 @@ def _null_space(lap: Laplacian) -> sparse.csc_array:
 
 
 def _lowest_modes(lap: Laplacian, d: int) -> tuple[Floats, Floats]:
-    n, null = lap.n_nodes, _null_space(lap)
-    check_memory(40 * n * (d + 10), f"Finding {d:,} Fourier modes", "Ask for fewer.")
-    zeros = min(null.shape[1], d)
-    found, wanted = np.empty((n, 0)), d - zeros
-    values = np.empty(0)
-    if wanted:
-        flipped, calls = _flipped(lap), 0
-
-        def product(x: Floats) -> Floats:
-            nonlocal calls
-            calls += 1
-            report("Finding the lowest Fourier modes")
-            if calls > min(_BUDGET / (lap.matrix.nnz + 4 * n * d), 200_000):
-                raise _not_converged(d)
-            y = flipped(x - null @ (null.T @ x) - found @ (found.T @ x))
-            return np.asarray(y - null @ (null.T @ y) - found @ (found.T @ y))
-
-        operator, rng = (
-            linalg.LinearOperator((n, n), product, dtype=float),
-            np.random.default_rng(0),
+    graph, n = lap.graph, lap.n_nodes
+    check_memory(130 * n * (d + 3), f"Finding {d:,} Fourier modes", "Ask for fewer.")
+    null = _null_space(lap)[:, :d].toarray()
+    normalized = lap.kind == "normalized"
+    # On a large graph the last digits would cost minutes.
+    tolerance = 1e-11 if n * d <= 1e6 else 1e-5
+    mass = graph.degrees if normalized else None
+    values, vectors = lowest_eigenpairs(graph, d - null.shape[1], mass, tolerance)
+    if normalized:
+        isolated = np.flatnonzero(graph.degrees == 0)[:d]
+        impulses = np.arange(n)[:, None] == isolated
+        values = np.r_[values, np.ones(len(isolated))]
+        vectors = np.c_[np.sqrt(graph.degrees)[:, None] * vectors, impulses]
+    values = np.r_[np.zeros(null.shape[1]), values]
+    lowest = np.argsort(values, kind="stable")[:d]
+    values, vectors = values[lowest], np.c_[null, vectors][:, lowest]
+    # An eigenvalue's error is about the square of its residual, over the width of the spectrum.
+    residual = np.linalg.norm(lap.matrix @ vectors - vectors * values, axis=0).max()
+    if not residual**2 <= lap.lmax * (100 * tolerance * values[-1] + 1e-14 * lap.lmax):
+        raise InputError(
+            f"The solver did not converge on the {d} lowest Fourier modes of this graph. "
+            "Chebyshev filters do not need them."
         )
-        # ARPACK can miss a copy of a repeated eigenvalue, so look again among what is left.
-        while True:
-            count = 1 if len(values) else wanted
-            try:
-                _, more = linalg.eigsh(operator, count, which="LA", v0=rng.normal(size=n), tol=1e-9)
-            except linalg.ArpackError:
-                raise _not_converged(d) from None
-            extra = np.einsum("ij,ij->j", more, lap.matrix @ more)
-            if len(values) and extra[0] >= np.sort(values)[wanted - 1] * (1 - 1e-7):
-                break
-            values, found = np.r_[values, extra], np.c_[found, more]
-        lowest = np.argsort(values)[:wanted]
-        values, found = values[lowest], found[:, lowest]
-        if np.linalg.norm(lap.matrix @ found - found * values, axis=0).max() > 1e-6 * lap.lmax:
-            raise _not_converged(d)
-    return np.r_[np.zeros(zeros), values], np.c_[null[:, :zeros].toarray(), found]
-
-
-def _flipped(lap: Laplacian) -> Callable[[Floats], Floats]:
-    """An operator with the same modes, whose largest eigenvalues belong to the lowest ones.
-
-    On a thin graph (a mesh, a road map) the low eigenvalues crowd together, and only the inverse
-    separates them; its factors stay sparse because small cuts split the graph. On a graph without
-    small cuts they would fill in, but there the eigenvalues are well apart anyway.
-    """
-    graph = lap.graph
-    inside = int((graph.components == np.bincount(graph.components).argmax()).argmax())
-    hops = ball(graph, int(ball(graph, inside).nodes[-1])).hops
-    if np.bincount(hops).max() > max(8 * np.sqrt(graph.n_nodes), 1000) or graph.n_nodes > 300_000:
-        return lambda x: np.asarray(lap.lmax * x - lap.matrix @ x)
-    report("Factorising the Laplacian")
-    shifted = lap.matrix + sparse.eye_array(graph.n_nodes) * (1e-9 * lap.lmax)
-    options = {"SymmetricMode": True, "DiagPivotThresh": 0.0}
-    solve: Callable[[Floats], Floats] = linalg.splu(
-        shifted.tocsc(), permc_spec="MMD_AT_PLUS_A", options=options
-    ).solve
-    return solve
-
-
-def _not_converged(d: int) -> InputError:
-    return InputError(
-        f"The solver did not converge on the {d} lowest Fourier modes of this graph, whose low "
-        "eigenvalues lie too close together. Chebyshev filters do not need them."
-    )
+    return values, vectors

@@ -23,6 +23,6 @@ def preset(shape: str, cut: float, lmax: float) -> Response:
 
 
 def through(gains: ArrayLike, lmax: float) -> Response:
-    """A smooth curve through gains spaced evenly from 0 to ``lmax``, which never overshoots them."""
+    """A smooth curve through gains spaced evenly from 0 to ``lmax``. It never overshoots."""
     curve: Response = PchipInterpolator(np.linspace(0, lmax, np.size(gains)), gains)
     return curve

@@ -103,6 +103,20 @@ class Graph:
         upper = rows < self.weights.indices
         return rows[upper], self.weights.indices[upper], self.weights.data[upper]
 
+    def subgraph(self, nodes: Ints) -> "Graph":
+        """These nodes, in this order, with the edges among them, undirected."""
+        return Graph(
+            self.weights[nodes][:, nodes].sorted_indices(),
+            self.names[nodes],
+            None if self.positions is None else self.positions[nodes],
+            self.attributes.iloc[nodes],
+            geographic=self.geographic,
+            title=self.title,
+        )
+
+    def largest_component(self) -> Ints:
+        return np.flatnonzero(self.components == np.bincount(self.components).argmax())
+
     def index(self, name: Hashable) -> int:
         """The position of the node with this name. Text also finds a number: "7" finds node 7."""
         if name in self.names:

@@ -1,6 +1,7 @@
 """Signals to try a filter or a pooling on, for any graph."""
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from gcnn_engine.arrays import Floats
 from gcnn_engine.errors import check_choice
@@ -40,3 +41,14 @@ def make_signal(graph: Graph, name: str, xy: Floats, node: int = 0, seed: int = 
         return noise
     across = (xy - xy.min(axis=0)) @ [1, 0.5] / (np.ptp(xy, axis=0).max() or 1)
     return np.asarray(np.sin(3 * np.pi * across) + 0.4 * noise)
+
+
+def painted(values: Floats, xy: Floats, stroke: Floats, amount: float) -> Floats:
+    """``values``, set to ``amount`` on the nodes near a ``stroke`` drawn over ``xy``."""
+    brush = 0.03 * np.ptp(xy, axis=0).max()
+    places = np.arange(len(stroke))
+    between = np.linspace(0, places[-1], 8 * len(stroke))
+    path = np.column_stack([np.interp(between, places, axis) for axis in stroke.T])
+    gaps = KDTree(path).query(xy, distance_upper_bound=4 * brush)[0]
+    # The nearest node is always hit, so that a click on a sparse drawing does something.
+    return np.where(np.isfinite(gaps) & (gaps <= max(brush, gaps.min())), amount, values)

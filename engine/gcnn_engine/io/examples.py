@@ -85,6 +85,12 @@ def _paper() -> Graph:
     return paper_figure()
 
 
+def _motifs() -> Graph:
+    from gcnn_engine.graphs.motif_example import motif_example
+
+    return motif_example()
+
+
 EXAMPLES = {
     "minnesota": Example(
         "Minnesota roads", "D. Gleich (CC BY 4.0), as shipped with PyGSP (BSD).", _minnesota
@@ -101,6 +107,7 @@ EXAMPLES = {
         "Made to coarsen like figure 2 of Defferrard, Bresson and Vandergheynst, 2016 (MIT).",
         _paper,
     ),
+    "motifs": Example("A directed graph with motifs", _GENERATED, _motifs),
 }
 
 

@@ -1,0 +1,62 @@
+import networkx as nx
+import numpy as np
+import pytest
+from scipy.sparse import csgraph
+
+import gcnn_engine as ge
+from tests.graphs import AWKWARD, random_graph
+
+GRAPHS = AWKWARD | {
+    "random": random_graph(0),
+    "large random": random_graph(1, 400, 0.02),
+    "long path": ge.path_graph(900),
+    "grid": ge.grid_graph(28),
+}
+
+
+@pytest.mark.parametrize("name", AWKWARD)
+def test_both_laplacians_equal_pytorch_geometrics(name):
+    from torch_geometric import utils
+
+    graph = AWKWARD[name]
+    edges, weights = utils.from_scipy_sparse_matrix(graph.weights)
+    for kind, theirs in (("normalized", "sym"), ("combinatorial", None)):
+        entries = utils.get_laplacian(edges, weights, theirs, num_nodes=graph.n_nodes)
+        expected = utils.to_scipy_sparse_matrix(*entries, graph.n_nodes).toarray()
+        assert np.allclose(ge.laplacian(graph, kind).matrix.toarray(), expected)
+
+
+@pytest.mark.parametrize("kind", ["normalized", "combinatorial"])
+@pytest.mark.parametrize("name", GRAPHS)
+def test_the_estimate_is_tight_and_never_too_low(name, kind):
+    lap = ge.laplacian(GRAPHS[name], kind, "estimate")
+    true = np.linalg.eigvalsh(lap.matrix.toarray())[-1]
+    assert lap.lmax > 0
+    assert true <= lap.lmax * (1 + 1e-12)
+    assert lap.lmax <= true * 1.0102 or true == 0
+
+
+def test_a_given_lmax_must_cover_the_spectrum():
+    grid = ge.grid_graph(28)
+    assert ge.laplacian(grid).lmax == 2
+    assert ge.laplacian(grid, lmax=1.38576).lmax == 1.38576  # the true one is 1.38575
+    for bad in (1.3, 0, -1, np.nan, "tight"):
+        with pytest.raises(ge.InputError, match="lmax"):
+            ge.laplacian(grid, lmax=bad)
+
+
+@pytest.mark.parametrize("name", GRAPHS)
+def test_hop_distances(name):
+    graph = GRAPHS[name]
+    for node in (0, graph.n_nodes - 1):
+        expected = csgraph.shortest_path(graph.weights, unweighted=True, indices=node)
+        for radius in (None, 0, 2):
+            reached = expected <= (graph.n_nodes if radius is None else radius)
+            assert np.array_equal(
+                ge.hop_distances(graph, node, radius), np.where(reached, expected, -1)
+            )
+
+
+def test_paths_and_rings():
+    for ours, theirs in ((ge.path_graph, nx.path_graph), (ge.ring_graph, nx.cycle_graph)):
+        assert np.array_equal(ours(9).weights.toarray(), nx.to_numpy_array(theirs(9)))
