@@ -21,7 +21,7 @@ class Row:
 
 
 def best(function, repeats=5, budget=3.0):
-    """The shortest of up to ``repeats`` calls after a warm-up; fewer once ``budget`` s are spent."""
+    """The shortest of up to ``repeats`` calls after a warm-up; fewer if over ``budget`` s."""
     function()
     times = []
     while len(times) < repeats and sum(times) < budget:

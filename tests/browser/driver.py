@@ -86,6 +86,9 @@ def jupyter_lab(folder):
         "LabApp.check_for_updates_class": "jupyterlab.NeverCheckForUpdate",
         "LabApp.expose_app_in_browser": True,
     }
+    quiet = folder / ".JUPYTER_CONFIG_DIR/lab/user-settings/@jupyterlab/apputils-extension"
+    quiet.mkdir(parents=True)
+    (quiet / "notification.jupyterlab-settings").write_text('{"fetchNews": "false"}')
     homes = ("JUPYTER_CONFIG_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR")
     env = os.environ | {name: str(folder / f".{name}") for name in homes}
     options = [f"--{name}={value}" for name, value in settings.items()]
@@ -99,7 +102,7 @@ class App:
         self.context = browser.new_context(viewport={"width": width, "height": height})
         self.page = page = self.context.new_page()
         self.errors, self.outside = [], []
-        page.set_default_timeout(90_000)
+        page.set_default_timeout(120_000 if os.environ.get("CI") else 30_000)
         page.add_init_script(_PRELUDE)
         page.on("console", lambda note: note.type == "error" and self.errors.append(note.text))
         page.on("pageerror", lambda error: self.errors.append(str(error)))
@@ -113,6 +116,7 @@ class App:
         response = self.page.goto(url + ("?theme=dark" if dark else ""))
         assert response.ok, "the server could not make the page"
         self.drawn("filter")
+        self.until("document.getElementById('loader').style.display == 'none'")
         return self
 
     def open_notebook(self, url, folder, *cells):
@@ -203,8 +207,8 @@ class App:
             has=self.page.locator("label").get_by_text(label, exact=True)
         )
         field.get_by_role("combobox").click()
-        self.page.locator("[role=option]").get_by_text(option, exact=True).click()
-        self.page.locator("[role=listbox]").wait_for(state="hidden")
+        self.page.locator(".MuiMenuItem-root").get_by_text(option, exact=True).click()
+        self.page.locator(".MuiMenu-root").wait_for(state="hidden")
 
     def slider(self, label):
         """The input of the slider whose label starts so. Use `.fill("5")` or `.press(key)`."""

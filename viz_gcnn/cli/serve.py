@@ -4,6 +4,7 @@ import argparse
 from typing import Any
 
 from gcnn_engine.errors import InputError, check_integer
+from viz_gcnn.cli.reading import add_reading_flags, for_terminal, read_from
 
 
 def add_parser(commands: Any) -> None:
@@ -22,25 +23,30 @@ def add_parser(commands: Any) -> None:
         help="another name by which browsers reach this server",
     )
     parser.add_argument("--show", action="store_true", help="open a browser tab")
+    add_reading_flags(parser)
     parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> None:
     import panel as pn
 
-    from viz_gcnn.views import app
+    from gcnn_engine.io.examples import EXAMPLES
+    from viz_gcnn.state.workspace import drawing
+    from viz_gcnn.views.explorer import Explorer
 
-    source, nodes, address = arguments.file, arguments.nodes, arguments.address
+    source, address = arguments.file, arguments.address
     port = check_integer("The port", arguments.port, 1, 65535)
-    if app.is_file(source):
-        for notice in app.starting_graph(source, nodes).notices:
-            print(notice)
-    elif nodes:
+    if source not in (None, *EXAMPLES):
+        source = read_from(arguments)
+        for notice in source.notices:
+            print(for_terminal(notice))
+        drawing(source)  # now, so that the first visitor does not wait for it
+    elif arguments.nodes:
         raise InputError("--nodes goes with a graph file.")
     origins = [f"{host}:{port}" for host in {"localhost", "127.0.0.1", address} if ":" not in host]
     try:
         pn.serve(
-            lambda: app.explorer_page(source, nodes),
+            lambda: Explorer(source).page(),
             address=address,
             port=port,
             websocket_origin=origins + arguments.allow_websocket_origin,

@@ -17,9 +17,12 @@ from viz_gcnn.plots.viewport import Viewport
 
 #: With more nodes or edges than this in sight, they are drawn as an image.
 MAX_VECTOR_NODES = 20_000
-MAX_VECTOR_EDGES = 50_000
+MAX_VECTOR_EDGES = 25_000
 _MAX_LEGEND = 12
 _FAINT = f"{GREY}99"
+# On a zero-centred scale, small values are smaller discs too, so that they hide no large ones.
+_SIZE = """Number.isNaN(x) ? Math.max(size / 4, 1.8) : scale.low != -scale.high ? size + 2
+    : (size + 2) * (0.65 + 0.65 * Math.sqrt(Math.min(Math.abs(x) / scale.high, 1)))"""
 _NUMBER = "return Number.isNaN(value) ? '–' : String(Number(value.toPrecision(4)))"
 
 
@@ -38,14 +41,14 @@ class GraphCanvas:
         **options: Any,
     ) -> None:
         """``on_tap`` gets the clicked node. ``link`` is a canvas whose zoom this one shares."""
-        zoom = models.WheelZoomTool(zoom_on_axis=False)
+        self.pan, zoom = models.PanTool(), models.WheelZoomTool(zoom_on_axis=False)
         self.figure = plot = figure(
             name=name,
             x_range=link.figure.x_range if link else models.Range1d(),
             y_range=link.figure.y_range if link else models.Range1d(),
             x_axis_type=None,
             y_axis_type=None,
-            tools=["pan", zoom, "reset", "save"],
+            tools=[self.pan, zoom, "reset", "save"],
             active_scroll=zoom,
             outline_line_color=None,
             min_border=2,
@@ -57,11 +60,11 @@ class GraphCanvas:
         self.xy: Floats = np.empty((0, 2))
         #: The nodes that are drawn one by one, in the order of the rows of ``nodes``.
         self.shown: Ints = np.empty(0, dtype=np.int64)
-        self.nodes = _source(f"{name}-nodes", "x", "y", "name", "v")
-        self.edges = _source(f"{name}-edges", "x", "y")
-        self._ring = _source(f"{name}-selected", "x", "y")
+        self.nodes = named_source(f"{name}-nodes", "x", "y", "name", "v")
+        self.edges = named_source(f"{name}-edges", "x", "y")
+        self._ring = named_source(f"{name}-selected", "x", "y")
         self._edge_image, self._outline_image, self._node_image = (
-            _source(f"{name}-{part}", "image", "x", "y", "dw", "dh")
+            named_source(f"{name}-{part}", "image", "x", "y", "dw", "dh")
             for part in ("edge-image", "outline-image", "node-image")
         )
         self._mapper = models.LinearColorMapper(palette=[GREY], nan_color=_FAINT)
@@ -77,7 +80,7 @@ class GraphCanvas:
             plot.on_event(events.Tap, self._tapped)
 
     def set_graph(self, graph: Graph, xy: Floats, keep_view: bool = False) -> None:
-        """Draw ``graph`` with its nodes at ``xy``, uncoloured. The same pair again costs nothing."""
+        """Draw ``graph`` with its nodes at ``xy``, uncoloured. The same pair again is free."""
         if graph is self.graph and xy is self.xy:
             return
         keep_view = keep_view and self.graph is not None
@@ -86,7 +89,7 @@ class GraphCanvas:
         self._columns = {"v": np.full(graph.n_nodes, np.nan, dtype=np.float32)}
         self._large = graph.n_nodes > MAX_VECTOR_NODES or graph.n_edges > MAX_VECTOR_EDGES
         self.spacing = _spacing(xy, *self._ends)
-        self.viewport.configure(0.7 * self.spacing, reporting=self._large)
+        self.viewport.configure(0.62 * self.spacing, reporting=self._large)
         if not keep_view:
             self._window = self.viewport.show(xy, self.spacing)
         self.select([])
@@ -130,6 +133,10 @@ class GraphCanvas:
             np.where(codes < 0, np.nan, codes), scale, (title, "@{v}{label}"), hover, markers
         )
 
+    def clear(self) -> None:
+        """Take all colour off the nodes."""
+        self.set_categories(np.full(len(self.xy), -1), [])
+
     def select(self, nodes: ArrayLike) -> None:
         """Ring these nodes."""
         x, y = self.xy[np.atleast_1d(np.asarray(nodes, dtype=np.int64))[:MAX_VECTOR_NODES]].T
@@ -147,15 +154,16 @@ class GraphCanvas:
     def _add_glyphs(self) -> None:
         plot = self.figure
         box = {"image": "image", "x": "x", "y": "y", "dw": "dw", "dh": "dh"}
-        haze = [f"{GREY}{round(200 * (level / 255) ** 0.8):02x}" for level in range(256)]
+        haze = [f"{GREY}{round(150 * (level / 255) ** 0.8):02x}" for level in range(256)]
         for source, mapper in (
             (self._edge_image, models.LinearColorMapper(palette=haze, low=0, high=255)),
-            (self._outline_image, models.LinearColorMapper(palette=haze[::110], low=0, high=2)),
+            (self._outline_image, models.LinearColorMapper(palette=haze[::70][:3], low=0, high=2)),
             (self._node_image, self._image_mapper),
         ):
             plot.image(**box, source=source, color_mapper=mapper)
         self.edge_renderer = plot.line("x", "y", source=self.edges, color=GREY, alpha=0.55)
-        dots = self.viewport.sizes(self.nodes, "Number.isNaN(x) ? Math.max(size / 3, 2) : size + 2")
+        dots = self.viewport.sizes(self.nodes, _SIZE)
+        dots.args = {**dots.args, "scale": self._mapper}
         self._markers = models.CustomJSTransform(
             args={"markers": []}, v_func="return Array.from(xs, x => markers[x] ?? 'circle')"
         )
@@ -176,7 +184,7 @@ class GraphCanvas:
             "x",
             "y",
             source=self._ring,
-            size=transform("x", self.viewport.sizes(self._ring, "size + 10")),
+            size=transform("x", self.viewport.sizes(self._ring, "size + 11")),
             fill_color=None,
             line_color=SELECTED,
             line_width=2.2,
@@ -193,7 +201,7 @@ class GraphCanvas:
             color_mapper=self._mapper, height=9, padding=4, visible=False, title_standoff=3
         )
         plot.add_layout(self._bar, "below")
-        self._keys = _source(f"{plot.name}-legend", "label", "colour", "marker")
+        self._keys = named_source(f"{plot.name}-legend", "label", "colour", "marker")
         keys = plot.scatter(np.nan, np.nan, source=self._keys, color="colour", marker="marker")
         self._legend = models.Legend(
             items=[models.LegendItem(label={"field": "label"}, renderers=[keys])],
@@ -291,7 +299,7 @@ def polyline(starts: Floats, ends: Floats) -> dict[str, Floats]:
     return {"x": np.ascontiguousarray(x), "y": np.ascontiguousarray(y)}
 
 
-def _source(name: str, *columns: str) -> models.ColumnDataSource:
+def named_source(name: str, *columns: str) -> models.ColumnDataSource:
     # Not syncable: the browser has no business sending a source back.
     return models.ColumnDataSource({column: [] for column in columns}, name=name, syncable=False)
 
@@ -306,4 +314,4 @@ def _spacing(xy: Floats, sources: Ints, targets: Ints) -> float:
     even = max(np.sqrt(extent.prod() / len(xy)), extent.max() / len(xy)) or 1.0
     sample = slice(None, None, len(sources) // 5000 + 1)
     lengths = np.linalg.norm(xy[sources[sample]] - xy[targets[sample]], axis=1)
-    return float(min(even, np.median(lengths[lengths > 0])) if lengths.any() else even)
+    return float(min(even, 1.3 * lengths.mean()) if lengths.any() else even)

@@ -20,7 +20,7 @@ CATEGORIES = (BLUE, ORANGE, GREEN, PURPLE, VERMILION, SKY, YELLOW, "#8c6d31", "#
 #: The ring round the selected node.
 SELECTED = "#c026d3"
 
-DIVERGING = interp_palette(("#14569e", "#3f97d6", "#e9e7e4", "#ee8a3c", "#b5330a"), 255)
+DIVERGING = interp_palette(("#14569e", "#3f97d6", "#d5d5d6", "#ee8a3c", "#b5330a"), 255)
 SEQUENTIAL = Viridis256[24:]
 
 
@@ -50,5 +50,5 @@ class Scale:
 
 
 def _extremes(signals: tuple[Floats, ...]) -> tuple[float, float]:
-    finite = np.concatenate([values[np.isfinite(values)] for values in signals])
+    finite = np.concatenate([np.empty(0), *(values[np.isfinite(values)] for values in signals)])
     return (float(finite.min()), float(finite.max())) if finite.size else (0.0, 0.0)

@@ -1,19 +1,34 @@
 """HoloViews, set up once, and the look that all curves share. Import ``hv`` from here."""
 
+from functools import cache
 from typing import Any
 
-import holoviews as hv
-import holoviews.plotting.bokeh
 import numpy as np
 from bokeh.models import BasicTicker
 
 from gcnn_engine.arrays import Bools, Floats
 
-hv.Store.set_current_backend(hv.Store.current_backend or "bokeh")
-# Without a GPU, WebGL runs in software and takes seconds for each update.
-hv.renderer("bokeh").webgl = False
 
-__all__ = ["bars", "frame", "hv", "padded"]
+@cache
+def _holoviews() -> Any:
+    import holoviews
+
+    # Without a GPU, WebGL runs in software and takes seconds for each update.
+    holoviews.renderer("bokeh").webgl = False
+    holoviews.Store.set_current_backend(holoviews.Store.current_backend or "bokeh")
+    return holoviews
+
+
+class _OnFirstUse:
+    """Importing HoloViews takes a third of a second, which the first paint need not wait for."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):  # tools that inspect this module
+            raise AttributeError(name)
+        return getattr(_holoviews(), name)
+
+
+hv: Any = _OnFirstUse()
 
 
 def frame(name: str, **options: Any) -> dict[str, Any]:
@@ -24,8 +39,9 @@ def frame(name: str, **options: Any) -> dict[str, Any]:
         "default_tools": [],
         "show_grid": True,
         "framewise": True,
+        "fontsize": {"labels": "12px", "ticks": "11px", "legend": "11px"},
         "shared_axes": False,
-        "backend_opts": {"plot.name": name, "plot.styles": {"font-size": "11px"}},
+        "backend_opts": {"plot.name": name},
     } | options
 
 

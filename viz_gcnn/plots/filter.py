@@ -19,7 +19,7 @@ def response_plot(
     name: str = "response",
 ) -> Any:
     """The gain at each frequency, over a histogram of the graph's eigenvalues."""
-    low, high = padded(np.r_[0, 1, wanted, achieved], 0.12)
+    low, high = padded(np.r_[0, 1, np.round(4 * wanted) / 4, np.round(4 * achieved) / 4], 0.15)
     edges = np.linspace(0, frequencies[-1], 51)
     counts = np.zeros(50) if eigenvalues is None else eigenvalues.histogram(edges)
     tops = low + 0.55 * (high - low) * counts / (counts.max() or 1)
@@ -45,7 +45,7 @@ def coefficient_plot(theta: Floats, last: int | None = None) -> Any:
 
 def energy_plot(kernel: Kernel, hops: int) -> Any:
     """The share of the kernel's energy at each distance up to ``hops``; strong up to 95%."""
-    shares = 100 * np.pad(kernel.energy, (0, max(hops + 1 - len(kernel.energy), 0)))
+    shares = 100 * np.pad(kernel.energy, (0, hops))[: hops + 1]
     limits = (0, 1.08 * shares.max() or 1)
     options = frame("energy", xlabel="hops from the node", ylabel="energy, %", ylim=limits)
     return bars(shares, GREEN, strong=np.arange(len(shares)) <= kernel.radius()).opts(**options)

@@ -18,14 +18,17 @@ const {x, y} = points.data
 if (cb_obj.event_name == 'panstart') {
   const gaps = Array.from(x, value => Math.abs(value - cb_obj.x))
   points.held = gaps.indexOf(Math.min(...gaps))
+  // The axis may rescale during the drag; following it would make the point run away.
+  const slope = (plot.y_range.end - plot.y_range.start) / plot.inner_height
+  points.height = sy => cb_obj.y - (sy - cb_obj.sy) * slope
 }
-if (!(points.held >= 0) || !Number.isFinite(cb_obj.y)) return
-y[points.held] = cb_obj.y
+if (!(points.held >= 0) || !Number.isFinite(points.height(cb_obj.sy))) return
+y[points.held] = points.height(cb_obj.sy)
 points.change.emit()
 const last = cb_obj.event_name == 'panend'
 if (last || Date.now() - (points.sent ?? 0) > 400) {
   points.sent = Date.now()
-  dragged.data = {to: [points.held, cb_obj.y, points.sent]}
+  dragged.data = {to: [points.held, y[points.held], points.sent]}
 }
 if (last) points.held = -1
 """
@@ -55,7 +58,7 @@ class Handles:
         plot.state.scatter(
             source=points, size=9, color=ORANGE, line_color="#7a5400", level="overlay"
         )
-        drag = CustomJS(args={"points": points, "dragged": dragged}, code=_DRAG)
+        drag = CustomJS(args={"points": points, "dragged": dragged, "plot": plot.state}, code=_DRAG)
         for event in (events.PanStart, events.Pan, events.PanEnd):
             plot.state.js_on_event(event, drag)
         dragged.js_on_change("tags", CustomJS(args=drag.args, code="points.sent = 0"))

@@ -4,7 +4,7 @@ from typing import cast
 
 import contourpy
 import numpy as np
-from bokeh.models import ColumnDataSource
+from bokeh.models import ColumnDataSource, CustomJS
 from scipy import ndimage
 from scipy.spatial import KDTree
 
@@ -17,6 +17,12 @@ from viz_gcnn.plots.raster import Window
 _CELLS = 110
 _MAX_RINGS = 5
 _MAX_PIECES = 6
+_HIDE_IF_CROWDED = """
+const [{x, y}, {x_range: range}] = [labels.data, plot]
+const span = Math.hypot(x[0] - x[x.length - 1], y[0] - y[y.length - 1])
+const crowded = span * plot.inner_width / (range.end - range.start) < 14 * (x.length - 1)
+numbers.setv({visible: !crowded}, {sync: false})
+"""
 
 
 class HopRings:
@@ -27,7 +33,7 @@ class HopRings:
         self._labels = ColumnDataSource({"x": [], "y": [], "text": []})
         look = {"color": GREEN, "line_width": 1.3, "alpha": 0.8, "level": "underlay"}
         canvas.figure.line("x", "y", source=self._lines, **look)
-        canvas.figure.text(
+        numbers = canvas.figure.text(
             source=self._labels,
             anchor="center",
             text_color="white",
@@ -36,6 +42,10 @@ class HopRings:
             border_radius=6,
             padding=(3, 1),
         )
+        args = {"numbers": numbers, "labels": self._labels, "plot": canvas.figure}
+        tidy = CustomJS(args=args, code=_HIDE_IF_CROWDED)
+        canvas.figure.x_range.js_on_change("start", tidy)
+        self._labels.js_on_change("data", tidy)
 
     def show(self, rings: dict[int, list[Floats]]) -> None:
         gap = np.full((1, 2), np.nan)
@@ -51,16 +61,18 @@ def contours(support: Ball, xy: Floats, spacing: float) -> dict[int, list[Floats
     """Rings on the drawing ``xy``. One that the drawing would tear to pieces is left out."""
     last = int(support.hops[-1])
     inside = xy[support.nodes]
-    margin = max(0.05 * np.ptp(inside, axis=0).max(), 2 * spacing)
+    margin = max(0.12 * np.ptp(inside, axis=0).max(), 2.5 * spacing)
     low, high = inside.min(axis=0) - margin, inside.max(axis=0) + margin
     near = Window(*low - margin, *high + margin, 1, 1).contains(xy)
     near = near[:: len(near) // 10_000 + 1]
     hops = np.append(last + 1.0, support.hops)[support.places[near]]
     x, y = np.linspace(low, high, _CELLS).T
     gaps, nearest = KDTree(xy[near], balanced_tree=False).query(np.dstack(np.meshgrid(x, y)))
-    field = ndimage.gaussian_filter(hops[nearest], 1.2)
-    lines = contourpy.contour_generator(x, y, np.ma.masked_where(gaps > 1.5 * margin, field))
+    field = np.where(gaps < 0.7 * margin, hops[nearest], last + 1)  # rings close round empty space
+    lines = contourpy.contour_generator(x, y, ndimage.gaussian_filter(field, 1.1))
     rings = {hop: cast(list[Floats], lines.lines(hop + 0.5)) for hop in _marked(last)}
+    if len(inside) == len(xy):
+        del rings[last]  # it would only circle the whole graph
     return {hop: ring for hop, ring in rings.items() if 0 < len(ring) <= _MAX_PIECES}
 
 

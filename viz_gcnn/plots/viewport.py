@@ -25,7 +25,7 @@ span(plot.y_range, (y0 + y1) / 2, height)
 _MOVED = """
 const {x_range: x, y_range: y, inner_width: width, inner_height: height} = plot
 if (!(width > 40 && height > 40)) return
-const size = Math.min(Math.max(wanted.tags[0] * width / (x.end - x.start), 3.5), 20)
+const size = Math.min(Math.max(wanted.tags[0] * width / (x.end - x.start), 3), 18)
 if (Math.abs(size - (wanted.node_size ?? 0)) > 0.4) {
   wanted.node_size = size
   for (const source of sized) source.change.emit()

@@ -29,6 +29,11 @@ class TabState(param.Parameterized):
         watch_all(changed, *parameters)
         changed()
 
+    def compute(self, result: str, label: str, work: Callable[[], object]) -> None:
+        """Run ``work`` as a job, and put what it returns in the parameter named ``result``."""
+        key = f"{self.name} {result}"
+        self.workspace.jobs.run(key, label, work, lambda value: setattr(self, result, value))
+
     def _catch_up(self, *_: object) -> None:
         while self.active and self._stale:
             update = next(iter(self._stale))

@@ -136,13 +136,14 @@ class Jobs(param.Parameterized):
         if self._running.get(key) is not job:
             return
         del self._running[key]
-        self._show_status()
         try:
             result = job.outcome.result()
         except Exception as problem:
             job.failed(problem)
         else:
             job.done(result)
+        finally:
+            self._show_status()
 
     def _show_progress(self, key: str, job: _Job, stage: str, fraction: float | None) -> None:
         if self._running.get(key) is job:

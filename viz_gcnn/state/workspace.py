@@ -13,7 +13,7 @@ import gcnn_engine as ge
 from gcnn_engine.arrays import Floats
 from gcnn_engine.filters.base import as_signal
 from gcnn_engine.graphs import signals
-from gcnn_engine.graphs.graph import Graph
+from gcnn_engine.graphs.graph import Graph, per_graph
 from gcnn_engine.graphs.laplacian import Kind, Laplacian
 from gcnn_engine.io.examples import EXAMPLES
 from viz_gcnn.state.jobs import Jobs
@@ -22,7 +22,7 @@ MAX_K = 100
 OWN_SIGNAL = "Your own"
 
 #: One copy of each example for all pages, so that they share its spectrum too.
-_examples: dict[str, tuple[Graph, Floats]] = {}
+_examples: dict[str, Graph] = {}
 
 
 class Workspace(param.Parameterized):
@@ -34,6 +34,7 @@ class Workspace(param.Parameterized):
     K = param.Integer(12, bounds=(1, MAX_K), doc="Terms of the filter, which reach K−1 hops.")
     levels = param.Integer(4, bounds=(1, None), doc="Levels of coarsening.")
     method = param.String("graclus", doc="The coarsening method.")
+    tree = param.Parameter(None, doc="A hierarchy whose visit order a teacher chose, if any.")
 
     def __init__(self, source: Any = None, **settings: Any) -> None:
         super().__init__()
@@ -56,7 +57,7 @@ class Workspace(param.Parameterized):
     @property
     def example(self) -> str | None:
         """The name of the example that is open, if one is."""
-        return next((name for name, drawn in _examples.items() if drawn[0] is self.graph), None)
+        return next((name for name, graph in _examples.items() if graph is self.graph), None)
 
     def laplacian(self, kind: Kind, tight: bool = False) -> Callable[[], Laplacian]:
         """A function for a job to call, which gives the present graph's Laplacian, made once."""
@@ -115,14 +116,20 @@ def _drawn(source: Any) -> tuple[Graph, Floats]:
         source = source()
     if isinstance(source, str) and source in EXAMPLES:
         if source not in _examples:
-            _examples[source] = _drawn(ge.example(source))
-        return _examples[source]
+            _examples[source] = ge.example(source)
+        source = _examples[source]
     graph = ge.read_graph(source) if isinstance(source, str | os.PathLike) else ge.as_graph(source)
-    return graph, ge.layout(graph)
+    return graph, drawing(graph)
+
+
+@per_graph
+def drawing(graph: Graph) -> Floats:
+    """The graph's layout, which every page that shows it shares."""
+    return ge.layout(graph)
 
 
 def _central(graph: Graph, xy: Floats) -> int:
     """A node of the largest component near the middle of its drawing."""
-    nodes = np.flatnonzero(graph.components == np.bincount(graph.components).argmax())
+    nodes = graph.largest_component()
     middle = (xy[nodes].min(axis=0) + xy[nodes].max(axis=0)) / 2
     return int(nodes[np.square(xy[nodes] - middle).sum(axis=1).argmin()])

@@ -75,10 +75,10 @@ class View(pn.viewable.Viewer):  # type: ignore[misc]
                 send()
             elif not waiting:
                 waiting = True
-                threading.Timer(_SIDE_CHART_DELAY, post, [send]).start()
+                session.when_loaded(threading.Timer(_SIDE_CHART_DELAY, post, [send]).start)
 
         watch_all(changed, *parameters)
-        update()
+        session.when_loaded(update)
 
     def canvas(
         self, name: str, on_tap: Callable[[int], None] | None = None, **options: Any

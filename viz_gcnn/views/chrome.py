@@ -6,12 +6,11 @@ import panel as pn
 import panel_material_ui as pmui
 
 from gcnn_engine.errors import InputError
+from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.io.examples import EXAMPLES
 from viz_gcnn.state.jobs import Jobs
 from viz_gcnn.state.workspace import Workspace
 from viz_gcnn.views.widgets import Text, button
-
-_OWN = "own"
 
 
 def notices(jobs: Jobs) -> Any:
@@ -50,22 +49,26 @@ def graph_picker(workspace: Workspace) -> Any:
     """The examples, and the user's latest graph, so that an example does not lose it."""
     examples = {example.title: name for name, example in EXAMPLES.items()}
     picker = pmui.Select(label="Graph", size="small", width=250, margin=(8, 6), align="center")
-    own: dict[str, Any] = {}
+    own: dict[str, Graph] = {}
 
     def follow(*_: object) -> None:
-        graph = workspace.graph
         if workspace.example is None:
-            own.update(graph=graph, title=f"Yours: {graph.title}"[:60])
-        options = examples | ({own["title"]: _OWN} if "title" in own else {})
-        own["shown"] = workspace.example or _OWN
-        picker.param.update(options=options, value=own["shown"])
+            own.clear()
+            own[f"Yours: {workspace.graph.title}"[:60]] = workspace.graph
+        options = examples | {title: title for title in own}
+        picker.param.update(options=options, value=workspace.example or next(iter(own)))
 
     def picked(event: Any) -> None:
-        if event.new == own["shown"]:
-            workspace.jobs.cancel("graph")
-        else:
-            workspace.open(own["graph"] if event.new == _OWN else event.new)
+        if event.new == workspace.example or own.get(event.new) is workspace.graph:
+            return
+        if event.new in own or event.new in EXAMPLES:  # anything else could name a file
+            workspace.open(own.get(event.new, event.new))
 
+    def settled(event: Any) -> None:
+        if not event.new:  # an opening that was cancelled or failed leaves the wrong entry picked
+            follow()
+
+    workspace.jobs.param.watch(settled, "status")
     follow()
     workspace.param.watch(follow, "graph")
     picker.param.watch(picked, "value")

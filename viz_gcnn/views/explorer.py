@@ -24,6 +24,10 @@ _THEME = {
     "light": {"palette": {"primary": {"main": "#1b5e94"}}, "typography": {"fontSize": 13}},
     "dark": {"palette": {"primary": {"main": "#6db5e8"}}, "typography": {"fontSize": 13}},
 }
+_ON_HEADER = """
+.MuiFormLabel-root, .MuiSvgIcon-root { color: #ffffffcc !important }
+.MuiOutlinedInput-notchedOutline { border-color: #ffffff77 !important }
+"""
 
 
 class ExplorerState(TabState):
@@ -50,9 +54,12 @@ class Explorer(View):
     def page(self) -> Any:
         """The explorer as a whole page, for serving."""
         notices = chrome.notices(self.workspace.jobs)
+        pickers = self._pickers()
+        for picker in pickers:
+            picker.stylesheets = [_ON_HEADER]
         return pmui.Page(
             title="viz-gcnn",
-            header=[pn.HSpacer(), *self._pickers()],
+            header=[pn.HSpacer(), *pickers],
             main=[pn.Column(self._tabs(), notices, sizing_mode="stretch_width", margin=(0, 8))],
             theme_config=_THEME,
             sx={

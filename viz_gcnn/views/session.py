@@ -30,6 +30,14 @@ def current_page() -> Post | None:
     return post
 
 
+def when_loaded(function: Callable[[], None]) -> None:
+    """Call ``function`` now or, if a served page is still loading, once it has been painted."""
+    if pn.state.curdoc and pn.state.curdoc.session_context:
+        pn.state.onload(function)
+    else:
+        function()
+
+
 def on_close(function: Callable[[], None]) -> None:
     """Call ``function`` once the served page's tab has closed, which takes about half a minute."""
     if pn.state.curdoc and pn.state.curdoc.session_context:

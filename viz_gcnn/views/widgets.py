@@ -34,6 +34,11 @@ class Text(pn.pane.HTML):  # type: ignore[misc]
         """``template`` is our own HTML, with ``{}`` fields; ``values`` are escaped into them."""
         self.object = str(Markup(template).format(*values))
 
+    def _update(self, ref: str, model: Any) -> None:
+        # Panel would send the stylesheets again, which a notebook would then fetch from a CDN.
+        properties = self._get_properties(model.document)
+        model.update(**{key: value for key, value in properties.items() if key != "stylesheets"})
+
 
 def heading(title: str) -> Text:
     return Text("<b>{}</b>", title, margin=(6, 8, 0, 8))
@@ -46,7 +51,10 @@ def select(parameter: param.Parameter, label: str, **options: Any) -> Any:
 def slider(parameter: param.Parameter, label: str, **options: Any) -> Any:
     kind = pmui.IntSlider if isinstance(parameter, param.Integer) else pmui.FloatSlider
     options = {"margin": (2, 14)} | options
-    return kind.from_param(parameter, label=label, size="small", **_plain(options))
+    widget = kind.from_param(parameter, label=label, size="small", **_plain(options))
+    # Panel waits 50 ms for more moves. Less is enough to merge those that queue behind a redraw.
+    widget._debounce = 12
+    return widget
 
 
 def switch(parameter: param.Parameter, label: str, **options: Any) -> Any:
@@ -72,7 +80,7 @@ def button(label: str, action: Callable[[], object], **options: Any) -> Any:
 
 def folded(title: str, *contents: Any) -> Any:
     """Controls that most people do not need, closed at first."""
-    return pmui.Details(*contents, title=title, collapsed=True, scrollable_height=None, **FIELD)
+    return pmui.Details(*contents, title=title, collapsed=True, scrollable_height=2000, **FIELD)
 
 
 def controls(*contents: Any, width: int = 270) -> Any:
@@ -99,18 +107,29 @@ class Chart(pn.viewable.Viewer):  # type: ignore[misc]
     def __init__(self, **options: Any) -> None:
         super().__init__()
         self._pipe: Any = None
-        defaults = {"sizing_mode": "stretch_both", "margin": (0, 4), "linked_axes": False}
-        self._pane = pn.pane.HoloViews(**defaults | options)
+        # The size is the box's, because HoloViews resets the pane's at each update.
+        self._box = pn.Column(**{"sizing_mode": "stretch_both", "margin": (0, 4)} | options)
 
     def show(self, plot: Any) -> None:
+        plot = plot.map(lambda layer: layer.opts(framewise=True), hv.Element)  # so that axes follow
         if self._pipe is None:
             self._pipe = hv.streams.Pipe(data=plot)
-            self._pane.object = hv.DynamicMap(lambda data: data, streams=[self._pipe])
+            live = hv.DynamicMap(lambda data: data, streams=[self._pipe])
+            pane = pn.pane.HoloViews(live, sizing_mode="stretch_both", margin=0, linked_axes=False)
+            self._box.objects = [pane]
         else:
             self._pipe.send(plot)
 
+    @property
+    def visible(self) -> bool:
+        return bool(self._box.visible)
+
+    @visible.setter
+    def visible(self, visible: bool) -> None:
+        self._box.visible = visible
+
     def __panel__(self) -> Any:
-        return self._pane
+        return self._box
 
 
 def _plain(options: dict[str, Any]) -> dict[str, Any]:
@@ -132,6 +151,7 @@ def player(name: str, **options: Any) -> Any:
     """Play, pause and step buttons over a slider. Its ``value`` runs from 0 to its ``end``."""
     widget = pmui.Player(
         **{"start": 0, "end": 1, "interval": 450, "variant": "minimal", "size": "small"}
+        | {"sx": {"button": {"color": "text.secondary"}}}
         | {"css_classes": [name], "sizing_mode": "stretch_width", "margin": (0, 18, 0, 4)}
         | options
     )

@@ -7,8 +7,9 @@ import pandas as pd
 import param
 
 from gcnn_engine.arrays import Floats
-from gcnn_engine.filters.density import spectrum
+from gcnn_engine.filters.density import Distribution, spectrum
 from gcnn_engine.filters.locality import Kernel, kernel_at
+from gcnn_engine.graphs.laplacian import Laplacian
 from gcnn_engine.io.write import node_csv
 from viz_gcnn.state.filter.design import Design, DesignState
 from viz_gcnn.state.workspace import Workspace
@@ -35,7 +36,7 @@ class Picture:
     after: Floats | None
 
 
-class FilterState(DesignState):
+class KernelState(DesignState):
     mode = param.Selector(objects=MODES, doc="Which of the tab's pages is in sight.")
     show = param.Selector(objects={"Kernel": "kernel", "Signal": "signal", "Filtered": "filtered"})
     term = param.Integer(None, bounds=(0, None), doc="Stop after this term; None is the whole sum.")
@@ -47,6 +48,7 @@ class FilterState(DesignState):
 
     def __init__(self, workspace: Workspace, **settings: Any) -> None:
         super().__init__(workspace, **settings)
+        self._sought: Laplacian | None = None
         shared, own = workspace.param, self.param
         inputs = [shared.node, shared.signal, own.mode, own.show, own.term, own.alone]
         self.follow(self._compute, *self.design_inputs(), *inputs)
@@ -81,17 +83,14 @@ class FilterState(DesignState):
             after = None if before is None else part.apply(design.lap, before)
             return Picture(design, node, term, kernel_at(part, design.lap, node), before, after)
 
-        self.workspace.jobs.run("filter", "Filtering", work, self._show)
+        self.compute("picture", "Filtering", work)
 
-    def _show(self, picture: Picture) -> None:
-        lap = picture.design.lap
-        if self.picture is not None and self.picture.design.lap is lap and self.eigenvalues:
-            self.picture = picture
-            return
-        self.param.update(picture=picture, eigenvalues=None)
-        self.workspace.jobs.run(
-            "eigenvalues",
-            "Finding the eigenvalues",
-            lambda: spectrum(lap),
-            lambda found: setattr(self, "eigenvalues", found),
-        )
+    def eigenvalues_of(self, lap: Laplacian) -> Distribution | None:
+        """The eigenvalues if they are known. If not they are sought, and `eigenvalues` changes."""
+        if lap is not self._sought:
+            self._sought = lap
+            with param.parameterized.discard_events(self):
+                self.eigenvalues = None
+            self.compute("eigenvalues", "Finding the eigenvalues", lambda: spectrum(lap))
+        found: Distribution | None = self.eigenvalues
+        return found

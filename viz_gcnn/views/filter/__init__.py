@@ -2,15 +2,22 @@
 
 from typing import Any
 
-import panel as pn
-
-from viz_gcnn.state.filter.kernel import FilterState
+from viz_gcnn.state.filter.comparisons import FilterState
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
 from viz_gcnn.views.filter.design import design_controls, laplacian_controls
+from viz_gcnn.views.filter.experiments import ExperimentsPage
+from viz_gcnn.views.filter.families import FamiliesPage
 from viz_gcnn.views.filter.kernel import KernelPage
+from viz_gcnn.views.filter.pins import PinsPage
+from viz_gcnn.views.pages import paged
 
-_PAGES: dict[str, Any] = {"kernel": KernelPage}
+_PAGES: dict[str, Any] = {
+    "kernel": KernelPage,
+    "families": FamiliesPage,
+    "pins": PinsPage,
+    "experiments": ExperimentsPage,
+}
 
 
 class FilterView(View):
@@ -19,22 +26,6 @@ class FilterView(View):
     state_type = FilterState
 
     def build(self) -> Any:
-        state, pages = self.state, {}
-        own, advanced = (pn.Column(sizing_mode="stretch_width") for _ in range(2))
-        controls = widgets.controls(
-            widgets.select(state.param.mode, "Look at"),
-            *design_controls(self, state),
-            own,
-            widgets.folded("More settings", *laplacian_controls(state), advanced),
-        )
-        layout = widgets.dashboard()
-
-        def turn() -> None:
-            if state.mode not in pages:
-                pages[state.mode] = _PAGES[state.mode](self, state)
-            page = pages[state.mode]
-            own.objects, advanced.objects = page.controls, page.advanced
-            layout.objects = [controls, *page.columns]
-
-        self.draw(turn, state.param.mode)
-        return layout
+        state = self.state
+        shared = [widgets.select(state.param.mode, "Look at"), *design_controls(self, state)]
+        return paged(self, state.param.mode, _PAGES, shared, laplacian_controls(state))

@@ -27,7 +27,8 @@ def design_controls(view: View, state: DesignState) -> list[Any]:
         preset.value, cut.visible = state.preset, state.preset in SHAPES
         K.label = f"K = {counted(K.value, 'term')}, reaching {counted(K.value - 1, 'hop')}"
 
-    view.draw(update, state.param.preset, K.param.value)
+    update()
+    view.draw_later(update, state.param.preset, K.param.value)
     preset.param.watch(lambda event: event.new == state.preset or state.choose(event.new), "value")
     return [preset, cut, K]
 
@@ -57,7 +58,7 @@ class ResponseChart:
         plot = response_plot(*design.curves(), eigenvalues, self._name)
         self._chart.show(plot.opts(hooks=[self._handles.attach]))
         self._key.say(
-            f'<b style="color:{BLUE}">━</b> the fit, off by at most {{:.2g}} &nbsp;'
+            f'<b style="color:{BLUE}">━</b> fit, error {{:.2g}} &nbsp;'
             f'<b style="color:{ORANGE}">●</b> wanted (drag) &nbsp;'
             f'<b style="color:{GREY}">▮</b> eigenvalues{{}}',
             design.error,

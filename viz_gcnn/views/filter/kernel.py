@@ -10,7 +10,7 @@ from viz_gcnn.plots import hops
 from viz_gcnn.plots.colours import Scale
 from viz_gcnn.plots.filter import coefficient_plot, energy_plot
 from viz_gcnn.plots.handles import Handles
-from viz_gcnn.state.filter.kernel import FilterState, Picture
+from viz_gcnn.state.filter.kernel import KernelState, Picture
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
 from viz_gcnn.views.filter.design import ResponseChart
@@ -19,7 +19,7 @@ from viz_gcnn.views.filter.design import ResponseChart
 class KernelPage:
     """``controls`` go under the tab's shared ones; ``columns`` fill the rest of it."""
 
-    def __init__(self, view: View, state: FilterState) -> None:
+    def __init__(self, view: View, state: KernelState) -> None:
         self.view, self.state, self.workspace = view, state, state.workspace
         self.canvas = view.canvas("filter")
         self._rings = hops.HopRings(self.canvas)
@@ -64,7 +64,8 @@ class KernelPage:
             rule = ("x", "L̃x")[k] if k < 2 else "2L̃ T<sub>{1}</sub>x − T<sub>{2}</sub>x"
             formula.say("Term {0}: T<sub>{0}</sub>x = " + rule, k, k - 1, k - 2)
 
-        self.view.draw(follow, workspace.param.K, state.param.term, state.param.show)
+        follow()
+        self.view.draw_later(follow, workspace.param.K, state.param.term, state.param.show)
         player.param.watch(
             lambda event: setattr(
                 state, "term", None if event.new >= workspace.K - 1 else event.new
@@ -148,7 +149,7 @@ class KernelPage:
         if picture is None:
             return
         theta, kernel = picture.design.filter.theta, picture.kernel
-        self._response.show(picture.design, self.state.eigenvalues)
+        self._response.show(picture.design, self.state.eigenvalues_of(picture.design.lap))
         self._theta.place(range(len(theta)), theta)
         self._coefficients.show(
             coefficient_plot(theta, picture.term).opts(hooks=[self._theta.attach])
@@ -178,4 +179,4 @@ class KernelPage:
             if event.new != self._listed:
                 self.state.type_coefficients(event.new)
         except InputError as problem:
-            self.workspace.jobs.fail(problem, "filter")
+            self.workspace.jobs.fail(problem, f"{self.state.name} picture")

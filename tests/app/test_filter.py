@@ -1,0 +1,106 @@
+import io
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from bokeh.document import Document
+
+import gcnn_engine as ge
+import viz_gcnn as vg
+from tests.graphs import AWKWARD
+from viz_gcnn.state.filter.design import PRESETS
+from viz_gcnn.state.filter.kernel import MODES
+
+
+def shown(view):
+    """The values on each of a view's canvases, once it is rendered."""
+    root = view.__panel__().get_root(Document())
+    return lambda canvas: np.array(root.select_one({"name": f"{canvas}-nodes"}).data["v"])
+
+
+def test_state_is_read_and_set_on_the_view():
+    view = vg.FilterView(nx.relabel_nodes(nx.path_graph(9), lambda n: f"n{n}"), K=3, node_name="n2")
+    values = shown(view)
+    assert (view.node, np.flatnonzero(~np.isnan(values("filter"))).tolist()) == (2, [0, 1, 2, 3, 4])
+    view.node, view.K = 8, 2
+    assert (view.node_name, np.flatnonzero(~np.isnan(values("filter"))).tolist()) == ("n8", [7, 8])
+    view.graph = np.ones((3, 3))
+    assert len(values("filter")) == 3
+    with pytest.raises(TypeError, match="no setting named 'k'"):
+        vg.FilterView(k=3)
+
+
+def test_a_bad_graph_leaves_the_old_one():
+    workspace = vg.Workspace("ring", node=5)
+    with pytest.raises(ge.InputError):
+        workspace.open(np.ones((2, 3)))
+    assert (workspace.example, workspace.node) == ("ring", 5)
+
+
+def test_a_tab_out_of_sight_waits_and_then_catches_up():
+    view = vg.FilterView("ring", node=1)
+    view.active, view.node = False, 9
+    assert view.picture.node == 1
+    view.active = True
+    assert view.picture.node == 9
+
+
+def test_the_recurrence_grows_by_one_hop_a_term():
+    view = vg.FilterView("path", K=6, node=30)
+    whole, total = view.picture, 0
+    for k in range(6):
+        view.state.param.update(term=k, alone=True)
+        total += whole.design.filter.theta[k] * view.picture.kernel.values
+        view.alone = False
+        assert len(view.picture.kernel.support.nodes) == 2 * k + 1
+        assert np.allclose(view.picture.kernel.values, total)
+    assert np.allclose(total, whole.kernel.values)
+
+
+def test_editing_starts_from_the_filter_on_screen():
+    view = vg.FilterView("ring", K=5)
+    expected = view.picture.design.filter.theta.copy()
+    view.state.move_coefficient(2, 0.5)
+    expected[2] = 0.5
+    assert np.array_equal(view.picture.design.filter.theta, expected)
+    view.state.type_coefficients("1, −2 3")
+    assert (view.K, view.picture.design.filter.theta.tolist()) == (3, [1, -2, 3])
+    with pytest.raises(ge.InputError, match="finite numbers"):
+        view.state.type_coefficients("1, two")
+    view.state.move_gain(0, 7.0)
+    assert view.picture.design.curves()[2][0] == pytest.approx(7)
+
+
+def test_smoothing_a_constant_attribute_returns_it_and_names_the_laplacian():
+    club = nx.karate_club_graph()
+    nx.set_node_attributes(club, 280, "kelvin")
+    view = vg.FilterView(club, K=4, preset="heat", signal="kelvin", show="filtered")
+    table = pd.read_csv(io.BytesIO(view.state.table()))
+    assert "combinatorial Laplacian" in table.columns[-1]
+    assert np.allclose(table.iloc[:, -1], 280, rtol=1e-12)
+
+
+@pytest.mark.parametrize("name", ["one node", "no edges", "many isolated", "star"])
+def test_every_page_draws_on_awkward_graphs(name):
+    workspace = vg.Workspace(AWKWARD[name], K=3)
+    view, spectrum = vg.FilterView(workspace), vg.SpectrumView(workspace)
+    values, modes = shown(view), shown(spectrum)
+    assert np.isfinite(modes("mode")).all()
+    for preset in PRESETS.values():
+        view.state.choose(preset)
+    view.on_rings, view.K = True, 1
+    assert np.isfinite(values("filter")).sum() == 1
+    spectrum.page = "signal"
+    for mode in MODES.values():
+        view.mode = mode
+    assert np.allclose(view.breakage.safe[0], 1)
+
+
+def test_painting_makes_a_signal_that_every_tab_shares():
+    view = vg.SpectrumView("path", page="signal", brush=-1.0)
+    view.state.paint(np.array([[10.0, 0], [20.0, 0]]))
+    assert np.flatnonzero(view.workspace.signal_values() == -1).tolist() == list(range(9, 22))
+    assert view.transform.after.roughness < view.transform.before.roughness
+    view.state.wipe()
+    assert not view.transform.after.values.any()

@@ -1,0 +1,100 @@
+"""The state of the Spectrum tab: the Fourier modes, and a signal in both domains."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import param
+
+from gcnn_engine.arrays import Floats
+from gcnn_engine.errors import InputError
+from gcnn_engine.filters.analysis import Modes, energy_by_frequency, modes_of, roughness
+from gcnn_engine.filters.density import Distribution, spectrum
+from gcnn_engine.graphs import signals
+from gcnn_engine.graphs.laplacian import Laplacian
+from viz_gcnn.state.filter.design import Design, DesignState
+from viz_gcnn.state.workspace import OWN_SIGNAL, Workspace
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    lap: Laplacian
+    eigenvalues: Distribution
+    #: The modes, or the reason why there are none.
+    modes: Modes | str
+
+
+@dataclass(frozen=True, eq=False)
+class Signal:
+    values: Floats
+    energy: Distribution
+    roughness: float
+
+
+@dataclass(frozen=True, eq=False)
+class Transform:
+    design: Design
+    eigenvalues: Distribution
+    before: Signal
+    after: Signal
+
+
+class SpectrumState(DesignState):
+    page = param.Selector(objects={"Fourier modes": "modes", "A signal": "signal"})
+    mode = param.Integer(3, bounds=(0, None), doc="The Fourier mode shown, counted from 0.")
+    brush = param.Selector(objects={"Pan": 0.0, "Paint +1": 1.0, "Paint −1": -1.0})
+
+    survey = param.ClassSelector(class_=Survey)
+    transform = param.ClassSelector(class_=Transform)
+
+    def __init__(self, workspace: Workspace, **settings: Any) -> None:
+        super().__init__(workspace, **{"preset": "low-pass", "cut": 0.15} | settings)
+        shared, own = workspace.param, self.param
+        self.follow(self._survey, shared.graph, own.laplacian, own.page)
+        self.follow(self._transform, *self.design_inputs(), shared.signal, shared.node, own.page)
+
+    @property
+    def filters_measurements(self) -> bool:
+        return self.page == "signal" and super().filters_measurements
+
+    def paint(self, stroke: Floats) -> None:
+        """Paint along these points of the drawing, starting from a blank signal."""
+        workspace = self.workspace
+        own = workspace.signal == OWN_SIGNAL
+        values = workspace.signal_values() if own else np.zeros(workspace.graph.n_nodes)
+        workspace.set_signal(signals.painted(values, workspace.xy, stroke, self.brush or 1.0))
+
+    def wipe(self) -> None:
+        self.workspace.set_signal(np.zeros(self.workspace.graph.n_nodes))
+
+    def _survey(self) -> None:
+        if self.page != "modes":
+            return
+        designer = self.designer()
+
+        def work() -> Survey:
+            lap = designer().lap
+            try:
+                return Survey(lap, spectrum(lap), modes_of(lap))
+            except InputError as reason:
+                return Survey(lap, spectrum(lap), str(reason))
+
+        self.compute("survey", "Finding the Fourier modes", work)
+
+    def _transform(self) -> None:
+        if self.page != "signal":
+            return
+        designer, x, last = self.designer(), self.workspace.signal_values(), self.transform
+
+        def work() -> Transform:
+            design = designer()
+            lap = design.lap
+
+            def studied(values: Floats) -> Signal:
+                return Signal(values, energy_by_frequency(lap, values), roughness(lap, values))
+
+            after = studied(design.filter.apply(lap, x))
+            same = last and last.design.lap is lap and np.array_equal(last.before.values, x)
+            return Transform(design, spectrum(lap), last.before if same else studied(x), after)
+
+        self.compute("transform", "Transforming the signal", work)

@@ -1,0 +1,207 @@
+"""The Spectrum tab: the graph's Fourier modes, and a signal in both domains."""
+
+from typing import Any
+
+import panel as pn
+import panel_material_ui as pmui
+
+from gcnn_engine.arrays import Floats
+from gcnn_engine.errors import counted
+from gcnn_engine.filters.fourier import basis_cost
+from viz_gcnn.plots.brush import Brush
+from viz_gcnn.plots.colours import Scale
+from viz_gcnn.plots.spectrum import amplitude_plot, density_plot, eigenvalue_plot
+from viz_gcnn.state.spectrum import SpectrumState, Survey, Transform
+from viz_gcnn.views import widgets
+from viz_gcnn.views.base import View
+from viz_gcnn.views.filter.design import ResponseChart, design_controls
+from viz_gcnn.views.pages import paged
+
+
+class SpectrumView(View):
+    """The graph Fourier transform: ``view.mode = 5`` shows a mode, ``view.page`` turns the page."""
+
+    state_type = SpectrumState
+
+    def build(self) -> Any:
+        state = self.state
+        return paged(
+            self,
+            state.param.page,
+            {"modes": ModesPage, "signal": SignalPage},
+            shared=[widgets.toggle(state.param.page)],
+            advanced=[widgets.select(state.param.laplacian, "Laplacian")],
+        )
+
+
+class ModesPage:
+    def __init__(self, view: View, state: SpectrumState) -> None:
+        self.state, self.workspace = state, state.workspace
+        self._canvas = view.canvas("mode")
+        self._story, self._note = widgets.Text(min_height=40), widgets.Text(muted=True, margin=8)
+        self._player = widgets.player("modes", interval=700)
+        self._number = pmui.IntInput.from_param(
+            state.param.mode,
+            label="Mode",
+            size="small",
+            description="",
+            sx={"button": {"color": "text.secondary"}},
+            **widgets.FIELD,
+        )
+        self._player.param.watch(lambda event: setattr(state, "mode", event.new), "value")
+        self._values, self._density = widgets.Chart(), widgets.Chart()
+        self._titles = [widgets.heading("") for _ in range(2)]
+        why = (
+            "The Laplacian's eigenvectors are to a graph what sines are to a line, and each "
+            "eigenvalue is a frequency. A filter multiplies every mode by a gain."
+        )
+        self.controls = [
+            self._number,
+            self._player,
+            widgets.Text(why, muted=True, margin=8),
+            self._note,
+        ]
+        self.advanced = list[Any]()
+        self.columns = [
+            widgets.stack(self._story, view.pane(self._canvas), share=1.7),
+            widgets.stack(self._titles[0], self._values, self._titles[1], self._density),
+        ]
+        view.draw(self._draw, state.param.survey, state.param.mode)
+        view.draw_later(self._draw_charts, state.param.survey, state.param.mode)
+
+    def _current(self) -> tuple[Survey | None, int]:
+        survey: Survey | None = self.state.survey
+        if survey is None or survey.lap.graph is not self.workspace.graph:
+            return None, 0
+        count = 1 if isinstance(survey.modes, str) else len(survey.modes.basis.values)
+        return survey, min(self.state.mode, count - 1)
+
+    def _draw(self) -> None:
+        self._canvas.set_graph(self.workspace.graph, self.workspace.xy)
+        survey, index = self._current()
+        if survey is None or isinstance(survey.modes, str):
+            self._canvas.clear()
+            self._story.say(
+                "{}", survey.modes if survey else "The modes appear once they are found."
+            )
+            return
+        modes, n = survey.modes, survey.lap.n_nodes
+        count, copies = len(modes.basis.values), int(modes.basis.multiplicities()[index])
+        self._player.param.update(end=max(count - 1, 1), value=index)
+        values = modes.mode(index)
+        self._canvas.set_values(values, Scale.centred(values), f"mode {index}")
+        self._story.say(
+            "Mode <b>{}</b> has the eigenvalue <b>λ = {:.4g}</b>, which is also its roughness uᵀLu "
+            "({}). It changes sign along <b>{:.1%}</b> of the edges.",
+            index,
+            round(modes.basis.values[index], 13),
+            survey.lap.label,
+            modes.sign_changes(index),
+        )
+        notes = []
+        if count < n:
+            part = f" of the largest component ({len(modes.nodes):,} nodes)" * (
+                len(modes.nodes) < n
+            )
+            notes.append(
+                f"These are only the {counted(count, 'lowest mode')}{part}. "
+                f"All of them would take {basis_cost(n)}."
+            )
+        if copies > 1:
+            notes.append(
+                f"{copies:,} modes share this eigenvalue, or all but, and any rotation of them is "
+                "as good. So "
+                "this picture, and any gain set by index, depends on the solver's basis."
+            )
+        self._note.say("<b>{}</b>", " ".join(notes))
+
+    def _draw_charts(self) -> None:
+        survey, index = self._current()
+        self._values.visible = survey is not None and not isinstance(survey.modes, str)
+        if survey is None:
+            return
+        marked, title = 0.0, ""
+        if not isinstance(survey.modes, str):
+            values = survey.modes.basis.values
+            self._values.show(eigenvalue_plot(values, index))
+            marked = values[index]
+            title = "Eigenvalues" if len(values) == survey.lap.n_nodes else "The lowest eigenvalues"
+        self._density.show(density_plot(survey.eigenvalues, survey.lap.lmax, marked))
+        self._titles[0].say("<b>{}</b>", title)
+        self._titles[1].say(
+            "<b>Spectral density</b>{}", "" if survey.eigenvalues.exact else ", estimated"
+        )
+
+
+class SignalPage:
+    def __init__(self, view: View, state: SpectrumState) -> None:
+        self.view, self.state, self.workspace = view, state, state.workspace
+        before = view.canvas("before")
+        self._canvases = [before, view.canvas("after", link=before)]
+        self._brush = Brush(before, self._painted)
+        self._captions = [widgets.Text() for _ in range(2)]
+        self._titles = [widgets.heading("") for _ in range(2)]
+        self._charts = [widgets.Chart() for _ in range(2)]
+        self._response = ResponseChart(view, state, "spectrum-response")
+        self.controls = [
+            widgets.select(self.workspace.param.signal, "Signal"),
+            widgets.toggle(state.param.brush),
+            widgets.button("Wipe the signal", state.wipe),
+            *design_controls(view, state),
+            widgets.Text(
+                "Filtering is a product in the frequency domain: the amplitudes before, times the "
+                "gain, are the amplitudes after.",
+                muted=True,
+                margin=8,
+            ),
+        ]
+        self.advanced = list[Any]()
+        pictures = zip(self._captions, map(view.pane, self._canvases), strict=True)
+        first, second = (
+            widgets.stack(*pair) for pair in zip(self._titles, self._charts, strict=True)
+        )
+        self.columns = [
+            widgets.stack(
+                pn.Row(*(widgets.stack(*pair) for pair in pictures), sizing_mode="stretch_both"),
+                pn.Row(
+                    first,
+                    widgets.stack(*self._response.parts, share=1.15),
+                    second,
+                    height=215,
+                    sizing_mode="stretch_width",
+                ),
+            )
+        ]
+        view.draw(self._draw, state.param.transform)
+        view.draw_later(self._draw_charts, state.param.transform)
+        view.draw(lambda: self._brush.take(state.brush != 0), state.param.brush)
+
+    def _painted(self, stroke: Floats) -> None:
+        self.state.paint(stroke)
+        self.view.push()
+
+    def _draw(self) -> None:
+        found: Transform | None = self.state.transform
+        for canvas in self._canvases:
+            canvas.set_graph(self.workspace.graph, self.workspace.xy)
+        if found is None or found.design.lap.graph is not self.workspace.graph:
+            return
+        scale = Scale.spanning(found.before.values, found.after.values)
+        signals = {"Before": found.before, "After": found.after}.items()
+        for canvas, caption, (when, signal) in zip(
+            self._canvases, self._captions, signals, strict=True
+        ):
+            canvas.set_values(signal.values, scale, "signal")
+            mean, name = round(signal.roughness, 12), found.design.lap.label
+            caption.say("<b>{}</b>: mean frequency {:.3g} ({})", when, mean, name)
+
+    def _draw_charts(self) -> None:
+        found: Transform | None = self.state.transform
+        if found is None:
+            return
+        lap, reference = found.design.lap, found.before.energy
+        self._response.show(found.design, found.eigenvalues)
+        signals = {"before": found.before, "after": found.after}.items()
+        for chart, title, (when, signal) in zip(self._charts, self._titles, signals, strict=True):
+            chart.show(amplitude_plot(f"amplitudes-{when}", signal.energy, reference, lap.lmax))
+            title.say("<b>By frequency, {}</b>{}", when, "" if reference.exact else ", estimated")
