@@ -9,9 +9,8 @@ def wait_for_support(app, graph, node, hops, canvas="filter"):
     """Wait until the coloured nodes are exactly those within ``hops`` of ``node``."""
     expected = np.flatnonzero(ge.hop_distances(graph, node, hops) >= 0).tolist()
     source = f"model('{canvas}-nodes').data"
-    app.until(
-        f"{source}.name.filter((_, i) => !isNaN({source}.v[i])).join(', ') == '{str(expected)[1:-1]}'"
-    )
+    coloured = f"{source}.name.filter((_, i) => !isNaN({source}.v[i]))"
+    app.until(f"{coloured}.join(', ') == '{str(expected)[1:-1]}'")
 
 
 def drag(app, start, end):

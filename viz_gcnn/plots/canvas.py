@@ -42,7 +42,7 @@ class GraphCanvas:
     ) -> None:
         """``on_tap`` gets the clicked node. ``link`` is a canvas whose zoom this one shares."""
         self.pan, zoom = models.PanTool(), models.WheelZoomTool(zoom_on_axis=False)
-        self.figure = plot = figure(
+        plot: Any = figure(
             name=name,
             x_range=link.figure.x_range if link else models.Range1d(),
             y_range=link.figure.y_range if link else models.Range1d(),
@@ -54,6 +54,7 @@ class GraphCanvas:
             min_border=2,
             **{"sizing_mode": "stretch_both", "toolbar_location": "right"} | options,
         )
+        self.figure: Any = plot
         plot.toolbar.update(logo=None, autohide=True)
         self.viewport = Viewport(plot, self._moved)
         self.graph: Graph | None = None
@@ -243,7 +244,8 @@ class GraphCanvas:
     def _draw(self) -> None:
         assert self.graph is not None
         window, xy, (sources, targets) = self._window, self.xy, self._ends
-        nodes, haze = np.arange(len(xy)), None
+        nodes: Ints = np.arange(len(xy))
+        haze = None
         if self._large:
             nodes = window.contains(xy) if len(xy) > MAX_VECTOR_NODES else nodes
             pixels = window.pixels(xy)

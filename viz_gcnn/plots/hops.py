@@ -63,7 +63,8 @@ def contours(support: Ball, xy: Floats, spacing: float) -> dict[int, list[Floats
     inside = xy[support.nodes]
     margin = max(0.12 * np.ptp(inside, axis=0).max(), 2.5 * spacing)
     low, high = inside.min(axis=0) - margin, inside.max(axis=0) + margin
-    near = Window(*low - margin, *high + margin, 1, 1).contains(xy)
+    (x0, y0), (x1, y1) = low - margin, high + margin
+    near = Window(x0, y0, x1, y1, 1, 1).contains(xy)
     near = near[:: len(near) // 10_000 + 1]
     hops = np.append(last + 1.0, support.hops)[support.places[near]]
     x, y = np.linspace(low, high, _CELLS).T

@@ -38,7 +38,7 @@ class Window:
     def cells(self, xy: Floats, size: int) -> tuple[Ints, tuple[int, int]]:
         """Each point's place in a flattened image whose cells are ``size`` pixels wide."""
         shape = (max(self.height // size, 1), max(self.width // size, 1))
-        scaled = self.pixels(xy) * np.float32([shape[1] / self.width, shape[0] / self.height])
+        scaled = self.pixels(xy) * (shape[1] / self.width, shape[0] / self.height)
         column, row = np.minimum(scaled.astype(np.int32), (shape[1] - 1, shape[0] - 1)).T
         return row * shape[1] + column, shape
 

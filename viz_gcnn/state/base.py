@@ -14,12 +14,12 @@ class TabState(param.Parameterized):
     active = param.Boolean(True, doc="Whether the tab is in sight. If not, its results wait.")
 
     def __init__(self, workspace: Workspace, **settings: Any) -> None:
-        super().__init__(**settings)
+        super().__init__(**settings)  # type: ignore[no-untyped-call]
         self.workspace = workspace
         self._stale: dict[Callable[[], None], None] = {}
         self.param.watch(self._catch_up, "active")
 
-    def follow(self, update: Callable[[], None], *parameters: param.Parameter) -> None:
+    def follow(self, update: Callable[[], None], *parameters: param.Parameter[Any]) -> None:
         """Call ``update`` now, and whenever one of ``parameters`` has changed."""
 
         def changed(*_: object) -> None:
@@ -41,7 +41,7 @@ class TabState(param.Parameterized):
             update()
 
 
-def watch_all(callback: Callable[..., None], *parameters: param.Parameter) -> None:
+def watch_all(callback: Callable[..., None], *parameters: param.Parameter[Any]) -> None:
     """Watch parameters of any owners. Those of one owner that change together give one call."""
     by_owner: dict[Any, list[str]] = {}
     for parameter in parameters:

@@ -40,7 +40,7 @@ class Jobs(param.Parameterized):
     error = param.String(doc="Why the last request failed, as plain text.")
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         #: Gives the way back to the page whose event is being handled, or None in a script or a
         #: notebook cell. There, work runs at once and errors are raised.
         self.current_page: Callable[[], Post | None] = lambda: None

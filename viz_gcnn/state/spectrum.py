@@ -40,9 +40,13 @@ class Transform:
 
 
 class SpectrumState(DesignState):
-    page = param.Selector(objects={"Fourier modes": "modes", "A signal": "signal"})
+    page: param.Selector[Any] = param.Selector(
+        objects={"Fourier modes": "modes", "A signal": "signal"}
+    )
     mode = param.Integer(3, bounds=(0, None), doc="The Fourier mode shown, counted from 0.")
-    brush = param.Selector(objects={"Pan": 0.0, "Paint +1": 1.0, "Paint −1": -1.0})
+    brush: param.Selector[Any] = param.Selector(
+        objects={"Pan": 0.0, "Paint +1": 1.0, "Paint −1": -1.0}
+    )
 
     survey = param.ClassSelector(class_=Survey)
     transform = param.ClassSelector(class_=Transform)
@@ -94,7 +98,8 @@ class SpectrumState(DesignState):
                 return Signal(values, energy_by_frequency(lap, values), roughness(lap, values))
 
             after = studied(design.filter.apply(lap, x))
-            same = last and last.design.lap is lap and np.array_equal(last.before.values, x)
-            return Transform(design, spectrum(lap), last.before if same else studied(x), after)
+            if last and last.design.lap is lap and np.array_equal(last.before.values, x):
+                return Transform(design, spectrum(lap), last.before, after)
+            return Transform(design, spectrum(lap), studied(x), after)
 
         self.compute("transform", "Transforming the signal", work)

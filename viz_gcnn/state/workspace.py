@@ -28,16 +28,18 @@ _examples: dict[str, Graph] = {}
 class Workspace(param.Parameterized):
     """Pass one workspace to several views, and they follow each other."""
 
-    graph = param.ClassSelector(class_=Graph, constant=True, doc="Change it with `open`.")
+    graph: param.Parameter[Graph] = param.Parameter(constant=True, doc="Change it with `open`.")
     node = param.Integer(0, bounds=(0, None), doc="The position of the selected node.")
-    signal = param.Selector(objects=[], doc="The signal to filter, pool and transform.")
+    signal: param.Selector[Any] = param.Selector(
+        objects=[], doc="The signal to filter, pool and transform."
+    )
     K = param.Integer(12, bounds=(1, MAX_K), doc="Terms of the filter, which reach K−1 hops.")
     levels = param.Integer(4, bounds=(1, None), doc="Levels of coarsening.")
     method = param.String("graclus", doc="The coarsening method.")
     tree = param.Parameter(None, doc="A hierarchy whose visit order a teacher chose, if any.")
 
     def __init__(self, source: Any = None, **settings: Any) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self.jobs = Jobs()
         #: Where each node is drawn.
         self.xy: Floats = np.empty((0, 2))

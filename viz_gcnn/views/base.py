@@ -17,7 +17,7 @@ from viz_gcnn.views import chrome, session
 _SIDE_CHART_DELAY = 0.05
 
 
-class View(pn.viewable.Viewer):  # type: ignore[misc]
+class View(pn.viewable.Viewer):
     """A dashboard: `state` holds its settings and results, `workspace` what it shares with others.
 
     The parameters of both can be given to the constructor, and read and set on the view itself:
@@ -30,7 +30,7 @@ class View(pn.viewable.Viewer):  # type: ignore[misc]
 
     def __init__(self, graph: Any = None, **settings: Any) -> None:
         """``graph`` is whatever `as_graph` takes, a path, an example's name or a `Workspace`."""
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         session.prepare_notebook()
         if not isinstance(graph, Workspace):
             graph = Workspace(self.default_example if graph is None else graph)
@@ -54,12 +54,12 @@ class View(pn.viewable.Viewer):  # type: ignore[misc]
         """The dashboard without notices, to be mounted inside another view."""
         return self.build()
 
-    def draw(self, update: Callable[[], None], *parameters: param.Parameter) -> None:
+    def draw(self, update: Callable[[], None], *parameters: param.Parameter[Any]) -> None:
         """Call ``update`` now and when one of ``parameters`` changes, and send what it drew."""
         watch_all(lambda *_: self._send(update), *parameters)
         update()
 
-    def draw_later(self, update: Callable[[], None], *parameters: param.Parameter) -> None:
+    def draw_later(self, update: Callable[[], None], *parameters: param.Parameter[Any]) -> None:
         """Like `draw`, for side charts: they wait a moment, so that the main picture goes first."""
         waiting = False
 

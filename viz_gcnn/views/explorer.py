@@ -5,6 +5,7 @@ from typing import Any
 import panel as pn
 import panel_material_ui as pmui
 import param
+from panel_material_ui.template.base import Page
 
 import viz_gcnn
 from viz_gcnn.state.base import TabState
@@ -31,7 +32,7 @@ _ON_HEADER = """
 
 
 class ExplorerState(TabState):
-    tab = param.Selector(objects=list(TABS), doc="The tab in sight.")
+    tab: param.Selector[Any] = param.Selector(objects=list(TABS), doc="The tab in sight.")
 
 
 class Explorer(View):
@@ -57,7 +58,7 @@ class Explorer(View):
         pickers = self._pickers()
         for picker in pickers:
             picker.stylesheets = [_ON_HEADER]
-        return pmui.Page(
+        return Page(
             title="viz-gcnn",
             header=[pn.HSpacer(), *pickers],
             main=[pn.Column(self._tabs(), notices, sizing_mode="stretch_width", margin=(0, 8))],

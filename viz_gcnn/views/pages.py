@@ -19,7 +19,7 @@ class Page(Protocol):
 
 def paged(
     view: View,
-    choice: param.Parameter,
+    choice: param.Parameter[Any],
     pages: Mapping[str, Callable[[View, Any], Page]],
     shared: list[Any],
     advanced: list[Any],

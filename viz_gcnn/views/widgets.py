@@ -16,7 +16,7 @@ DASHBOARD_HEIGHT = "clamp(540px, calc(100vh - 146px), 1000px)"
 FIELD = {"sizing_mode": "stretch_width", "margin": (7, 8)}
 
 
-class Text(pn.pane.HTML):  # type: ignore[misc]
+class Text(pn.pane.HTML):
     """A line or two of prose. Whatever is put into it stays text."""
 
     def __init__(self, template: str = "", *values: object, muted: bool = False, **options: Any):
@@ -27,7 +27,7 @@ class Text(pn.pane.HTML):  # type: ignore[misc]
             "disable_math": True,
             "styles": {"line-height": "1.4", "overflow-wrap": "anywhere"} | look,
         }
-        super().__init__(**defaults | options)
+        super().__init__(**defaults | options)  # type: ignore[no-untyped-call]
         self.say(template, *values)
 
     def say(self, template: str, *values: object) -> None:
@@ -44,25 +44,25 @@ def heading(title: str) -> Text:
     return Text("<b>{}</b>", title, margin=(6, 8, 0, 8))
 
 
-def select(parameter: param.Parameter, label: str, **options: Any) -> Any:
+def select(parameter: param.Parameter[Any], label: str, **options: Any) -> Any:
     return pmui.Select.from_param(parameter, label=label, size="small", **_plain(options))
 
 
-def slider(parameter: param.Parameter, label: str, **options: Any) -> Any:
+def slider(parameter: param.Parameter[Any], label: str, **options: Any) -> Any:
     kind = pmui.IntSlider if isinstance(parameter, param.Integer) else pmui.FloatSlider
     options = {"margin": (2, 14)} | options
-    widget = kind.from_param(parameter, label=label, size="small", **_plain(options))
+    widget: Any = kind.from_param(parameter, label=label, size="small", **_plain(options))
     # Panel waits 50 ms for more moves. Less is enough to merge those that queue behind a redraw.
     widget._debounce = 12
     return widget
 
 
-def switch(parameter: param.Parameter, label: str, **options: Any) -> Any:
+def switch(parameter: param.Parameter[Any], label: str, **options: Any) -> Any:
     options = {"margin": (2, 12)} | options
     return pmui.Switch.from_param(parameter, label=label, size="small", **_plain(options))
 
 
-def toggle(parameter: param.Parameter, **options: Any) -> Any:
+def toggle(parameter: param.Parameter[Any], **options: Any) -> Any:
     """A choice between a few things, side by side."""
     look = {"label": "", "size": "small", "sx": {"& button": {"textTransform": "none", "py": 0.4}}}
     return pmui.RadioButtonGroup.from_param(parameter, **_plain(look | options))
@@ -101,11 +101,10 @@ def dashboard(*columns: Any, above: int = 0) -> Any:
     return pn.Row(*columns, height=540 - above, sizing_mode="stretch_width", styles=styles)
 
 
-class Chart(pn.viewable.Viewer):  # type: ignore[misc]
+class Chart:
     """A HoloViews chart that is updated in place. Each plot shown must have the same layers."""
 
     def __init__(self, **options: Any) -> None:
-        super().__init__()
         self._pipe: Any = None
         # The size is the box's, because HoloViews resets the pane's at each update.
         self._box = pn.Column(**{"sizing_mode": "stretch_both", "margin": (0, 4)} | options)

@@ -39,7 +39,8 @@ def modes_of(lap: Laplacian) -> Modes:
     Each component has a flat mode of its own, and a large graph often has hundreds of crumbs whose
     modes would come first. So only its largest component is solved.
     """
-    graph, nodes, part = lap.graph, np.arange(lap.n_nodes), lap
+    graph, part = lap.graph, lap
+    nodes: Ints = np.arange(lap.n_nodes)
     if lap.n_nodes > INTERACTIVE_DENSE_NODES and graph.n_components > 1:
         nodes = graph.largest_component()
         part = laplacian(graph.subgraph(nodes), lap.kind)

@@ -39,8 +39,10 @@ class Filter(ABC):
         if torch and isinstance(x, torch.Tensor):
             _check_signal(lap.graph, tuple(x.shape), int((~x.isfinite()).sum()), x.is_complex())
             block = x if x.dtype in (torch.float32, torch.float64) else x.double()
-            y = self._filter_tensor(lap, block if x.ndim == 2 else block[:, None]).reshape(x.shape)
-            return y.to(x.dtype) if x.is_floating_point() else y
+            out = self._filter_tensor(lap, block if x.ndim == 2 else block[:, None]).reshape(
+                x.shape
+            )
+            return out.to(x.dtype) if x.is_floating_point() else out
         values = as_signal(lap.graph, x)
         y = self._filter(lap, values if values.ndim == 2 else values[:, None]).reshape(values.shape)
         if isinstance(x, pd.Series):

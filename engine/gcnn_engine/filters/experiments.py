@@ -84,7 +84,7 @@ class Trial:
 def try_family(family: str, response: Response, lap: Laplacian, K: int, node: int) -> Trial:
     made, parameters = FAMILIES[family](response, lap, K)
     kernel = kernel_at(made, lap, node)
-    signal, times = np.random.default_rng(0).normal(size=lap.n_nodes), []
+    signal, times = np.random.default_rng(0).normal(size=lap.n_nodes), list[float]()
     while len(times) < 3 and sum(times) < 0.05:
         start = time.perf_counter()
         made.apply(lap, signal)

@@ -22,5 +22,5 @@ class _Symmetric(torch.autograd.Function):
 
 def on_host(x: Tensor, function: Callable[[Floats], Floats]) -> Tensor:
     """``function(x)`` on the device of ``x``. It is symmetric, and so its own derivative."""
-    y: Tensor = _Symmetric.apply(x, function)
+    y: Tensor = _Symmetric.apply(x, function)  # type: ignore[no-untyped-call]
     return y

@@ -59,4 +59,5 @@ def _low_pass(width: float, eigenvalues: Floats) -> Floats:
 
 def _mother(dilation: float, eigenvalues: Floats) -> Floats:
     x = dilation * eigenvalues
-    return np.select([x < 1, x < 2], [x**2, ((x - 6) * x + 11) * x - 5], 4 / np.maximum(x, 2) ** 2)
+    cubic = ((x - 6) * x + 11) * x - 5
+    return np.asarray(np.select([x < 1, x < 2], [x**2, cubic], 4 / np.maximum(x, 2) ** 2))

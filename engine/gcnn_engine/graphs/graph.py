@@ -85,7 +85,7 @@ class Graph:
 
     @cached_property
     def neighbour_counts(self) -> Ints:
-        return np.diff(self.weights.indptr)
+        return np.asarray(np.diff(self.weights.indptr))
 
     @cached_property
     def components(self) -> Ints:

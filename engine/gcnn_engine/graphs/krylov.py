@@ -22,7 +22,7 @@ class Krylov:
     @property
     def weights(self) -> Floats:
         """The share of the energy of x that each of ``values`` stands for."""
-        return np.square(self.vectors[0])
+        return np.asarray(self.vectors[0] ** 2)
 
 
 def lanczos(

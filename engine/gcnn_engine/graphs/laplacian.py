@@ -9,6 +9,7 @@ from typing import Literal, get_args
 import numpy as np
 from scipy import sparse
 
+from gcnn_engine.arrays import Floats
 from gcnn_engine.errors import InputError, check_choice
 from gcnn_engine.graphs.graph import Graph, per_graph
 from gcnn_engine.graphs.krylov import lanczos
@@ -71,6 +72,7 @@ def laplacian(
         raise InputError(f"Expected a Graph, not a {type(graph).__name__}: see as_graph.")
     check_choice("kind", kind, get_args(Kind))
     weights = graph.weights
+    diagonal: Floats
     if kind == "normalized":
         scale = 1 / np.sqrt(np.where(graph.degrees > 0, graph.degrees, 1))
         data = weights.data * np.repeat(scale, graph.neighbour_counts) * scale[weights.indices]

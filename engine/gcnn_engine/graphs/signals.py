@@ -35,7 +35,7 @@ def make_signal(graph: Graph, name: str, xy: Floats, node: int = 0, seed: int = 
         images = digits().test_images[digits().test_labels == (3 + seed) % 10]
         return np.asarray(images[seed // 10 % len(images)], dtype=np.float64)
     if name == IMPULSE:
-        return (np.arange(graph.n_nodes) == node).astype(np.float64)
+        return np.asarray(np.arange(graph.n_nodes) == node, dtype=np.float64)
     noise = np.random.default_rng(seed).standard_normal(graph.n_nodes)
     if name == NOISE:
         return noise

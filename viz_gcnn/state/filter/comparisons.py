@@ -46,10 +46,13 @@ class Breakage:
 class FilterState(KernelState):
     families = param.List(
         ["Free gains, at random", "Spline over the index", "Chebyshev"],
+        item_type=str,
         bounds=(3, 3),
         doc="The families side by side: keys of `FAMILIES`.",
     )
-    pins = param.List([], bounds=(0, MAX_PINS), doc="The nodes at which to compare one filter.")
+    pins = param.List(
+        [], item_type=int, bounds=(0, MAX_PINS), doc="The nodes at which to compare one filter."
+    )
     angle = param.Integer(0, bounds=(0, 180), step=15, doc="The direction of the 5×5 kernel.")
     lmax_share = param.Number(0.9, bounds=(0.5, 1.2), step=0.01, doc="lmax over its true value.")
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 import param
@@ -56,18 +57,22 @@ class Design:
 
 
 class DesignState(TabState):
-    preset = param.Selector(objects=PRESETS, default="band-pass", doc="The response to fit.")
+    preset: param.Selector[Any] = param.Selector(
+        objects=PRESETS, default="band-pass", doc="The response to fit."
+    )
     cut = param.Number(0.3, bounds=(0.01, 1), step=0.01, doc="Its cut-off, as a share of lmax.")
     gains = param.List([1.0, 0.0], doc="The drawn response: evenly spaced gains from 0 to lmax.")
     theta = param.List([1.0], doc="The coefficients of the preset 'custom'; zeros fill up to K.")
-    laplacian = param.Selector(objects=LAPLACIANS, doc="'auto' is combinatorial for measurements.")
+    laplacian: param.Selector[Any] = param.Selector(
+        objects=LAPLACIANS, doc="'auto' is combinatorial for measurements."
+    )
     tight = param.Boolean(False, doc="Use the normalised Laplacian's true lmax in place of 2.")
 
     @property
     def filters_measurements(self) -> bool:
         return self.workspace.signal_is_measured
 
-    def design_inputs(self) -> list[param.Parameter]:
+    def design_inputs(self) -> list[param.Parameter[Any]]:
         """The parameters that a design depends on."""
         own = [
             self.param[name] for name in ("preset", "cut", "gains", "theta", "laplacian", "tight")

@@ -7,6 +7,7 @@ import pandas as pd
 import param
 
 from gcnn_engine.arrays import Floats
+from gcnn_engine.errors import InputError
 from gcnn_engine.filters.density import Distribution, spectrum
 from gcnn_engine.filters.locality import Kernel, kernel_at
 from gcnn_engine.graphs.laplacian import Laplacian
@@ -37,8 +38,12 @@ class Picture:
 
 
 class KernelState(DesignState):
-    mode = param.Selector(objects=MODES, doc="Which of the tab's pages is in sight.")
-    show = param.Selector(objects={"Kernel": "kernel", "Signal": "signal", "Filtered": "filtered"})
+    mode: param.Selector[Any] = param.Selector(
+        objects=MODES, doc="Which of the tab's pages is in sight."
+    )
+    show: param.Selector[Any] = param.Selector(
+        objects={"Kernel": "kernel", "Signal": "signal", "Filtered": "filtered"}
+    )
     term = param.Integer(None, bounds=(0, None), doc="Stop after this term; None is the whole sum.")
     alone = param.Boolean(False, doc="Show T_k by itself, in place of the sum up to it.")
     on_rings = param.Boolean(False, doc="Arrange the nodes by their hops from the selected one.")
@@ -59,11 +64,13 @@ class KernelState(DesignState):
 
     def table(self) -> bytes:
         """What is shown, as CSV under the user's names."""
-        picture: Picture = self.picture
+        picture = self.picture
+        if picture is None:
+            raise InputError("The filter is still being computed.")
         lap = picture.design.lap
         how = f"K={picture.term + 1}, {lap.label}, lmax={lap.lmax:.6g}"
         signal = self.workspace.signal
-        if picture.after is not None:
+        if picture.before is not None and picture.after is not None:
             return node_csv(lap.graph, {signal: picture.before, f"filtered ({how})": picture.after})
         hops = pd.array(picture.kernel.hops(), dtype="Int64")
         title = f"kernel at {lap.graph.names[picture.node]} ({how})"

@@ -27,9 +27,13 @@ def design_controls(view: View, state: DesignState) -> list[Any]:
         preset.value, cut.visible = state.preset, state.preset in SHAPES
         K.label = f"K = {counted(K.value, 'term')}, reaching {counted(K.value - 1, 'hop')}"
 
+    def picked(event: Any) -> None:
+        if event.new != state.preset:
+            state.choose(event.new)
+
     update()
     view.draw_later(update, state.param.preset, K.param.value)
-    preset.param.watch(lambda event: event.new == state.preset or state.choose(event.new), "value")
+    preset.param.watch(picked, "value")
     return [preset, cut, K]
 
 
