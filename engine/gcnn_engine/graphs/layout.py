@@ -84,7 +84,7 @@ def _traversal(edges: sparse.csr_array, roots: Ints, how: str) -> Ints:
 
 
 def _from_circles(springs: sparse.csr_array, charges: Floats, sizes: Ints) -> Plane:
-    """Many small components at once. Depth first round a circle, trees and rings start untangled."""
+    """Many small components at once. Depth first round a circle, trees and rings start flat."""
     starts = np.concatenate([[0], np.cumsum(sizes)])
     component = np.repeat(np.arange(len(sizes)), sizes)
     order = _traversal(springs, starts[:-1], "depth")

@@ -41,7 +41,8 @@ def solid_view(points: Floats) -> Floats:
     depth = 2 - int(np.argmin(np.diag(spread)[::-1].round(9)))
     kept = [axis for axis in range(3) if axis != depth]
     variances, axes = np.linalg.eigh(spread)
-    if variances[1] * variances[2] > 2 * np.linalg.det(spread[np.ix_(kept, kept)]) + 1e-9:
+    better = 1.001 if variances[0] < 1e-4 * variances[1] else 2  # a sheet is always seen face on
+    if variances[1] * variances[2] > better * np.linalg.det(spread[np.ix_(kept, kept)]) + 1e-9:
         flat, behind = centred @ axes[:, :0:-1], centred @ axes[:, 0]
     else:
         flat, behind = points[:, kept], centred[:, depth]
