@@ -12,7 +12,7 @@ from scipy import sparse
 from gcnn_engine.arrays import Floats, Ints
 from gcnn_engine.errors import InputError, check_integer, counted
 from gcnn_engine.graphs.graph import Graph
-from gcnn_engine.graphs.points import Cloud, Metric, as_cloud
+from gcnn_engine.graphs.points import Metric, as_cloud
 from gcnn_engine.graphs.search import search
 from gcnn_engine.limits import check_size
 
@@ -48,31 +48,37 @@ def check_positive(name: str, value: Any) -> float:
     return float(value)
 
 
-def gaussian_graph(
-    cloud: Cloud, distances: sparse.csr_array, sigma: float, fields: dict[str, Any]
-) -> Graph:
+def usable_k(k: int, n_points: int) -> int:
+    """``k``, or the number of other points if that is smaller."""
+    k = min(check_integer("k", k, 1), n_points - 1)
+    check_size(n_points, n_points * k // 2)
+    return k
+
+
+def gaussian_graph(distances: sparse.csr_array, sigma: float, **fields: Any) -> Graph:
     """The graph with an edge wherever a distance is stored, in either direction."""
     distances.data = gaussian_weights(distances.data, sigma)
     distances.sort_indices()
     weights = distances.maximum(distances.T.tocsr())
-    check_size(len(cloud), weights.nnz // 2)
+    check_size(weights.shape[0], weights.nnz // 2)
     notices = tuple(fields.get("notices", ()))
     if faint := int((weights.data == MIN_WEIGHT).sum()) // 2:
         notices += (
             f"Raised the weight of {counted(faint, 'edge')} far longer than σ = {sigma:.3g} "
             f"to {MIN_WEIGHT:g}, so that rounding cannot remove any.",
         )
-    return Graph(weights, **cloud.graph_fields() | fields | {"notices": notices})
+    return Graph(weights, **fields | {"notices": notices})
 
 
 @dataclass(frozen=True, eq=False)
 class Neighbours:
     """The result of one search, from which graphs for any smaller k and any σ follow at once."""
 
-    cloud: Cloud
     #: (points, k): each point's nearest others, nearest first.
     indices: Ints
     distances: Floats
+    #: What the points give their graphs: positions, names and so on.
+    fields: dict[str, Any]
     #: For an approximate search, the share of true neighbours found, measured on a sample.
     recall: float | None = None
 
@@ -83,6 +89,7 @@ class Neighbours:
     def graph(self, k: int | None = None, sigma: float | None = None, **fields: Any) -> Graph:
         """Join each point to its first ``k`` neighbours. ``fields`` are those of `Graph`."""
         n, found = self.indices.shape
+        fields = self.fields | fields
         said = list(fields.pop("notices", ()))
         if k is not None and check_integer("k", k, 1, None if found == n - 1 else found) > found:
             said.append(f"Lowered k from {k:,} to {found:,}, as there are no more other points.")
@@ -93,7 +100,7 @@ class Neighbours:
         arcs = sparse.csr_array((distances.flatten(), indices.flatten(), starts), shape=(n, n))
         width = self.sigma(k) if sigma is None else sigma
         named = {"title": f"{indices.shape[1]}-NN graph", "notices": said}
-        return gaussian_graph(self.cloud, arcs, width, named | fields)
+        return gaussian_graph(arcs, width, **named | fields)
 
 
 def nearest_neighbours(
@@ -101,10 +108,8 @@ def nearest_neighbours(
 ) -> Neighbours:
     """Each point's ``k`` nearest others, or all of them if there are fewer."""
     cloud = as_cloud(points, metric)
-    k = min(check_integer("k", k, 1), len(cloud) - 1)
-    check_size(len(cloud), len(cloud) * k // 2)
-    indices, chords = search(cloud.vectors, k)
-    return Neighbours(cloud, indices, cloud.distances(chords))
+    indices, chords = search(cloud.vectors, usable_k(k, len(cloud)))
+    return Neighbours(indices, cloud.distances(chords), cloud.graph_fields())
 
 
 def knn_graph(

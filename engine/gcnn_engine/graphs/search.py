@@ -40,7 +40,8 @@ def search(vectors: Floats, k: int) -> tuple[Ints, Floats]:
 
 def measure(vectors: Floats, candidates: Ints) -> tuple[Ints, Floats]:
     """Each vector's ``candidates`` sorted by exact distance, and those distances."""
-    chords = _chords(vectors, candidates)
+    rows = np.repeat(np.arange(len(vectors), dtype=np.int32), candidates.shape[1])
+    chords = lengths(vectors, rows, candidates.ravel()).reshape(candidates.shape)
     order = np.argsort(chords, axis=1, kind="stable")
     return np.take_along_axis(candidates, order, 1), np.take_along_axis(chords, order, 1)
 
@@ -135,12 +136,12 @@ def _insert(nearest: Ints, best: Floats, point: int, other: int, value: float) -
 
 
 @vector_kernel
-def _chords(vectors: Floats, nearest: Ints) -> Floats:
-    chords = np.empty(nearest.shape)
-    for point in range(nearest.shape[0]):
-        for place in range(nearest.shape[1]):
-            other, total = nearest[point, place], 0.0
-            for axis in range(vectors.shape[1]):
-                total += (vectors[point, axis] - vectors[other, axis]) ** 2
-            chords[point, place] = np.sqrt(total)
+def lengths(vectors: Floats, sources: Ints, targets: Ints) -> Floats:
+    """The Euclidean distance within each pair, free of the cancellation in `squared_blocks`."""
+    chords = np.empty(len(sources))
+    for pair in range(len(sources)):
+        a, b, total = sources[pair], targets[pair], 0.0
+        for axis in range(vectors.shape[1]):
+            total += (vectors[a, axis] - vectors[b, axis]) ** 2
+        chords[pair] = np.sqrt(total)
     return chords

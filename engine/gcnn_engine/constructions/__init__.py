@@ -1,0 +1,1 @@
+"""Graphs built from data: points, features, images and texts, and a random control."""

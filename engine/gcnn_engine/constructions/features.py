@@ -1,0 +1,139 @@
+"""A graph on the columns of a table, learned from how they vary together."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, get_args
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import fft, sparse
+
+from gcnn_engine.arrays import Floats, Ints
+from gcnn_engine.constructions.similarity import most_similar, strips
+from gcnn_engine.errors import InputError, check_choice, check_integer, counted
+from gcnn_engine.filters.fourier import eigenbasis
+from gcnn_engine.graphs.graph import Graph
+from gcnn_engine.graphs.knn import check_positive, usable_k
+from gcnn_engine.graphs.laplacian import laplacian
+from gcnn_engine.graphs.points import number_table
+from gcnn_engine.limits import check_size
+
+Measure = Literal["correlation", "covariance"]
+
+
+def feature_graph(
+    samples: ArrayLike,
+    k: int = 8,
+    *,
+    measure: Measure = "correlation",
+    threshold: float | None = None,
+    absolute: bool = False,
+    **fields: Any,
+) -> Graph:
+    """One node a column of ``samples``, joined to the ``k`` columns that vary most with it.
+
+    Given a ``threshold``, every pair that reaches it is joined instead. The weight is the
+    correlation or covariance itself, so columns that move in opposite ways are not joined unless
+    ``absolute`` is set. A DataFrame's columns give the names. ``fields`` are those of `Graph`.
+
+    >>> table = pd.DataFrame({"a": [1, 2, 3], "b": [2, 4, 7], "c": [3, 2, 1]})
+    >>> feature_graph(table, k=1).weights.toarray().round(2)
+    array([[0.  , 0.99, 0.  ],
+           [0.99, 0.  , 0.  ],
+           [0.  , 0.  , 0.  ]])
+    """
+    check_choice("measure", measure, get_args(Measure))
+    if isinstance(samples, pd.DataFrame):
+        if text := samples.select_dtypes(exclude=["number", "bool"]).columns.tolist():
+            raise InputError(f"The column {text[0]!r} is not numeric. Leave out such columns.")
+        fields = {"names": samples.columns} | fields
+    vectors = number_table(samples, "sample").T
+    n, n_samples = vectors.shape
+    if n_samples < 3:
+        raise InputError(f"A {measure} needs at least 3 samples (rows), not {n_samples}.")
+    check_size(n)
+    constant = np.ptp(vectors, axis=1) == 0
+    attributes = {"mean": vectors.mean(axis=1), "standard deviation": vectors.std(axis=1, ddof=1)}
+    vectors -= attributes["mean"][:, None]
+    vectors[constant] = 0  # rounding leaves a trace, which a correlation would magnify
+    vectors /= np.sqrt(n_samples - 1)
+    if measure == "correlation":
+        vectors /= np.where(constant, 1, attributes["standard deviation"])[:, None]
+
+    if threshold is None:
+        columns, values = most_similar(vectors, usable_k(k, n), absolute)
+        starts = np.arange(n + 1, dtype=np.int32) * columns.shape[1]
+        chosen = sparse.csr_array((values.ravel().clip(0), columns.ravel(), starts), shape=(n, n))
+    else:
+        chosen = _at_least(vectors, check_positive("The threshold", threshold), absolute)
+    chosen.sort_indices()
+    if not np.isfinite(chosen.data).all():
+        raise InputError("The values are too large to multiply. Divide them by a constant.")
+    notices = tuple(fields.pop("notices", ()))
+    if constant.any():
+        notices += (f"Left {counted(int(constant.sum()), 'constant feature')} without edges.",)
+    defaults = {"title": f"{measure.capitalize()} graph", "attributes": attributes}
+    return Graph(chosen.maximum(chosen.T.tocsr()), notices=notices, **defaults | fields)
+
+
+def _at_least(vectors: Floats, threshold: float, absolute: bool) -> sparse.csr_array:
+    parts, total = [], 0
+    for _, strip in strips(vectors, absolute):
+        parts.append(sparse.csr_array(np.where(strip >= threshold * (1 - 1e-12), strip, 0)))
+        total += parts[-1].nnz
+        check_size(len(vectors), total // 2)
+    return sparse.vstack(parts, format="csr")
+
+
+@dataclass(frozen=True, eq=False)
+class ShuffledPixels:
+    """Images whose pixels have lost their places, for the experiment of Bruna et al. (2014).
+
+    If neighbouring pixels vary together in the same way everywhere, the `feature_graph` of the
+    ``samples`` is the grid again, and its eigenvectors are the Fourier modes.
+    """
+
+    #: One image a row, all shuffled alike.
+    samples: Floats
+    #: Where each column really lies, in reading order.
+    places: Ints
+    side: int
+
+    def unshuffle(self, signal: Floats) -> Floats:
+        """A value for each column, as an image."""
+        return signal[np.argsort(self.places)].reshape(self.side, self.side)
+
+    def adjacent_share(self, graph: Graph) -> float:
+        """The share of the edges that join pixels touching at a side or a corner."""
+        sources, targets, _ = graph.edges()
+        at = np.column_stack(np.divmod(self.places, self.side))
+        return float(
+            (np.abs(at[sources] - at[targets]).max(axis=1) == 1).sum() / (len(sources) or 1)
+        )
+
+    def modes(self, graph: Graph, count: int) -> tuple[Floats, Floats]:
+        """The lowest eigenvectors after the constant one, as images, and how like waves they are.
+
+        That is the share of each one's energy in its two strongest cosines. On a square the modes
+        come in pairs, which a solver may mix, so a perfect grid scores 1 and noise nearly 0.
+        """
+        vectors = eigenbasis(laplacian(graph, "combinatorial"), count + 1).vectors[:, 1:]
+        images = np.stack([self.unshuffle(vector) for vector in vectors.T])
+        energy = fft.dctn(images, axes=(1, 2), norm="ortho").reshape(count, -1) ** 2
+        return images, np.sort(energy[:, 1:], axis=1)[:, -2:].sum(axis=1)
+
+
+def shuffle_pixels(images: ArrayLike, side: int = 16, seed: int = 0) -> ShuffledPixels:
+    """A window of ``side`` × ``side`` pixels from each of the (images, rows, columns), shuffled.
+
+    The windows lie at random, which makes centred pictures such as digits alike everywhere.
+    """
+    stack, rng = np.asarray(images), np.random.default_rng(check_integer("seed", seed, 0))
+    if stack.ndim != 3:
+        raise InputError(f"Expected (images, rows, columns), not the shape {stack.shape}.")
+    side = check_integer("side", side, 2, min(stack.shape[1:]))
+    windows = np.lib.stride_tricks.sliding_window_view(stack, (side, side), axis=(1, 2))
+    top, left = (rng.integers(room, size=len(stack)) for room in windows.shape[1:3])
+    places = rng.permutation(side * side)
+    samples = windows[np.arange(len(stack)), top, left].reshape(len(stack), -1)[:, places]
+    return ShuffledPixels(samples, places, side)
