@@ -9,7 +9,7 @@ import gcnn_engine as ge
 from benchmarks.harness import Row, best
 from gcnn_engine import nn
 from gcnn_engine.io.examples import digits
-from gcnn_engine.nn.dense import FlatReLU
+from gcnn_engine.nn.dense import Dense, FlatReLU
 
 
 class PygConv(torch.nn.Module):
@@ -49,9 +49,9 @@ def on_pyg(model):
             layers.append(PygConv(layer))
         elif isinstance(layer, nn.TreePool):
             layers.append(ScatterPool(layer))
-        elif hasattr(layer, "weight"):
-            layers.append(torch.nn.Linear(*layer.weight.shape))
-            layers[-1].load_state_dict({"weight": layer.weight.T, "bias": layer.bias})
+        elif isinstance(layer, Dense):
+            layers.append(torch.nn.Linear(*layer.weight.T.shape))
+            layers[-1].load_state_dict(layer.state_dict())
         elif isinstance(layer, FlatReLU):
             layers += [torch.nn.ReLU(), torch.nn.Flatten()]
         else:

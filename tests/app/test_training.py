@@ -86,6 +86,8 @@ def test_trains_on_the_shared_graph_only_if_it_has_784_nodes(view):
     view.graph = ring = ge.ring_graph(784)
     view.method = "heavy-edge"
     assert (view.model.graph, view.model.tree.method) == (ring, "heavy-edge")
+    view.tree = ge.coarsen(ring, 4, visit={0: [5]})
+    assert view.model.tree is view.tree
     view.family = "cnn"
     assert view.model.graph.grid_shape == (28, 28)
 

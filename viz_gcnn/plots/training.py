@@ -31,8 +31,9 @@ def loss_plot(history: History, previous: History | None, epochs: float) -> Any:
     look = frame("loss", xlabel="epoch", ylabel="cross-entropy", logy=True, ylim=limits)
     decades = range(math.floor(math.log10(limits[0])), math.ceil(math.log10(limits[1])))
     steps = (1, 3) if len(decades) <= 4 else (1,)
-    ticks = [step * 10.0**power for power in decades[:: 1 + len(decades) // 8] for step in steps]
-    return hv.Overlay(layers).opts(**look, xlim=_span(epochs), yticks=ticks, yformatter="%g")
+    powers = decades[:: 1 + len(decades) // 8]
+    ticks = [float(f"{step}e{power}") for power in powers for step in steps]
+    return hv.Overlay(layers).opts(**look, xlim=_span(epochs), yticks=ticks)
 
 
 def accuracy_plot(history: History, previous: History | None, epochs: float) -> Any:

@@ -224,17 +224,11 @@ def _story(status: str, history: History, epochs: int) -> Markup:
         ).format(score)
     if status == "failed":
         return Markup('<b style="color:{}">Failed.</b> {}').format(VERMILION, now.message)
+    word, when = ("Training", " at the last check") if status == "running" else (status.title(), "")
     return Markup(
         "<b>{}</b> at epoch {:.1f} of {:,} (step {:,}, {:.0f} s): <b>{:.1%}</b> of the held-out "
-        "digits right."
-    ).format(
-        status.replace("running", "training").title(),
-        now.epoch,
-        epochs,
-        now.step,
-        now.seconds,
-        score,
-    )
+        "digits right{}."
+    ).format(word, now.epoch, epochs, now.step, now.seconds, score, when)
 
 
 def _stages(footprint: Footprint, family: str | None) -> Markup:

@@ -30,6 +30,8 @@ class Family:
     k_counts: str | None = None
 
 
+_BY_INDEX = "Where eigenvalues repeat, as on a grid, its filters depend on the solver's basis."
+
 FAMILIES = {
     "chebyshev": Family("Chebyshev", "A sum of K Chebyshev polynomials of the Laplacian.", "terms"),
     "interpolated": Family(
@@ -37,9 +39,13 @@ FAMILIES = {
         "ChebNetII: learns each filter's non-negative gains at K Chebyshev nodes.",
         "terms",
     ),
-    "nonparametric": Family("Non-Param", "A free gain for every eigenvector; not localised."),
+    "nonparametric": Family(
+        "Non-Param", f"A free gain for every eigenvector; not localised. {_BY_INDEX}"
+    ),
     "spline": Family(
-        "Spline", "Gains on a cubic spline through K points; roughly localised.", "control points"
+        "Spline",
+        f"Gains on a cubic spline through K points; roughly localised. {_BY_INDEX}",
+        "control points",
     ),
     "gcn": Family("GCN", "One hop of Kipf and Welling's renormalised propagation."),
     "gcn-first-order": Family("GCN, first order", "XΘ₀ + SXΘ₁, with S = D^-½ W D^-½."),

@@ -44,8 +44,8 @@ def check_tensor(x: object, n_nodes: int) -> None:
             f"Expected a tensor of shape (batch, {n_nodes}, channels) or ({n_nodes}, channels), "
             f"not {given}."
         )
-    if x.is_complex():
-        raise InputError("The input must be real.")
+    if x.is_complex() or x.layout != torch.strided:
+        raise InputError("The input must be real and dense. For a sparse one, use .to_dense().")
 
 
 def node_major(compute: Callable[[Tensor], Tensor], x: Tensor, n_nodes: int) -> Tensor:

@@ -12,23 +12,23 @@ from gcnn_engine.nn.tensors import empty, matmul
 
 
 class Dense(Weighted):
-    """y = x·W + b over the last axis; ``weight`` is (in, out), as in the graph layers."""
+    """`torch.nn.Linear` on the quicker matrix product. As there, ``weight`` is (out, in)."""
 
     def __init__(
         self, n_in: int, n_out: int, bias: bool = True, *, generator: torch.Generator | None = None
     ) -> None:
-        super().__init__((n_in, n_out), (n_in, n_out), bias, generator)
+        super().__init__((n_out, n_in), (n_in, n_out), bias, generator)
 
     def forward(self, x: Tensor) -> Tensor:
-        if x.shape[-1] != len(self.weight):
-            raise InputError(f"The layer takes {len(self.weight):,} values, not {x.shape[-1]:,}.")
+        if x.shape[-1] != (n_in := self.weight.shape[1]):
+            raise InputError(f"The layer takes {n_in:,} values, not {x.shape[-1]:,}.")
         rows = self.checked(x).flatten(end_dim=-2)
         with own_precision(x):
-            y = matmul(rows, self.weight, self.bias)
+            y = matmul(rows, self.weight.T, self.bias)
         return y.view(*x.shape[:-1], y.shape[1])
 
     def extra_repr(self) -> str:
-        return ", ".join(map(str, self.weight.shape))
+        return ", ".join(map(str, self.weight.shape[::-1]))
 
 
 class FlatReLU(torch.nn.Module):

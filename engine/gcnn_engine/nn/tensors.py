@@ -19,7 +19,8 @@ _HAS_ONEDNN = torch.backends.cpu.get_cpu_capability().startswith("AVX") and hasa
 _WORTH_ONEDNN = 2_000_000
 #: Transposing one number takes as long as MKL loses to oneDNN over this many multiply-adds.
 _TRANSPOSE_COST = 200
-_THIN = 48
+#: Numbers in each piece of a large result: few enough to stay in the cache until they are copied.
+_PIECE = 2**20
 _NUMPY_TYPES = {torch.float32: "float32", torch.float64: "float64", torch.int32: "int32"}
 
 #: About the largest block that glibc's allocator will reuse rather than map afresh.
@@ -78,28 +79,43 @@ class _Product(Differentiable):
     def forward(ctx: Any, a: Tensor, b: Tensor, bias: Tensor | None) -> Tensor:
         need_a, need_b, _ = ctx.needs_input_grad
         ctx.save_for_backward(a if need_b else None, b if need_a else None)
+        ctx.b_by_rows = b.is_contiguous()
         # oneDNN wants its left matrix row by row. Failing that, the choice is between transposing
         # a, transposing b and the result, or MKL. Each cost is in numbers transposed.
         size = a.shape[0] * b.shape[1]
         direct = 0 if a.is_contiguous() else a.numel()
         swapped = b.numel() + size if bias is None else math.inf
         slower = size * a.shape[1] / _TRANSPOSE_COST
-        # oneDNN cannot write into huge pages, which matters more than its speed on a thin product.
-        if slower < min(direct, swapped) or (4 * size > _HEAP_BLOCK and a.shape[1] < _THIN):
+        if slower < min(direct, swapped):
             out = empty(a, a.shape[0], b.shape[1])
             return torch.mm(a, b, out=out) if bias is None else torch.addmm(bias, a, b, out=out)
         if swapped < direct:
             return _onednn(b.T, a.T, None).T.contiguous().detach()
-        return _onednn(a, b, bias)
+        return (_in_pieces if 4 * size > _HEAP_BLOCK else _onednn)(a, b, bias)
 
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
         (a, b), (gradient,) = ctx.saved_tensors, gradients
-        return (
-            None if b is None else matmul(gradient, b.T),
-            None if a is None else matmul(a.T, gradient),
-            gradient.sum(0) if ctx.needs_input_grad[2] else None,
-        )
+        for_b = None
+        if a is not None:  # laid out as b is, or autograd would copy it
+            for_b = matmul(a.T, gradient) if ctx.b_by_rows else matmul(gradient.T, a).T
+        for_a = None if b is None else matmul(gradient, b.T)
+        return for_a, for_b, gradient.sum(0) if ctx.needs_input_grad[2] else None
+
+
+def _in_pieces(a: Tensor, b: Tensor, bias: Tensor | None) -> Tensor:
+    """oneDNN allocates its own result, and small pages make a large one slow to fill."""
+    out = empty(a, a.shape[0], b.shape[1])
+    if out.shape[0] >= out.shape[1]:
+        rows = max(_PIECE // out.shape[1], 256)
+        for part, piece in zip(out.split(rows), a.split(rows), strict=True):
+            part.copy_(_onednn(piece, b, bias))
+    else:
+        columns, a = max(_PIECE // out.shape[0], 256), a.contiguous()
+        for start in range(0, out.shape[1], columns):
+            span = slice(start, start + columns)
+            out[:, span] = _onednn(a, b[:, span], None if bias is None else bias[span])
+    return out
 
 
 def _onednn(a: Tensor, b: Tensor, bias: Tensor | None) -> Tensor:

@@ -7,6 +7,7 @@ import torch
 
 import gcnn_engine as ge
 from gcnn_engine import nn
+from gcnn_engine.nn.dense import Dense
 from tests.engine.nn.oracles import (
     assert_same_with_gradients,
     dense_chebconv,
@@ -28,8 +29,8 @@ def test_is_the_papers_network(device):
     for conv, level in ((layers.conv1, 0), (layers.conv2, 2)):
         y = dense_chebconv(ge.laplacian(tree.graphs[level]), y, conv.weight, conv.bias).relu()
         y = padded_pool(tree, y, level, 4, "max")
-    y = (y.flatten(1) @ layers.dense1.weight + layers.dense1.bias).relu()
-    expected = y @ layers.output.weight + layers.output.bias
+    y = (y.flatten(1) @ layers.dense1.weight.T + layers.dense1.bias).relu()
+    expected = y @ layers.output.weight.T + layers.output.bias
     assert_same_with_gradients(model(x), expected, [x, *model.parameters()])
     torch.testing.assert_close(model(x[..., 0]), expected)
     torch.testing.assert_close(model(x[0]), expected[0])
@@ -73,6 +74,16 @@ def test_loading_takes_on_the_hierarchy_and_keeps_the_optimiser_working():
     assert not model.layers.training
     with pytest.raises(ge.InputError, match="not a pairing of this graph"):
         nn.build(SMALL, GRID, K=3).load_state_dict(saved.state_dict())
+
+
+@pytest.mark.parametrize(
+    "shape", [(100, 700, 64), (30, 9000, 10), (5000, 20, 300), (9000, 5, 1000), (1000, 5, 9000)]
+)
+def test_dense_layers_of_training_size(device, shape):
+    layer = scrambled(Dense(*shape[1:]), device, torch.float32)
+    x = randn(*shape[:2], device=device, dtype=torch.float32)
+    expected = torch.nn.functional.linear(x, layer.weight, layer.bias)
+    assert_same_with_gradients(layer(x), expected, [x, *layer.parameters()], 2e-5)
 
 
 def test_second_derivatives_of_a_whole_network(device):
