@@ -47,24 +47,27 @@ def rows(device, sizes=(10_000, 100_000, 1_000_000)):
     with driver.chromium() as browser:
         app, start = driver.App(browser), perf_counter()
         with driver.panel_served(stdout=DEVNULL, stderr=DEVNULL) as url:
-            app.open(f"{url}/explorer")
+            app.open(f"{url}/explorer", charts=False)
             yield Row("Launch to first paint, Minnesota", perf_counter() - start)
+            app.until("view('energy') && model('energy').inner_width > 40")
+            yield Row("Launch to the side charts too", perf_counter() - start)
             app.idle()
             start = perf_counter()
-            app.open(f"{url}/explorer")
+            app.open(f"{url}/explorer", charts=False)
             yield Row("A later visit to first paint", perf_counter() - start)
-            app.idle()
+            app.page.wait_for_timeout(2000)
             yield Row("K slider to paint, Minnesota", slide(app))
             yield Row("Click to paint, Minnesota", click(app))
         for n in sizes:
             with tempfile.TemporaryDirectory() as folder:
                 arguments, start = save(random_knn(n), folder), perf_counter()
                 with driver.served(*arguments, stdout=DEVNULL) as url:
-                    app.open(url)
+                    app.open(url, charts=False)
                     edges = f"{random_knn(n).n_edges:,} edges, from CSV"
                     yield Row(
                         f"Launch to first paint, {n:,} nodes", perf_counter() - start, note=edges
                     )
+                    app.page.wait_for_timeout(2000)
                     app.idle()
                     yield Row(f"Click to paint, {n:,} nodes, zoomed in", click(app))
                     app.press("Zoom out")

@@ -1,3 +1,4 @@
+from . import inspection as inspection
 from . import nn as nn
 from . import training as training
 from .checkup.report import check_up as check_up

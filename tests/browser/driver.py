@@ -112,11 +112,14 @@ class App:
         self.outside.append(route.request.url)
         route.abort()
 
-    def open(self, url, dark=False):
+    def open(self, url, dark=False, charts=True):
+        """Open the explorer on its Filter tab. The side charts follow the first paint."""
         response = self.page.goto(url + ("?theme=dark" if dark else ""))
         assert response.ok, "the server could not make the page"
         self.drawn("filter")
         self.until("document.getElementById('loader').style.display == 'none'")
+        if charts:
+            self.until("view('energy') && model('energy').inner_width > 40")
         return self
 
     def open_notebook(self, url, folder, *cells):

@@ -57,6 +57,7 @@ class GraphCanvas:
         self.figure: Any = plot
         plot.toolbar.update(logo=None, autohide=True)
         self.viewport = Viewport(plot, self._moved)
+        self.max_nodes, self.max_edges = MAX_VECTOR_NODES, MAX_VECTOR_EDGES
         self.graph: Graph | None = None
         self.xy: Floats = np.empty((0, 2))
         #: The nodes that are drawn one by one, in the order of the rows of ``nodes``.
@@ -88,7 +89,7 @@ class GraphCanvas:
         self.graph, self.xy = graph, xy
         self._ends = graph.edges()[:2]
         self._columns = {"v": np.full(graph.n_nodes, np.nan, dtype=np.float32)}
-        self._large = graph.n_nodes > MAX_VECTOR_NODES or graph.n_edges > MAX_VECTOR_EDGES
+        self._large = graph.n_nodes > self.max_nodes or graph.n_edges > self.max_edges
         self.spacing = _spacing(xy, *self._ends)
         self.viewport.configure(0.62 * self.spacing, reporting=self._large)
         if not keep_view:
@@ -247,11 +248,11 @@ class GraphCanvas:
         nodes: Ints = np.arange(len(xy))
         haze = None
         if self._large:
-            nodes = window.contains(xy) if len(xy) > MAX_VECTOR_NODES else nodes
+            nodes = window.contains(xy) if len(xy) > self.max_nodes else nodes
             pixels = window.pixels(xy)
             in_sight = raster.crossing(window, pixels, sources, targets)
             sources, targets = sources[in_sight], targets[in_sight]
-            if len(in_sight) > MAX_VECTOR_EDGES:
+            if len(in_sight) > self.max_edges:
                 haze = raster.edge_image(window, pixels, sources, targets)
                 sources = targets = sources[:0]
         self._edge_image.data = window.placed(haze)
@@ -261,8 +262,8 @@ class GraphCanvas:
         )
 
         self._cells, outline = None, None
-        if len(nodes) > MAX_VECTOR_NODES:
-            size = int(np.clip(np.ceil(np.sqrt(window.width * window.height / len(nodes))), 2, 3))
+        if len(nodes) > self.max_nodes:
+            size = int(np.clip(np.ceil(np.sqrt(window.width * window.height / len(nodes))), 2, 7))
             cells, shape = window.cells(xy[nodes], size)
             self._cells, nodes = (nodes, cells, shape), nodes[:0]
             outline = np.zeros(shape, dtype=np.uint8)

@@ -38,7 +38,7 @@ def escape_plot(k: int, true_lmax: float, used_lmax: float) -> Any:
     ]
     limits = {"xlim": (0, max(true_lmax, used_lmax)), "ylim": (-2, 4)}
     return hv.Overlay(layers).opts(
-        **frame("escape", xlabel="frequency λ", ylabel="last T_k", **limits)
+        **frame("escape", xlabel="frequency λ", ylabel="last Tₖ", **limits)
     )
 
 

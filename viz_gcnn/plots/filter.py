@@ -38,7 +38,7 @@ def coefficient_plot(theta: Floats, last: int | None = None) -> Any:
     """A bar for each θ_k. Those after term ``last`` are faint."""
     used = np.arange(len(theta)) <= (len(theta) if last is None else last)
     options = frame(
-        "coefficients", xlabel="term k", ylabel="θ_k", ylim=padded(np.r_[0, theta], 0.25)
+        "coefficients", xlabel="term k", ylabel="θₖ", ylim=padded(np.r_[0, theta], 0.25)
     )
     return bars(theta, BLUE, strong=used).opts(**options)
 

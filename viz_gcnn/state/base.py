@@ -5,10 +5,11 @@ from typing import Any
 
 import param
 
+from viz_gcnn.state.settings import Settable
 from viz_gcnn.state.workspace import Workspace
 
 
-class TabState(param.Parameterized):
+class TabState(Settable):
     """Settings as parameters, and results that follow them while the tab is in sight."""
 
     active = param.Boolean(True, doc="Whether the tab is in sight. If not, its results wait.")

@@ -12,7 +12,7 @@ from gcnn_engine.filters.analysis import Modes, energy_by_frequency, modes_of, r
 from gcnn_engine.filters.density import Distribution, spectrum
 from gcnn_engine.graphs import signals
 from gcnn_engine.graphs.laplacian import Laplacian
-from viz_gcnn.state.filter.design import Design, DesignState
+from viz_gcnn.state.filter.design import PRESETS, Design, DesignState
 from viz_gcnn.state.workspace import OWN_SIGNAL, Workspace
 
 
@@ -41,18 +41,22 @@ class Transform:
 
 class SpectrumState(DesignState):
     page: param.Selector[Any] = param.Selector(
-        objects={"Fourier modes": "modes", "A signal": "signal"}
+        objects={"Fourier modes": "modes", "A signal": "signal"},
+        doc="The graph's own waves, or a signal as a sum of them.",
     )
+    preset: param.Selector[Any] = param.Selector(objects=PRESETS, default="low-pass")
+    cut = param.Number(0.15)
     mode = param.Integer(3, bounds=(0, None), doc="The Fourier mode shown, counted from 0.")
     brush: param.Selector[Any] = param.Selector(
-        objects={"Pan": 0.0, "Paint +1": 1.0, "Paint −1": -1.0}
+        objects={"Pan": 0.0, "Paint +1": 1.0, "Paint −1": -1.0},
+        doc="What dragging on the left picture does.",
     )
 
     survey = param.ClassSelector(class_=Survey)
     transform = param.ClassSelector(class_=Transform)
 
     def __init__(self, workspace: Workspace, **settings: Any) -> None:
-        super().__init__(workspace, **{"preset": "low-pass", "cut": 0.15} | settings)
+        super().__init__(workspace, **settings)
         shared, own = workspace.param, self.param
         self.follow(self._survey, shared.graph, own.laplacian, own.page)
         self.follow(self._transform, *self.design_inputs(), shared.signal, shared.node, own.page)

@@ -11,12 +11,14 @@ import param
 
 import gcnn_engine as ge
 from gcnn_engine.arrays import Floats
+from gcnn_engine.coarsening import MAX_LEVELS
 from gcnn_engine.filters.base import as_signal
 from gcnn_engine.graphs import signals
 from gcnn_engine.graphs.graph import Graph, per_graph
 from gcnn_engine.graphs.laplacian import Kind, Laplacian
 from gcnn_engine.io.examples import EXAMPLES
 from viz_gcnn.state.jobs import Jobs
+from viz_gcnn.state.settings import Settable
 
 MAX_K = 100
 OWN_SIGNAL = "Your own"
@@ -25,16 +27,20 @@ OWN_SIGNAL = "Your own"
 _examples: dict[str, Graph] = {}
 
 
-class Workspace(param.Parameterized):
+class Workspace(Settable):
     """Pass one workspace to several views, and they follow each other."""
 
     graph: param.Parameter[Graph] = param.Parameter(constant=True, doc="Change it with `open`.")
     node = param.Integer(0, bounds=(0, None), doc="The position of the selected node.")
     signal: param.Selector[Any] = param.Selector(
-        objects=[], doc="The signal to filter, pool and transform."
+        objects=[], doc="The values on the nodes to filter, pool and transform."
     )
-    K = param.Integer(12, bounds=(1, MAX_K), doc="Terms of the filter, which reach K−1 hops.")
-    levels = param.Integer(4, bounds=(1, None), doc="Levels of coarsening.")
+    K = param.Integer(
+        12, bounds=(1, MAX_K), doc="More terms follow the response more closely, and reach further."
+    )
+    levels = param.Integer(
+        4, bounds=(1, MAX_LEVELS), doc="How often to coarsen; each level nearly halves the graph."
+    )
     method = param.String("graclus", doc="The coarsening method.")
     tree = param.Parameter(None, doc="A hierarchy whose visit order a teacher chose, if any.")
 

@@ -11,8 +11,9 @@ from panel.io.state import set_curdoc
 
 from viz_gcnn.plots.canvas import GraphCanvas
 from viz_gcnn.state.base import TabState, watch_all
+from viz_gcnn.state.recipe import python_for
 from viz_gcnn.state.workspace import Workspace
-from viz_gcnn.views import chrome, session
+from viz_gcnn.views import chrome, session, share
 
 _SIDE_CHART_DELAY = 0.05
 
@@ -31,7 +32,7 @@ class View(pn.viewable.Viewer):
     def __init__(self, graph: Any = None, **settings: Any) -> None:
         """``graph`` is whatever `as_graph` takes, a path, an example's name or a `Workspace`."""
         super().__init__()  # type: ignore[no-untyped-call]
-        session.prepare_notebook()
+        session.prepare_page()
         if not isinstance(graph, Workspace):
             graph = Workspace(self.default_example if graph is None else graph)
         graph.jobs.current_page = session.current_page
@@ -53,6 +54,14 @@ class View(pn.viewable.Viewer):
     def body(self) -> Any:
         """The dashboard without notices, to be mounted inside another view."""
         return self.build()
+
+    def python(self) -> str:
+        """A few lines that remake this view, as it is now, in a notebook."""
+        return python_for(type(self).__name__, self.state)
+
+    def tools(self) -> list[Any]:
+        """The buttons that take this view away."""
+        return [share.copy_as_python(self.python)]
 
     def draw(self, update: Callable[[], None], *parameters: param.Parameter[Any]) -> None:
         """Call ``update`` now and when one of ``parameters`` changes, and send what it drew."""
@@ -133,7 +142,9 @@ class View(pn.viewable.Viewer):
     @cached_property
     def _alone(self) -> Any:
         notices = chrome.notices(self.workspace.jobs)
-        return pn.Column(self.body, notices, sizing_mode="stretch_width")
+        return pn.Column(
+            self.body, pn.Row(*self.tools(), align="end"), notices, sizing_mode="stretch_width"
+        )
 
     def __panel__(self) -> Any:
         return self._alone

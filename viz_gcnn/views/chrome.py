@@ -8,30 +8,29 @@ import panel_material_ui as pmui
 from gcnn_engine.errors import InputError
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.io.examples import EXAMPLES
+from viz_gcnn.plots.colours import BLUE, VERMILION
 from viz_gcnn.state.jobs import Jobs
 from viz_gcnn.state.workspace import Workspace
-from viz_gcnn.views.widgets import Text, button
+from viz_gcnn.views.widgets import Text, banner, button, explained
 
 
 def notices(jobs: Jobs) -> Any:
     """Progress and errors. They float over the dashboard, so that nothing moves to make room."""
-    status, problem = Text(align="center", css_classes=["status"]), Text(css_classes=["problem"])
-    bar = pmui.LinearProgress(width=140, align="center")
+    status, problem = (
+        Text(align="center", css_classes=["status"]),
+        Text(align="center", css_classes=["problem"]),
+    )
     cancel = button("Cancel", jobs.cancel, variant="text", align="center")
     dismiss = button("Dismiss", lambda: setattr(jobs, "error", ""), variant="text", align="center")
-    card = {"direction": "row", "elevation": 6, "sizing_mode": "stretch_width", "margin": 4}
-    working = pmui.Paper(status, bar, cancel, **card)
-    edge = {"borderLeft": 5, "borderColor": "error.main", "py": 1}
-    failure = pmui.Paper(problem, dismiss, sx=edge, **card)
+    working = banner(status, cancel, colour=BLUE, margin=4)
+    failure = banner(problem, dismiss, colour=VERMILION, margin=4)
 
     def update(*_: object) -> None:
-        status.say("{}…", jobs.status)
-        problem.say("{}", jobs.error)
-        known = jobs.fraction is not None
-        bar.param.update(
-            variant="determinate" if known else "indeterminate",
-            value=min(max(100 * (jobs.fraction or 0), 0), 100),
+        amount = "" if jobs.fraction is None else f' value="{jobs.fraction:.3f}"'
+        status.say(
+            f'{{}}… <progress style="float:right;margin-top:3px"{amount}></progress>', jobs.status
         )
+        problem.say('<span role="alert">{}</span>', jobs.error)
         working.visible, failure.visible = bool(jobs.status), bool(jobs.error)
 
     jobs.param.watch(update, ["status", "fraction", "error"])
@@ -72,7 +71,7 @@ def graph_picker(workspace: Workspace) -> Any:
     follow()
     workspace.param.watch(follow, "graph")
     picker.param.watch(picked, "value")
-    return picker
+    return explained(picker, "The graph of every tab. Bring your own on the Graph tab.")
 
 
 def node_finder(workspace: Workspace) -> Any:
@@ -98,4 +97,4 @@ def node_finder(workspace: Workspace) -> Any:
     follow()
     workspace.param.watch(follow, ["graph", "node"])
     box.param.watch(typed, "value")
-    return box
+    return explained(box, "The selected node. Type a name, or part of one, and press Enter.")

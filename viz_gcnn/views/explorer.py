@@ -1,6 +1,8 @@
 """All the dashboards as tabs of one page, sharing one graph and one selected node."""
 
+from collections.abc import Mapping
 from typing import Any
+from urllib.parse import parse_qsl, urlencode
 
 import panel as pn
 import panel_material_ui as pmui
@@ -8,8 +10,11 @@ import param
 from panel_material_ui.template.base import Page
 
 import viz_gcnn
+from gcnn_engine.errors import InputError
+from viz_gcnn.state import link
 from viz_gcnn.state.base import TabState
-from viz_gcnn.views import chrome
+from viz_gcnn.state.tour import STEPS
+from viz_gcnn.views import chrome, share, tour, widgets
 from viz_gcnn.views.base import View
 
 #: Each tab's view, by its public name. A view is imported and built when its tab is first opened.
@@ -33,6 +38,8 @@ _ON_HEADER = """
 
 class ExplorerState(TabState):
     tab: param.Selector[Any] = param.Selector(objects=list(TABS), doc="The tab in sight.")
+    tour = param.Integer(0, bounds=(0, len(STEPS)), doc="The step of the tour; 0 is none.")
+    changed = param.Event(doc="Something that a link holds has changed.")
 
 
 class Explorer(View):
@@ -43,25 +50,51 @@ class Explorer(View):
     def __init__(self, graph: Any = None, **settings: Any) -> None:
         super().__init__(graph, **settings)
         self._views: dict[str, View] = {}
+        self._watch_for_link(self.workspace, None)
+        self._watch_for_link(self.state, "")
+        self.workspace.param.watch(self._link_changed, ["graph", "node"])
+        self.state.follow(self._take_step, self.state.param.tour)
 
     def __getitem__(self, tab: str) -> View:
-        if tab not in self._views:
-            self._views[tab] = getattr(viz_gcnn, TABS[tab])(self.workspace)
-        return self._views[tab]
+        return self._view(tab, active=True)
+
+    @property
+    def query(self) -> str:
+        """What is on screen, as the query of a URL. Set it to go there."""
+        states = {"": self.state} | {tab: view.state for tab, view in self._views.items()}
+        step = {"tour": self.state.tour} if self.state.tour else {}
+        return urlencode(step | link.describe(self.workspace, states), safe=",")
+
+    @query.setter
+    def query(self, text: str) -> None:
+        self._follow(dict(parse_qsl(text.removeprefix("?"))))
+
+    def python(self) -> str:
+        return self[self.state.tab].python()
 
     def build(self) -> Any:
-        return pn.Column(pn.Row(*self._pickers()), self._tabs(), sizing_mode="stretch_width")
+        pickers = pn.Row(
+            *self._pickers(), pn.HSpacer(), self._actions(), sizing_mode="stretch_width"
+        )
+        return pn.Column(pickers, tour.tour_strip(self), self._tabs(), sizing_mode="stretch_width")
 
     def page(self) -> Any:
-        """The explorer as a whole page, for serving."""
-        notices = chrome.notices(self.workspace.jobs)
-        pickers = self._pickers()
+        """The explorer as a whole page, for serving. It starts from the visitor's URL."""
+        given = pn.state.session_args or {}
+        query = {key: values[-1].decode(errors="replace") for key, values in given.items()}
+        self._follow(query | {"tab": "Training"} if "run" in query else query)
+        address = share.Address(width=0, height=0, margin=0)
+        self.draw_later(lambda: setattr(address, "query", self.query), self.state.param.changed)
+        pickers, actions = self._pickers(), self._actions()
         for picker in pickers:
-            picker.stylesheets = [_ON_HEADER]
+            picker.stylesheets = [*picker.stylesheets, _ON_HEADER]
+        actions.styles = {"position": "absolute", "top": "4px", "right": "0", "z-index": "2"}
+        tabs = pn.Column(self._tabs(), actions, sizing_mode="stretch_width")
+        contents = [tour.tour_strip(self), tabs, chrome.notices(self.workspace.jobs), address]
         return Page(
             title="viz-gcnn",
             header=[pn.HSpacer(), *pickers],
-            main=[pn.Column(self._tabs(), notices, sizing_mode="stretch_width", margin=(0, 8))],
+            main=[pn.Column(*contents, sizing_mode="stretch_width", margin=(0, 8))],
             theme_config=_THEME,
             sx={
                 ".header": {
@@ -73,8 +106,65 @@ class Explorer(View):
             },
         )
 
+    def tools(self) -> list[Any]:
+        return []  # they sit beside the tabs
+
+    def _view(self, tab: str, active: bool) -> View:
+        if tab not in self._views:
+            self._views[tab] = view = getattr(viz_gcnn, TABS[tab])(self.workspace, active=active)
+            self._watch_for_link(view.state, tab)
+        return self._views[tab]
+
+    def _watch_for_link(self, owner: param.Parameterized, tab: str | None) -> None:
+        if names := [name for where, name in link.FIELDS.values() if where == tab]:
+            owner.param.watch(self._link_changed, names)
+
+    def _link_changed(self, *_: object) -> None:
+        self.state.param.trigger("changed")
+
+    def _follow(self, query: Mapping[str, str]) -> None:
+        """Go where a link leads. Every tab waits meanwhile, so that none draws a half-way state."""
+        step, bad = query.get("tour", "0"), []
+        if step not in map(str, range(len(STEPS) + 1)):
+            bad.append(f"tour={step[:40]}")
+        elif "tour" in query:
+            self.state.tour = int(step)
+        for view in self._views.values():
+            view.state.active = False
+        rest = {key: value for key, value in query.items() if key != "tab"}
+        for part in (rest, {"tab": query["tab"]} if "tab" in query else {}):
+            bad += link.follow(
+                part,
+                self.workspace,
+                lambda tab: self._view(tab, False).state if tab else self.state,
+            )
+        self._activate()
+        if bad:
+            self.workspace.jobs.fail(
+                InputError(f"Ignored this part of the link: {', '.join(bad)}.")
+            )
+
+    def _activate(self) -> None:
+        for tab, view in self._views.items():
+            view.state.active = tab == self.state.tab
+
+    def _take_step(self) -> None:
+        if self.state.tour:
+            self._follow(STEPS[self.state.tour - 1].query)
+        self._link_changed()
+
     def _pickers(self) -> list[Any]:
         return [chrome.graph_picker(self.workspace), chrome.node_finder(self.workspace)]
+
+    def _actions(self) -> Any:
+        start = widgets.button(
+            "Take the tour",
+            lambda: setattr(self, "tour", 1),
+            "Eight short steps, from convolution to training.",
+            variant="text",
+            icon="school",
+        )
+        return pn.Row(start, *super().tools(), align="center")
 
     def _tabs(self) -> Any:
         holders = {tab: pn.Column(sizing_mode="stretch_width", margin=(6, 0, 0, 0)) for tab in TABS}
@@ -82,12 +172,15 @@ class Explorer(View):
         tabs = pmui.Tabs(*holders.items(), sizing_mode="stretch_width", margin=0, sx=look)
 
         def show() -> None:
-            for tab, view in self._views.items():
-                view.state.active = tab == self.state.tab
+            self._activate()
             if not holders[self.state.tab].objects:
                 holders[self.state.tab].objects = [self[self.state.tab].body]
             tabs.active = list(TABS).index(self.state.tab)
 
+        def make_room() -> None:
+            tabs.styles = {"--taken": f"{tour.HEIGHT if self.state.tour else 0}px"}
+
         self.draw(show, self.state.param.tab)
+        self.draw(make_room, self.state.param.tour)
         tabs.param.watch(lambda event: setattr(self, "tab", list(TABS)[event.new]), "active")
         return tabs

@@ -9,6 +9,8 @@ from panel.io.state import set_curdoc
 
 from viz_gcnn.state.jobs import Post
 
+_prepared: list[bool] = []
+
 
 def current_page() -> Post | None:
     """The way back to the page whose event is being handled; None in a script or a cell."""
@@ -44,10 +46,13 @@ def on_close(function: Callable[[], None]) -> None:
         pn.state.on_session_destroyed(lambda _: function())
 
 
-def prepare_notebook() -> None:
-    """Load Panel's scripts into the notebook, inline so that they work offline."""
+def prepare_page() -> None:
+    """Ask for the scripts that the views need. A notebook gets them inline, to work offline."""
     ipython = sys.modules.get("IPython")
-    if ipython and hasattr(ipython.get_ipython(), "kernel") and not pn.extension._loaded:
+    if ipython and hasattr(ipython.get_ipython(), "kernel") and not _prepared:
         import panel_material_ui  # noqa: F401  (its bundle is loaded only if it is imported)
 
-        pn.extension(inline=True)
+        _prepared.append(True)
+        pn.extension("katex", inline=True)
+    elif pn.state.curdoc and pn.state.curdoc.session_context:
+        pn.extension("katex")

@@ -39,15 +39,12 @@ class ModesPage:
         self.state, self.workspace = state, state.workspace
         self._canvas = view.canvas("mode")
         self._story, self._note = widgets.Text(min_height=40), widgets.Text(muted=True, margin=8)
-        self._player = widgets.player("modes", interval=700)
-        self._number = pmui.IntInput.from_param(
-            state.param.mode,
-            label="Mode",
-            size="small",
-            description="",
-            sx={"button": {"color": "text.secondary"}},
-            **widgets.FIELD,
+        self._formula = widgets.Formula()
+        self._player = widgets.player(
+            "modes", "From the smoothest mode to the roughest.", interval=700
         )
+        arrows = {"button": {"color": "text.secondary"}}
+        self._number = widgets.control(pmui.IntInput, state.param.mode, "Mode", sx=arrows)
         self._player.param.watch(lambda event: setattr(state, "mode", event.new), "value")
         self._values, self._density = widgets.Chart(), widgets.Chart()
         self._titles = [widgets.heading("") for _ in range(2)]
@@ -63,7 +60,7 @@ class ModesPage:
         ]
         self.advanced = list[Any]()
         self.columns = [
-            widgets.stack(self._story, view.pane(self._canvas), share=1.7),
+            widgets.stack(self._story, self._formula, view.pane(self._canvas), share=1.7),
             widgets.stack(self._titles[0], self._values, self._titles[1], self._density),
         ]
         view.draw(self._draw, state.param.survey, state.param.mode)
@@ -97,6 +94,13 @@ class ModesPage:
             round(modes.basis.values[index], 13),
             survey.lap.label,
             modes.sign_changes(index),
+        )
+        value = widgets.tex(round(modes.basis.values[index], 13), 4)
+        ends = r"u_i - u_j"
+        if survey.lap.kind == "normalized":
+            ends = r"u_i/\sqrt{d_i} - u_j/\sqrt{d_j}"
+        self._formula.write(
+            rf"L u = {value}\,u, \qquad \sum_{{i \lt j}} W_{{ij}}\,({ends})^2 = {value}"
         )
         notes = []
         if count < n:
@@ -146,7 +150,7 @@ class SignalPage:
         self.controls = [
             widgets.select(self.workspace.param.signal, "Signal"),
             widgets.toggle(state.param.brush),
-            widgets.button("Wipe the signal", state.wipe),
+            widgets.button("Wipe the signal", state.wipe, "Start painting from zero."),
             *design_controls(view, state),
             widgets.Text(
                 "Filtering is a product in the frequency domain: the amplitudes before, times the "

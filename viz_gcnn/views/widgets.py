@@ -1,5 +1,6 @@
 """The small parts that all dashboards are made of."""
 
+import json
 from collections.abc import Callable
 from io import BytesIO
 from typing import Any
@@ -12,11 +13,55 @@ from markupsafe import Markup
 from viz_gcnn.plots.curves import hv
 
 #: A dashboard fills the window below the tabs, within reason.
-DASHBOARD_HEIGHT = "clamp(540px, calc(100vh - 146px), 1000px)"
+DASHBOARD_HEIGHT = "clamp(540px, calc(100vh - 146px - var(--taken, 0px)), 1000px)"
 FIELD = {"sizing_mode": "stretch_width", "margin": (7, 8)}
+_BUTTON = {"variant": "outlined", "size": "small", "sx": {"textTransform": "none"}}
+_EXPLANATION = """
+:host > div:is(:hover, :has(:focus-visible))::after {
+  content: TEXT; position: fixed; left: 8px; bottom: 6px; z-index: 2000; padding: 4px 10px;
+  width: max-content; max-width: 90vw; font: 13px/1.4 Roboto, sans-serif; pointer-events: none;
+  color: #fff; background: #39424c; border-radius: 4px;
+}"""
 
 
-class Text(pn.pane.HTML):
+class _Steady:
+    """For text panes: Panel would send the stylesheets again with each change of the text, and a
+    notebook would then fetch them from a CDN."""
+
+    def _update(self: Any, ref: str, model: Any) -> None:
+        properties = self._get_properties(model.document)
+        model.update(**{key: value for key, value in properties.items() if key != "stylesheets"})
+
+
+class Formula(_Steady, pn.pane.LaTeX):
+    """A line of typeset mathematics. It is for numbers and our own words, never the user's text."""
+
+    def __init__(self, latex: str = "", **options: Any) -> None:
+        styles = {"font-size": "13px", "overflow-x": "auto", "overflow-y": "hidden"}
+        look = {
+            "sizing_mode": "stretch_width",
+            "margin": (2, 8),
+            "min_height": 26,
+            "styles": styles,
+        }
+        super().__init__(renderer="katex", **look | options)  # type: ignore[no-untyped-call]
+        self.write(latex)
+
+    def write(self, latex: str) -> None:
+        self.object = f"${latex}$" if latex else ""
+
+
+def tex(number: float, digits: int = 3) -> str:
+    r"""A number for a `Formula`.
+
+    >>> print(tex(0.25), tex(-1.5e-7))
+    0.25 -1.5{\cdot}10^{-7}
+    """
+    mantissa, _, exponent = f"{number:.{digits}g}".partition("e")
+    return rf"{mantissa}{{\cdot}}10^{{{int(exponent)}}}" if exponent else mantissa
+
+
+class Text(_Steady, pn.pane.HTML):
     """A line or two of prose. Whatever is put into it stays text."""
 
     def __init__(self, template: str = "", *values: object, muted: bool = False, **options: Any):
@@ -34,48 +79,65 @@ class Text(pn.pane.HTML):
         """``template`` is our own HTML, with ``{}`` fields; ``values`` are escaped into them."""
         self.object = str(Markup(template).format(*values))
 
-    def _update(self, ref: str, model: Any) -> None:
-        # Panel would send the stylesheets again, which a notebook would then fetch from a CDN.
-        properties = self._get_properties(model.document)
-        model.update(**{key: value for key, value in properties.items() if key != "stylesheets"})
+
+def banner(*contents: Any, colour: str, **options: Any) -> Any:
+    """A row on a card of its own, with a stripe of ``colour`` down its side."""
+    styles = {
+        "background": "var(--mui-palette-background-paper, white)",
+        "border": "1px solid #8a909966",
+        "border-left": f"5px solid {colour}",
+        "border-radius": "4px",
+        "box-shadow": "0 1px 5px #0004",
+        "padding": "2px 8px 2px 0",
+    }
+    return pn.Row(*contents, sizing_mode="stretch_width", styles=styles, **options)
 
 
 def heading(title: str) -> Text:
     return Text("<b>{}</b>", title, margin=(6, 8, 0, 8))
 
 
+def explained(widget: Any, explanation: str) -> Any:
+    """``widget``, with a line that shows at the foot of the window on hover or keyboard focus."""
+    if explanation:
+        quoted = json.dumps(explanation.replace("`", ""), ensure_ascii=False)
+        widget.stylesheets = [*widget.stylesheets, _EXPLANATION.replace("TEXT", quoted)]
+        widget.tags = [*widget.tags, "explained"]
+    return widget
+
+
+def control(kind: Any, parameter: param.Parameter[Any], label: str, **options: Any) -> Any:
+    """A pmui widget of this ``kind`` for a parameter, explained by ``help`` or else by its doc."""
+    explanation = options.pop("help", parameter.doc)
+    look = FIELD | {"label": label, "size": "small", "description": ""}
+    return explained(kind.from_param(parameter, **look | options), explanation)
+
+
 def select(parameter: param.Parameter[Any], label: str, **options: Any) -> Any:
-    return pmui.Select.from_param(parameter, label=label, size="small", **_plain(options))
+    return control(pmui.Select, parameter, label, **options)
 
 
 def slider(parameter: param.Parameter[Any], label: str, **options: Any) -> Any:
     kind = pmui.IntSlider if isinstance(parameter, param.Integer) else pmui.FloatSlider
-    options = {"margin": (2, 14)} | options
-    widget: Any = kind.from_param(parameter, label=label, size="small", **_plain(options))
+    widget = control(kind, parameter, label, **{"margin": (2, 14)} | options)
     # Panel waits 50 ms for more moves. Less is enough to merge those that queue behind a redraw.
     widget._debounce = 12
     return widget
 
 
 def switch(parameter: param.Parameter[Any], label: str, **options: Any) -> Any:
-    options = {"margin": (2, 12)} | options
-    return pmui.Switch.from_param(parameter, label=label, size="small", **_plain(options))
+    return control(pmui.Switch, parameter, label, **{"margin": (2, 12)} | options)
 
 
 def toggle(parameter: param.Parameter[Any], **options: Any) -> Any:
     """A choice between a few things, side by side."""
-    look = {"label": "", "size": "small", "sx": {"& button": {"textTransform": "none", "py": 0.4}}}
-    return pmui.RadioButtonGroup.from_param(parameter, **_plain(look | options))
+    look = {"label": "", "sx": {"& button": {"textTransform": "none", "py": 0.4}}}
+    return control(pmui.RadioButtonGroup, parameter, **look | options)
 
 
-def button(label: str, action: Callable[[], object], **options: Any) -> Any:
-    look = {
-        "variant": "outlined",
-        "size": "small",
-        "margin": (5, 4, 5, 8),
-        "sx": {"textTransform": "none"},
-    }
-    return pmui.Button(label=label, on_click=lambda _: action(), **look | options)
+def button(label: str, action: Callable[[], object], help: str = "", **options: Any) -> Any:
+    look = _BUTTON | {"margin": (5, 4, 5, 8)}
+    return explained(pmui.Button(label=label, on_click=lambda _: action(), **look | options), help)
 
 
 def folded(title: str, *contents: Any) -> Any:
@@ -131,22 +193,14 @@ class Chart:
         return self._box
 
 
-def _plain(options: dict[str, Any]) -> dict[str, Any]:
-    # A parameter's docstring would otherwise become an icon that crowds the label.
-    return FIELD | {"description": ""} | options
+def download(
+    label: str, filename: str, content: Callable[[], bytes], help: str = "", **options: Any
+) -> Any:
+    file = {"label": label, "filename": filename, "callback": lambda: BytesIO(content())}
+    return explained(pmui.FileDownload(**file | FIELD | _BUTTON | options), help)
 
 
-def download(label: str, filename: str, content: Callable[[], bytes], **options: Any) -> Any:
-    look = {"variant": "outlined", "size": "small", "sx": {"textTransform": "none"}}
-    return pmui.FileDownload(
-        label=label,
-        filename=filename,
-        callback=lambda: BytesIO(content()),
-        **FIELD | look | options,
-    )
-
-
-def player(name: str, **options: Any) -> Any:
+def player(name: str, help: str = "", **options: Any) -> Any:
     """Play, pause and step buttons over a slider. Its ``value`` runs from 0 to its ``end``."""
     widget = pmui.Player(
         **{"start": 0, "end": 1, "interval": 450, "variant": "minimal", "size": "small"}
@@ -160,4 +214,4 @@ def player(name: str, **options: Any) -> Any:
             widget.value = widget.start
 
     widget.param.watch(rewind, "direction")
-    return widget
+    return explained(widget, help)

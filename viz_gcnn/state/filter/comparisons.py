@@ -54,7 +54,12 @@ class FilterState(KernelState):
         [], item_type=int, bounds=(0, MAX_PINS), doc="The nodes at which to compare one filter."
     )
     angle = param.Integer(0, bounds=(0, 180), step=15, doc="The direction of the 5×5 kernel.")
-    lmax_share = param.Number(0.9, bounds=(0.5, 1.2), step=0.01, doc="lmax over its true value.")
+    lmax_share = param.Number(
+        0.9,
+        bounds=(0.5, 1.2),
+        step=0.01,
+        doc="Below 1, part of the spectrum falls outside the safe range.",
+    )
 
     comparison = param.ClassSelector(class_=Comparison)
     pinned = param.ClassSelector(class_=Pinned)

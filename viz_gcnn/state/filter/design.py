@@ -22,7 +22,7 @@ PRESETS = {
     "Low-pass": "low-pass",
     "Band-pass": "band-pass",
     "High-pass": "high-pass",
-    "A single T_k": "single",
+    "A single Tₖ": "single",
     "Drawn by you": "drawn",
     "Your coefficients": "custom",
 }
@@ -60,13 +60,21 @@ class DesignState(TabState):
     preset: param.Selector[Any] = param.Selector(
         objects=PRESETS, default="band-pass", doc="The response to fit."
     )
-    cut = param.Number(0.3, bounds=(0.01, 1), step=0.01, doc="Its cut-off, as a share of lmax.")
+    cut = param.Number(
+        0.3,
+        bounds=(0.01, 1),
+        step=0.01,
+        doc="Where the response falls, rises or peaks, as a share of λmax.",
+    )
     gains = param.List([1.0, 0.0], doc="The drawn response: evenly spaced gains from 0 to lmax.")
     theta = param.List([1.0], doc="The coefficients of the preset 'custom'; zeros fill up to K.")
     laplacian: param.Selector[Any] = param.Selector(
-        objects=LAPLACIANS, doc="'auto' is combinatorial for measurements."
+        objects=LAPLACIANS,
+        doc="Automatic is normalised, but combinatorial for your measurements, to keep constants.",
     )
-    tight = param.Boolean(False, doc="Use the normalised Laplacian's true lmax in place of 2.")
+    tight = param.Boolean(
+        False, doc="Fit over the normalised Laplacian's real spectrum, not all of 0 to 2."
+    )
 
     @property
     def filters_measurements(self) -> bool:

@@ -10,6 +10,7 @@ from gcnn_engine.arrays import Floats
 from gcnn_engine.errors import InputError
 from gcnn_engine.filters.density import Distribution, spectrum
 from gcnn_engine.filters.locality import Kernel, kernel_at
+from gcnn_engine.graphs.hops import Ball, ball
 from gcnn_engine.graphs.laplacian import Laplacian
 from gcnn_engine.io.write import node_csv
 from viz_gcnn.state.filter.design import Design, DesignState
@@ -32,6 +33,8 @@ class Picture:
     #: How many steps of the recurrence the kernel stands for.
     term: int
     kernel: Kernel
+    #: The nodes that all K terms reach.
+    reach: Ball
     #: The chosen signal before and after filtering, if it is being shown.
     before: Floats | None
     after: Floats | None
@@ -39,13 +42,14 @@ class Picture:
 
 class KernelState(DesignState):
     mode: param.Selector[Any] = param.Selector(
-        objects=MODES, doc="Which of the tab's pages is in sight."
+        objects=MODES, doc="One filter up close, or one of three comparisons."
     )
     show: param.Selector[Any] = param.Selector(
-        objects={"Kernel": "kernel", "Signal": "signal", "Filtered": "filtered"}
+        objects={"Kernel": "kernel", "Signal": "signal", "Filtered": "filtered"},
+        doc="The answer to an impulse, or a whole signal before or after filtering.",
     )
     term = param.Integer(None, bounds=(0, None), doc="Stop after this term; None is the whole sum.")
-    alone = param.Boolean(False, doc="Show T_k by itself, in place of the sum up to it.")
+    alone = param.Boolean(False, doc="Show Tₖ by itself, in place of the sum up to it.")
     on_rings = param.Boolean(False, doc="Arrange the nodes by their hops from the selected one.")
 
     picture = param.ClassSelector(class_=Picture, doc="The result.")
@@ -88,7 +92,9 @@ class KernelState(DesignState):
             design = designer()
             part = design.filter.basis_term(term) if alone else design.filter.partial_sum(term)
             after = None if before is None else part.apply(design.lap, before)
-            return Picture(design, node, term, kernel_at(part, design.lap, node), before, after)
+            kernel = kernel_at(part, design.lap, node)
+            reach = kernel.support if term == last else ball(design.lap.graph, node, last)
+            return Picture(design, node, term, kernel, reach, before, after)
 
         self.compute("picture", "Filtering", work)
 

@@ -20,6 +20,7 @@ def design_controls(view: View, state: DesignState) -> list[Any]:
     preset = pmui.Select(
         label="Response", options=PRESETS, value=state.preset, size="small", **widgets.FIELD
     )
+    widgets.explained(preset, "The frequency response that the K terms are fitted to.")
     cut = widgets.slider(state.param.cut, "Cut-off, as a share of λmax")
     K = widgets.slider(state.workspace.param.K, "", show_value=False)
 

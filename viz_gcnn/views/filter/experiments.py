@@ -41,7 +41,7 @@ class ExperimentsPage:
         sizes = {"the true λmax": found.safe, "the λmax used": found.growth}
         terms = np.arange(len(found.safe), dtype=float)
         self._growth.show(
-            contrast_plot("growth", terms, sizes, xlabel="term k", ylabel="‖T_k x‖ / ‖x‖")
+            contrast_plot("growth", terms, sizes, xlabel="term k", ylabel="‖Tₖx‖ / ‖x‖")
         )
         self._lmax_story.say(
             "T<sub>k</sub> stays between −1 and 1 only up to the λmax used, <b>{:.3g}</b>; the "

@@ -57,6 +57,7 @@ class _Panel:
         self.picker = pmui.Select(
             label=f"Family {place + 1}", options=list(FAMILIES), size="small", **widgets.FIELD
         )
+        widgets.explained(self.picker, "How this panel's filter is parametrised.")
         self.canvas = view.canvas(f"family-{place}", link=link, toolbar_location=None)
         self._facts = widgets.Text(muted=True, height=105)
         self._energy = widgets.Chart(height=125, sizing_mode="stretch_width")

@@ -25,6 +25,7 @@ class KernelPage:
         self._rings = hops.HopRings(self.canvas)
         self._ringed: tuple[object, ...] = ()
         self._story, self._key = widgets.Text(min_height=40), widgets.Text(muted=True)
+        self._formula = widgets.Formula()
         self._response = ResponseChart(view, state, "response")
         self._theta = Handles("coefficient-handles", self._coefficient_moved)
         self._coefficients, self._energy = (
@@ -34,12 +35,15 @@ class KernelPage:
         self._radius = widgets.Text(margin=(6, 8, 0, 8))
         self._typed = pmui.TextInput(label="Coefficients θ₀, θ₁, …", size="small", **widgets.FIELD)
         self._typed.param.watch(self._coefficients_typed, "value")
+        widgets.explained(
+            self._typed, "Type numbers with commas between them; K becomes their count."
+        )
         self._listed = ""
 
         self.controls = self._controls()
         self.advanced = [self._typed]
         self.columns = [
-            widgets.stack(self._story, view.pane(self.canvas), self._key, share=1.7),
+            widgets.stack(self._story, self._formula, view.pane(self.canvas), self._key, share=1.7),
             widgets.stack(
                 *self._response.parts,
                 widgets.Text("<b>Coefficients</b> (drag to edit)", margin=(6, 8, 0, 8)),
@@ -53,7 +57,10 @@ class KernelPage:
 
     def _controls(self) -> list[Any]:
         state, workspace = self.state, self.workspace
-        player, formula = widgets.player("recurrence"), widgets.Text(muted=True)
+        player, formula = (
+            widgets.player("recurrence", "Add the terms one by one; each reaches one hop further."),
+            widgets.Text(muted=True),
+        )
         signal = widgets.select(workspace.param.signal, "Signal")
 
         def follow() -> None:
@@ -82,9 +89,15 @@ class KernelPage:
             signal,
             widgets.switch(state.param.on_rings, "Arrange nodes by hops"),
             pn.Row(
-                widgets.button("Zoom in", self._zoom),
-                widgets.button("Zoom out", self._zoom_out),
-                widgets.download("CSV", "filter.csv", state.table, margin=(5, 8)),
+                widgets.button("Zoom in", self._zoom, "Frame the nodes that the kernel reaches."),
+                widgets.button("Zoom out", self._zoom_out, "Frame the whole graph."),
+                widgets.download(
+                    "CSV",
+                    "filter.csv",
+                    state.table,
+                    "Download what is shown, a row a node.",
+                    margin=(5, 8),
+                ),
                 sizing_mode="stretch_width",
             ),
         ]
@@ -96,11 +109,12 @@ class KernelPage:
             canvas.set_graph(graph, self.workspace.xy)
             return
         kernel, is_new = picture.kernel, canvas.graph is not graph or not self._ringed
-        place = (graph, picture.node, picture.term, self.state.on_rings, picture.after is None)
+        extent = len(picture.reach.nodes) if self.state.on_rings else picture.term
+        place = (graph, picture.node, extent, self.state.on_rings, picture.after is None)
         if place != self._ringed:
             self._ringed = place
             if self.state.on_rings:
-                xy, rings = hops.by_hops(kernel.support, self.workspace.xy)
+                xy, rings = hops.by_hops(picture.reach, self.workspace.xy)
                 canvas.set_graph(graph, xy)
             else:
                 canvas.set_graph(graph, self.workspace.xy)
@@ -111,7 +125,7 @@ class KernelPage:
         if picture.before is None or picture.after is None:
             scale = Scale.centred(kernel.values)
             canvas.set_values(kernel.masked(), scale, "kernel", hover={"hops": kernel.hops()})
-            if is_new and graph.n_nodes > 10 * len(kernel.support.nodes):
+            if is_new and not self.state.on_rings and graph.n_nodes > 10 * len(picture.reach.nodes):
                 self._zoom()  # it would be a speck
         else:
             shown = picture.before if self.state.show == "signal" else picture.after
@@ -121,7 +135,9 @@ class KernelPage:
     def _tell(self, picture: Picture) -> None:
         lap, k = picture.design.lap, picture.term
         whole = k == picture.design.filter.K - 1
-        what = f"T_{k} alone" if self.state.alone else "The filter" if whole else f"Terms 0 to {k}"
+        what = (
+            f"Term {k} alone" if self.state.alone else "The filter" if whole else f"Terms 0 to {k}"
+        )
         how = f"{lap.label.capitalize().replace('lap', 'Lap')}, λmax = {lap.lmax:.4g}."
         if picture.after is not None:
             done = "before filtering" if self.state.show == "signal" else "filtered"
@@ -150,6 +166,7 @@ class KernelPage:
             return
         theta, kernel = picture.design.filter.theta, picture.kernel
         self._response.show(picture.design, self.state.eigenvalues_of(picture.design.lap))
+        self._formula.write(_series(picture, self.state.alone))
         self._theta.place(range(len(theta)), theta)
         self._coefficients.show(
             coefficient_plot(theta, picture.term).opts(hooks=[self._theta.attach])
@@ -163,7 +180,7 @@ class KernelPage:
             self.state.picture is not None
             and self.state.picture.design.lap.graph is self.canvas.graph
         ):
-            self.canvas.focus(self.state.picture.kernel.support.nodes)
+            self.canvas.focus(self.state.picture.reach.nodes)
             self.view.push()
 
     def _zoom_out(self) -> None:
@@ -180,3 +197,15 @@ class KernelPage:
                 self.state.type_coefficients(event.new)
         except InputError as problem:
             self.workspace.jobs.fail(problem, f"{self.state.name} picture")
+
+
+def _series(picture: Picture, alone: bool) -> str:
+    k, theta = picture.term, picture.design.filter.theta
+    scaled = rf"\quad \tilde L = 2L/{widgets.tex(picture.design.lap.lmax)} - I"
+    if alone:
+        return rf"y = T_{{{k}}}(\tilde L)\,x,{scaled}"
+    terms = [
+        rf"{widgets.tex(theta[i], 2)}\," + (f"T_{i}x" if i else "x") for i in range(min(k + 1, 3))
+    ]
+    written = " + ".join(terms + [r"\dots"] * (k >= 3)).replace("+ -", "- ")
+    return rf"y = \sum_{{k=0}}^{{{k}}} \theta_k T_k(\tilde L)\,x = {written},{scaled}"

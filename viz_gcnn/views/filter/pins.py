@@ -41,7 +41,11 @@ class PinsPage:
                 "The coefficients are the same in all three. The shapes differ because each node "
                 "has a different neighbourhood. On a grid they are the same, as in an ordinary CNN."
             ),
-            widgets.button("Open the pixel grid", lambda: self.workspace.open("grid")),
+            widgets.button(
+                "Open the pixel grid",
+                lambda: self.workspace.open("grid"),
+                "Make the 28×28 grid the graph of every tab.",
+            ),
             sizing_mode="stretch_width",
         )
         hint = widgets.Text(

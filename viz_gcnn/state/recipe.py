@@ -1,0 +1,29 @@
+"""A view as the few lines of Python that remake it."""
+
+from typing import Any
+
+from viz_gcnn.state.base import TabState
+from viz_gcnn.state.workspace import OWN_SIGNAL
+
+
+def python_for(view: str, state: TabState, arguments: str = "graph") -> str:
+    """Code for a notebook cell. ``arguments`` come first in the call, and may use ``graph``."""
+    workspace = state.workspace
+    if workspace.example:
+        graph = f'graph = ge.example("{workspace.example}")'
+    else:
+        graph = (
+            "# Your own files, or the two that the Graph tab downloads.\n"
+            'graph = ge.read_graph("edges.csv", nodes="nodes.csv")'
+        )
+    name = workspace.node_name
+    shared = {key: value for key, value in workspace.settings().items() if key not in state.param}
+    if shared.get("signal") == OWN_SIGNAL:
+        del shared["signal"]
+    settings: dict[str, Any] = {"node_name": name if isinstance(name, int) else str(name)}
+    settings |= shared | state.settings()
+    parts = [arguments, *(f"{key}={value!r}" for key, value in settings.items())]
+    call = f"view = vg.{view}({', '.join(parts)})"
+    if len(call) > 88:
+        call = "\n".join([f"view = vg.{view}(", *(f"    {part}," for part in parts), ")"])
+    return f"import gcnn_engine as ge\nimport viz_gcnn as vg\n\n{graph}\n{call}\nview"

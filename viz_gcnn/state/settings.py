@@ -1,0 +1,33 @@
+"""Which parameters are the user's choices, as opposed to results."""
+
+from typing import Any, ClassVar
+
+import param
+
+
+class Settable(param.Parameterized):
+    #: Parameters that hold plain values and yet are no part of what a link or a recipe restores.
+    transient: ClassVar[frozenset[str]] = frozenset({"name", "active", "node", "stale", "problem"})
+
+    def settings(self) -> dict[str, Any]:
+        """The choices that differ from the defaults."""
+        return {
+            name: value
+            for name, value in self.param.values().items()
+            if name not in self.transient
+            and not self.param[name].constant
+            and _is_plain(value)
+            and value != self._default(name)
+        }
+
+    def _default(self, name: str) -> Any:
+        parameter = self.param[name]
+        if isinstance(parameter, param.Selector) and parameter.default not in parameter.objects:
+            return next(iter(parameter.objects), None)  # its choices came with the graph
+        return parameter.default
+
+
+def _is_plain(value: object) -> bool:
+    if isinstance(value, list | tuple | dict):
+        return all(map(_is_plain, value.items() if isinstance(value, dict) else value))
+    return value is None or type(value) in (bool, int, float, str)
