@@ -40,28 +40,29 @@ STEPS = (
         "Why K terms reach K−1 hops",
         f"{_FILTER}&{_BAND}&rings=true&example=sensor&K=8&term=2&alone=true",
         "The nodes now sit on rings, by their hops from the centre. Term 0 is the signal itself, "
-        "and each further term multiplies by the Laplacian once, which passes values along one edge.",
+        "and each further term multiplies by the Laplacian once, which passes values along one "
+        "edge.",
         "Press ▶ under “The recurrence” and watch one more ring light up with each term.",
     ),
     Step(
         "Frequencies",
         "tab=Spectrum&example=sensor&spectrum=modes&mode=2",
-        "A graph has waves too: the eigenvectors of its Laplacian, from smooth to rough. Any signal "
-        "is a sum of them, and a filter multiplies each by a gain: its frequency response.",
+        "A graph has waves too: the eigenvectors of its Laplacian, from smooth to rough. Any "
+        "signal is a sum of them, and a filter multiplies each by a gain: its frequency response.",
         "Drag the slider to the right, and watch neighbours come to disagree.",
     ),
     Step(
         "Why Chebyshev",
         f"{_FILTER}&{_BAND}&look=families&example=sensor&K=8",
-        "A free gain for every wave takes 300 parameters and smears the kernel over the whole graph. "
-        "A polynomial takes 8, is exactly local, and never computes a wave.",
+        "A free gain for every wave takes 300 parameters and smears the kernel over the whole "
+        "graph. A polynomial takes 8, is exactly local, and never computes a wave.",
         "Under “Look at”, pick “Two ways to break a filter” to see why not plain powers.",
     ),
     Step(
         "Matching",
         f"{_PAPER}&coarsening=matching&level=0&decision=0",
-        "To pool, a network needs a smaller graph. Graclus visits each free node and merges it with "
-        "the free neighbour of highest score; a node with none left stays a singleton.",
+        "To pool, a network needs a smaller graph. Graclus visits each free node and merges it "
+        "with the free neighbour of highest score; a node with none left stays a singleton.",
         "Before you press Next, guess which neighbour will win.",
     ),
     Step(
@@ -74,8 +75,8 @@ STEPS = (
     Step(
         "Training",
         "tab=Training&example=grid",
-        "A ChebNet alternates these filters with this pooling, and learns the coefficients. This is "
-        "the paper's network, on handwritten digits that it sees only as signals on a graph.",
+        "A ChebNet alternates these filters with this pooling, and learns the coefficients. This "
+        "is the paper's network, on handwritten digits that it sees only as signals on a graph.",
         "Press Start, and watch the frequency responses take shape.",
     ),
 )

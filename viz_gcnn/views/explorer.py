@@ -83,7 +83,7 @@ class Explorer(View):
         given = pn.state.session_args or {}
         query = {key: values[-1].decode(errors="replace") for key, values in given.items()}
         self._follow(query | {"tab": "Training"} if "run" in query else query)
-        address = share.Address(width=0, height=0, margin=0)
+        address = share.Address(width=0, height=0, margin=0)  # type: ignore[no-untyped-call]
         self.draw_later(lambda: setattr(address, "query", self.query), self.state.param.changed)
         pickers, actions = self._pickers(), self._actions()
         for picker in pickers:

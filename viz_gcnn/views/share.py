@@ -49,19 +49,19 @@ class CodeBox(pn.custom.JSComponent):
         """
         pre { margin: 0 0 10px; padding: 12px; max-height: 55vh; overflow: auto; font-size: 13px;
               background: #8a909922; border-radius: 4px }
-        button { font: inherit; color: inherit; background: none; padding: 4px 16px; cursor: pointer;
-                 border: 1px solid #8a9099; border-radius: 4px }
+        button { font: inherit; color: inherit; background: none; padding: 4px 16px;
+                 cursor: pointer; border: 1px solid #8a9099; border-radius: 4px }
         """
     ]
 
 
 def copy_as_python(code: Callable[[], str]) -> Any:
     """A button that shows what ``code`` returns. Its dialog is made when first asked for."""
-    holder = pn.Row(margin=0)
+    holder: Any = pn.Row(margin=0)
 
     def show() -> None:
         if len(holder) == 1:
-            box = CodeBox(sizing_mode="stretch_width", css_classes=["python"])
+            box = CodeBox(sizing_mode="stretch_width")  # type: ignore[no-untyped-call]
             look = {"width_option": "sm", "show_close_button": True, "close_on_click": True}
             holder.append(pmui.Dialog(box, title="Remake this view in a notebook", **look))
         dialog = holder[1]

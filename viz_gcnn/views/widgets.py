@@ -131,8 +131,8 @@ def switch(parameter: param.Parameter[Any], label: str, **options: Any) -> Any:
 
 def toggle(parameter: param.Parameter[Any], **options: Any) -> Any:
     """A choice between a few things, side by side."""
-    look = {"label": "", "sx": {"& button": {"textTransform": "none", "py": 0.4}}}
-    return control(pmui.RadioButtonGroup, parameter, **look | options)
+    look = {"sx": {"& button": {"textTransform": "none", "py": 0.4}}}
+    return control(pmui.RadioButtonGroup, parameter, options.pop("label", ""), **look | options)
 
 
 def button(label: str, action: Callable[[], object], help: str = "", **options: Any) -> Any:
