@@ -1,0 +1,8 @@
+"""A look inside a network: its layers, filters, feature maps, answers and past.
+
+Each name loads on first use.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,1 @@
+from .inspector import Inspector as Inspector
