@@ -1,4 +1,4 @@
-"""The libraries that only some constructions need."""
+"""The libraries that only some features need."""
 
 import importlib
 from typing import Any
@@ -7,6 +7,11 @@ from gcnn_engine.errors import InputError
 
 #: For each module, the package that holds it and the extra of viz-gcnn that installs that.
 EXTRAS = {
+    "distributed": ("dask[distributed]", "cluster"),
+    "safetensors.numpy": ("safetensors", "papers"),
+    "sklearn.feature_extraction.text": ("scikit-learn", "papers"),
+    "sklearn.naive_bayes": ("scikit-learn", "papers"),
+    "sklearn.svm": ("scikit-learn", "papers"),
     "gensim.models": ("gensim", "words"),
     "skimage.segmentation": ("scikit-image", "images"),
     "usearch.index": ("usearch", "neighbours"),

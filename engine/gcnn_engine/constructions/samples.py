@@ -1,6 +1,8 @@
 """Generated data on which to try the constructions."""
 
 import numpy as np
+import pandas as pd
+from scipy.ndimage import gaussian_filter1d
 
 from gcnn_engine.arrays import Floats
 
@@ -28,3 +30,12 @@ def topic_texts(n_texts: int = 1200, seed: int = 0) -> list[str]:
     topics = [topic.split() for topic in _TOPICS]
     pools = [[*topic, topics[index - 1][-1]] for index, topic in enumerate(topics)]
     return [" ".join(rng.choice(pools[index % len(pools)], 8)) for index in range(n_texts)]
+
+
+def hourly_readings(n_days: int = 400, seed: int = 0) -> pd.DataFrame:
+    """Two unrelated quantities for each hour of a day. The columns' graph is two clock faces."""
+    rng = np.random.default_rng(seed)
+    noise = rng.standard_normal((n_days, 2, 24))
+    smooth = gaussian_filter1d(noise, 2, mode="wrap") + 0.1 * rng.standard_normal(noise.shape)
+    names = [f"{what} {hour}h" for what in ("heat", "noise") for hour in range(24)]
+    return pd.DataFrame(smooth.reshape(n_days, -1), columns=names)

@@ -7,6 +7,7 @@ import numpy as np
 
 from gcnn_engine.arrays import Floats
 from gcnn_engine.errors import InputError
+from gcnn_engine.graphs.graph import Graph
 
 
 @dataclass(frozen=True)
@@ -26,10 +27,9 @@ class Motif:
     def n_nodes(self) -> int:
         return max(map(max, self.arcs)) + 1
 
-    @property
-    def n_pairs(self) -> int:
-        """The pairs of nodes to which one instance adds weight."""
-        return self.n_nodes * (self.n_nodes - 1) // 2
+    def instances(self, weighted: Graph) -> int:
+        """How many instances went into this motif's graph. Each adds 1 to all its pairs."""
+        return round(float(weighted.weights.data.sum()) / (self.n_nodes * (self.n_nodes - 1)))
 
     def table(self) -> Floats:
         """For a three-node motif: 1 at the codes of (ij, ik, jk) that make i, j, k an instance.

@@ -42,7 +42,7 @@ def motif_graph(graph: Graph, motif: str) -> Graph:
         half = _three_node(codes, chosen) if chosen.n_nodes == 3 else _bifan(codes)
         weights = half + half.T.tocsr()  # the sum stores no zeros
         weights.sort_indices()
-    instances = round(weights.data.sum() / 2 / chosen.n_pairs)
+    instances = chosen.instances(Graph(weights))
     absent = int((np.diff(weights.indptr) == 0).sum())
     notice = (
         f"Each weight counts the instances of {chosen.name} ({chosen.description}) that hold both "

@@ -8,7 +8,6 @@ from scipy.io import loadmat
 
 import gcnn_engine as ge
 from gcnn_engine.graphs.motif_example import motif_example
-from gcnn_engine.graphs.motif_types import MOTIFS
 from gcnn_engine.graphs.motifs import motif_counts
 from tests.graphs import AWKWARD, random_graph, star
 
@@ -38,7 +37,7 @@ def test_three_node_weights_equal_enumeration(seed):
         found = ge.motif_graph(graph, motif).weights
         assert np.array_equal(found.toarray(), weights), motif
         assert found.nnz == np.count_nonzero(weights)
-        assert counts[motif] == weights.sum() / 2 / MOTIFS[motif].n_pairs
+        assert counts[motif] == weights.sum() / (2 if motif == "edge" else 6)
 
 
 def test_bifan_weights_equal_enumeration():

@@ -1,0 +1,143 @@
+"""The constructions panel without its screen: settings, uploads, and the graph that they make."""
+
+from dataclasses import replace
+from types import SimpleNamespace
+from typing import Any
+
+import param
+
+from gcnn_engine.constructions.images import DEFAULT_NODES
+from gcnn_engine.graphs.graph import Graph
+from gcnn_engine.io.files import File
+from gcnn_engine.io.questions import Ambiguous
+from viz_gcnn.state.base import TabState
+from viz_gcnn.state.construct.recipes import MAX_K, Built, Dropped, Recipes
+from viz_gcnn.state.workspace import Workspace
+
+#: Each construction's method in `Recipes`, under its label.
+CONSTRUCTIONS = {
+    "Points: nearest neighbours": "knn",
+    "Points: within a radius": "radius",
+    "Columns of a table": "features",
+    "Shuffled pixels": "shuffled",
+    "A picture": "image",
+    "Words": "words",
+    "Random rewiring": "rewire",
+}
+_FIRST_K = {"knn": 8, "features": 4, "shuffled": 4, "image": 8, "words": 8}
+_NODES = {
+    "Every pixel": "grid",
+    "Random pixels": "subsample",
+    "Superpixels": "superpixels",
+    "Points on a sphere": "sphere",
+}
+_VECTORS = {
+    "Counts in each text": "counts",
+    "Learned by word2vec": "word2vec",
+    "From a file": "file",
+}
+
+
+class Settings(TabState):
+    """Everything that a recipe can depend on."""
+
+    construction = param.Selector(objects=CONSTRUCTIONS)
+    k = param.Integer(8, bounds=(1, MAX_K))
+    sigma = param.Number(1.0, bounds=(0.1, 4), step=0.05, doc="σ, as a multiple of its default.")
+    radius = param.Number(1.2, bounds=(0.1, 5), step=0.05, doc="In mean 8th-neighbour distances.")
+    metric = param.Selector(objects={"Euclidean": "euclidean", "Cosine": "cosine"})
+    approximate = param.Boolean(False)
+    measure = param.Selector(objects={"Correlation": "correlation", "Covariance": "covariance"})
+    threshold = param.Number(0.0, bounds=(0, 1), step=0.02, doc="If above 0, it replaces k.")
+    absolute = param.Boolean(False)
+    n_images = param.Integer(8000, bounds=(10, 8000), step=10)
+    nodes = param.Selector(objects=_NODES)
+    n_nodes = param.Integer(400, bounds=(10, 10_000))
+    side = param.Integer(80, bounds=(8, 1000), doc="A picture is shrunk to this many pixels.")
+    vectors = param.Selector(objects=_VECTORS)
+    n_words = param.Integer(300, bounds=(10, 20_000), step=10)
+    share = param.Number(0.05, bounds=(0, 1), step=0.01)
+    seed = param.Integer(0, bounds=(0, 2**31))
+    files = param.Dict({}, doc="Uploads for points, features, picture, texts and vectors.")
+
+
+_SETTINGS = [name for name in Settings.param if name not in TabState.param]
+
+
+class ConstructState(Settings):
+    built = param.ClassSelector(class_=Built)
+    questions = param.List(doc="What the user must decide about the last upload.")
+    stuck = param.Boolean(True, constant=True, doc="An upload with a question is not in use.")
+
+    def __init__(self, workspace: Workspace, **settings: Any) -> None:
+        super().__init__(workspace, **settings)
+        self._recipes, self._good = Recipes(), self.files
+        self._last: tuple[str, Dropped] | None = None
+        self._base = workspace.graph, workspace.xy
+        self._lent: tuple[Built, Graph] | None = None
+        self._rewired: Graph | None = None
+        self._asked: dict[str, Any] = {}
+        self.param.watch(self._start_afresh, ["construction", "nodes"])
+        followed = (self.param[name] for name in _SETTINGS)
+        self.follow(self._update, *followed, workspace.param.graph, workspace.param.node)
+
+    @property
+    def in_use(self) -> bool:
+        """Whether the graph in sight is the working graph of the other tabs."""
+        return self._lent == (self.built, self.workspace.graph)
+
+    def use(self) -> None:
+        """Make the graph the working graph of every tab, drawn as it is here."""
+        if built := self.built:
+            graph = built.graph
+            graph = replace(graph, positions=built.xy) if graph.positions is None else graph
+            self._lent = built, graph
+            self._rewired = graph if self.construction == "rewire" else None
+            self.workspace.open(graph)
+
+    def take(self, slot: str, file: File, **answers: Any) -> None:
+        """Use an upload in one of the slots of `files`. If it is no good, the last one stays."""
+        self._last = slot, Dropped(file, tuple(answers.items()))
+        vectors = "file" if slot == "vectors" else self.vectors
+        self.param.update(files=self.files | {slot: self._last[1]}, vectors=vectors)
+
+    def choose(self, **answers: Any) -> None:
+        """Answer one of `questions`."""
+        if self._last:
+            slot, dropped = self._last
+            self.take(slot, dropped.file, **dict(dropped.answers) | answers)
+
+    def _start_afresh(self, *events: Any) -> None:
+        changed = {event.name for event in events}
+        k = _FIRST_K.get(self.construction, self.k) if "construction" in changed else self.k
+        count = DEFAULT_NODES.get(self.nodes, self.n_nodes) if "nodes" in changed else self.n_nodes
+        self.param.update(k=k, n_nodes=count)
+
+    def _update(self) -> None:
+        workspace, values = self.workspace, {name: getattr(self, name) for name in _SETTINGS}
+        if self.construction == "rewire":
+            if workspace.graph is not self._rewired:  # or using it would rewire it again
+                self._base = workspace.graph, workspace.xy
+            values |= {"base": self._base[0], "node": workspace.node}
+        if values == self._asked:
+            return
+        self._asked, settings = values, SimpleNamespace(**values, xy=self._base[1])
+        recipe = getattr(self._recipes, self.construction)
+        self.questions = []
+        workspace.jobs.run(
+            "construct", "Building the graph", lambda: recipe(settings), self._done, self._failed
+        )
+
+    def _done(self, built: Built) -> None:
+        self._good = self._asked["files"]
+        self.built = built
+
+    def _failed(self, problem: Exception) -> None:
+        # The last good uploads come back, without a new request that would clear the message.
+        self._asked["files"] = self.files = self._good
+        if isinstance(problem, Ambiguous):
+            self.questions = [problem.question]
+        elif self.workspace.jobs.current_page() is None:
+            raise problem
+        else:
+            self.workspace.jobs.fail(problem, "construct")
