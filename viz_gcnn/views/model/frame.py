@@ -1,0 +1,114 @@
+"""What stays in sight on every page: the architecture, the page switch and the scrubber."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import panel_material_ui as pmui
+
+from gcnn_engine.errors import counted
+from viz_gcnn.state.model.inside import ModelState
+from viz_gcnn.state.model.pictures import Picture
+from viz_gcnn.views import widgets
+from viz_gcnn.views.base import View
+from viz_gcnn.views.model.answers import AnswersPage
+from viz_gcnn.views.model.filters import FiltersPage
+from viz_gcnn.views.model.page import Field, Page, bar
+from viz_gcnn.views.model.sample import SaliencyPage, SamplePage
+
+if TYPE_CHECKING:
+    from gcnn_engine.inspection.trace import Layer
+
+_PAGES: dict[str, Callable[[View, ModelState], Page]] = {
+    "filters": FiltersPage,
+    "sample": SamplePage,
+    "saliency": SaliencyPage,
+    "answers": AnswersPage,
+}
+_BOXES = {
+    "flexWrap": "wrap",
+    "maxHeight": "116px",
+    "overflowY": "auto",
+    "gap": "4px",
+    "& button.MuiToggleButton-root": {
+        "display": "block",
+        "width": "auto",
+        "flex": "1 1 auto",
+        "m": 0,
+        "p": "3px 6px",
+        "border": 1,
+        "borderColor": "divider",
+        "borderRadius": 1,
+        "fontSize": "11.5px",
+        "fontWeight": 400,
+        "lineHeight": 1.35,
+        "textTransform": "none",
+        "whiteSpace": "pre",
+        "&::first-line": {"fontWeight": 700, "fontSize": "12.5px"},
+    },
+}
+
+
+class Frame:
+    def __init__(self, view: View, state: ModelState) -> None:
+        self.view, self.state = view, state
+        boxes = pmui.RadioButtonGroup(
+            label="", sx=_BOXES, css_classes=["model-layers"], **widgets.FIELD | {"margin": (4, 8)}
+        )
+        self._layers = Field(boxes, lambda name: name and state.open_layer(name))
+        player = widgets.player("model-time", interval=250, show_value=False)
+        self._time = Field(player, self._scrubbed)
+        self._moment = widgets.Text(
+            muted=True, width=190, sizing_mode="fixed", align="center", css_classes=["model-moment"]
+        )
+        self._notes = widgets.Text(muted=True, css_classes=["model-notes"])
+        self._instead = widgets.Text("There is no model yet.", margin=(20, 8))
+        self._holder = widgets.stack(self._instead)
+        self._built: dict[str, Page] = {}
+        self._listed: object = None
+        switch = widgets.toggle(state.param.page, width=380, sizing_mode="fixed", align="center")
+        self.column = widgets.stack(
+            boxes, bar(switch, player, self._moment), self._holder, self._notes
+        )
+        view.draw(self._draw, state.param.picture, state.param.cells)
+
+    def _scrubbed(self, index: int) -> None:
+        if picture := self.state.picture:
+            latest = index >= len(picture.moments) - 1
+            self.state.step = None if latest else picture.moments[max(index, 0)][0]
+
+    def _draw(self) -> None:
+        picture: Picture | None = self.state.picture
+        content = picture.content if picture else "There is no model yet."
+        layout: Any = self._instead
+        if picture is None or isinstance(content, str):
+            self._instead.say("{}", content)
+        else:
+            if picture.page not in self._built:
+                self._built[picture.page] = _PAGES[picture.page](self.view, self.state)
+            self._built[picture.page].show(picture, content)
+            layout = self._built[picture.page].layout
+        if self._holder.objects[0] is not layout:
+            self._holder.objects = [layout]
+        if picture:
+            self._draw_surroundings(picture)
+
+    def _draw_surroundings(self, picture: Picture) -> None:
+        inspector, last = picture.inspector, len(picture.moments) - 1
+        shown: dict[str, Any] = {}
+        if inspector is not self._listed:
+            self._listed = inspector
+            shown["options"] = {_box(layer): layer.name for layer in inspector.layers}
+        opened = picture.layer.name if picture.page in ("filters", "sample") else None
+        self._layers.show(**shown, value=opened)
+        self._time.show(end=max(last, 1), value=picture.moment, visible=bool(last))
+        when = picture.moments[picture.moment][1] + ", the latest" * (picture.moment == last)
+        total = counted(inspector.n_parameters, "parameter")
+        self._moment.say("{}<br><b>{}</b>" if last else "{}", total, when)
+        self._notes.say("{}", " ".join(inspector.survey.notes))
+        self._notes.visible = bool(inspector.survey.notes)
+
+
+def _box(layer: "Layer") -> str:
+    shape = "×".join(f"{size:,}" for size in layer.shape) if layer.shape else layer.kind
+    count = counted(layer.parameters, "param") if layer.parameters else "–"
+    return f"{layer.name}\n{shape}\n{count}"

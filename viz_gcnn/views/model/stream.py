@@ -1,0 +1,95 @@
+"""Showing a training loop in a notebook while its cell is running.
+
+Panel reaches a displayed view only after the kernel has answered the browser's greeting, and a busy
+kernel answers nothing. So a view that was displayed by the running cell, or by the one queued just
+before it, cannot be reached. Until it can, a plain picture is updated in place, which needs no
+greeting.
+"""
+
+import sys
+from typing import TYPE_CHECKING, Any
+
+import panel as pn
+
+from viz_gcnn.plots.model.poster import poster
+from viz_gcnn.state.model.pacing import Pacer, kernel_loop
+from viz_gcnn.state.model.pictures import FilterPicture
+from viz_gcnn.views import session
+from viz_gcnn.views.model.filters import curves_of, kernel_tiles
+
+if TYPE_CHECKING:
+    from viz_gcnn.views.model import ModelView
+
+_LOOK_EVERY = 0.25
+
+
+class Stream:
+    def __init__(self, view: "ModelView") -> None:
+        self._view, self._state = view, view.state
+        self._pacer = Pacer(self._draw, lambda: None)
+        self._handle: Any = None
+        self._cell, self._behind, self._waiting = -1, False, False
+
+    def show(self) -> None:
+        loop = kernel_loop()
+        if not (loop and _shell()) or session.current_page() or any(self._connections()):
+            self._clear()
+            self._view.refresh()
+            return
+        if (cell := _shell().execution_count) != self._cell:
+            self._handle, self._cell = None, cell  # each cell gets a picture of its own
+        self._behind = True
+        self._pacer.ask()
+        if not self._waiting:
+            self._waiting = True
+            loop.call_soon(self._settle)
+
+    def catch_up(self) -> None:
+        """Bring the view's own picture up to date."""
+        if self._behind:
+            self._behind = False
+            self._state.revision += 1
+
+    def _settle(self) -> None:
+        """The cell has ended. The plain picture stays unless the view takes over."""
+        self._pacer.flush()
+        connections, loop = self._connections(), kernel_loop()
+        if connections and not any(connections) and loop:
+            loop.call_later(_LOOK_EVERY, self._settle)
+            return
+        self._waiting = False
+        self.catch_up()
+        if connections:
+            self._clear()
+
+    def _connections(self) -> list[bool]:
+        """For each place where the view is displayed, whether messages can reach it."""
+        column = vars(self._view).get("column")
+        shown = (pn.state._views.get(ref) for ref in getattr(column, "_models", ()))
+        return [bool(comm._comm) for *_, comm in filter(None, shown) if comm]
+
+    def _clear(self) -> None:
+        if self._handle:
+            self._handle.update({"text/plain": ""}, raw=True)
+            self._handle = None
+
+    def _draw(self) -> None:
+        if any(self._connections()):
+            return
+        picture = self._state.look(page="filters", step=None)
+        content, title, curves, kernels = picture.content, picture.moments[-1][1], None, None
+        if isinstance(content, FilterPicture):
+            title += f": the filters of {picture.layer.name} from channel {content.source}"
+            curves, kernels = curves_of(content), kernel_tiles(content)
+        measures = {f"{n}: {m.latest:.4g}": m.points() for n, m in self._state.measures.items()}
+        bundle = {"image/svg+xml": poster(title[0].upper() + title[1:], measures, curves, kernels)}
+        if self._handle:
+            self._handle.update(bundle, raw=True)
+        else:
+            display = sys.modules["IPython.display"].display
+            self._handle = display(bundle, raw=True, display_id=True)
+
+
+def _shell() -> Any:
+    ipython = sys.modules.get("IPython")
+    return ipython.get_ipython() if ipython else None
