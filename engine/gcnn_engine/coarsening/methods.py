@@ -30,7 +30,7 @@ class Method:
 
     label: str
     summary: str
-    #: The score of the edge from i to j.
+    #: The score of the edge from i to j, in LaTeX.
     formula: str
     start: Callable[[np.random.Generator], Planner]
     two_hop: bool = False
@@ -162,38 +162,38 @@ def _squared_gaps(indptr: Ints, indices: Ints, points: Floats) -> Floats:
     return gaps
 
 
-_CUT = "W_ij (1/d_i + 1/d_j)"
+CUT_SCORE = r"W_{ij}\left(\frac{1}{d_i}+\frac{1}{d_j}\right)"
 
 METHODS = {
     "graclus": Method(
         "Graclus",
         "The paper's rule: take the neighbour that most lowers the normalised cut.",
-        _CUT,
+        CUT_SCORE,
         _graclus,
     ),
     "two-hop": Method(
         "Two-hop",
         "Graclus, and leftover nodes that share a neighbour pair up too, so hubs shrink.",
-        _CUT,
+        CUT_SCORE,
         _graclus,
         two_hop=True,
     ),
     "heavy-edge": Method(
         "Heavy edge",
         "Take the neighbour on the heaviest edge, whatever the degrees.",
-        "W_ij",
+        "W_{ij}",
         _heavy_edge,
     ),
     "algebraic": Method(
         "Algebraic distance",
         "Smooth some random signals x, then take the neighbour on which they agree best.",
-        "1 / ‖x_i − x_j‖",
+        r"1\,/\,\lVert x_i-x_j\rVert",
         _algebraic,
     ),
     "variation": Method(
         "Local variation",
         "Merge first the edges that least disturb the smoothest eigenvectors, a.",
-        "2 / ((d_i + d_j) ‖a_i − a_j‖²)",
+        r"2\,/\,\big((d_i+d_j)\lVert a_i-a_j\rVert^2\big)",
         _variation,
     ),
 }

@@ -1,7 +1,8 @@
 """The matching drawn on a canvas: pairs, singletons with their fake partners, and one decision."""
 
 import numpy as np
-from bokeh.transform import dodge, transform
+from bokeh.models import Dodge
+from bokeh.transform import transform
 
 from gcnn_engine.arrays import Floats, Ints
 from gcnn_engine.coarsening import Tree
@@ -21,6 +22,9 @@ _MAX_FULL_PADDING = 130
 _MAX_CANDIDATES, _MAX_SCORES, _MAX_MEMBERS = 200, 8, 2048
 #: The nodes in a close-up.
 _CLOSE_UP = 80
+_MAX_OUTLINED = 2000
+#: With more nodes in sight, shapes and moves are too small to see, so the canvas draws an image.
+_MAX_MOVING = 4500
 
 
 class MatchingCanvas:
@@ -37,8 +41,10 @@ class MatchingCanvas:
         self._names = named_source(f"{name}-names", "x", "y", "text", "offset", "colour")
         riders = [self._offered, self._chosen, self._halos, self._rings, self._names]
         self._glide = Glide(canvas, riders)
-        self._reach = 1.0
+        #: How far a fake node is drawn from its singleton, and the shifts that put it there.
+        self._reach, self._aside = 1.0, (Dodge(), Dodge())
         self._close_up: tuple[Floats, Floats] | None = None
+        canvas.max_nodes, canvas.max_edges = _MAX_MOVING, 3 * _MAX_MOVING
         self._add_glyphs()
 
     def show(
@@ -50,7 +56,7 @@ class MatchingCanvas:
             canvas.set_graph(graph, xy[level], keep_view)
             self._close_up = self._close_up if keep_view else None
             self._reach = min(0.4 * canvas.spacing, 0.045 * np.ptp(xy[0], axis=0).max()) or 0.1
-            self._partners.glyph.update(x=dodge("x", self._reach), y=dodge("y", self._reach / 2))
+            self._aside[0].value, self._aside[1].value = self._reach, self._reach / 2
             names = [str(name)[:14] for name in graph.names] if graph.n_nodes <= _MAX_NAMED else []
             inside = all(len(name) <= 2 for name in names)
             self._names.data = _points(xy[level][: len(names)]) | {
@@ -59,7 +65,7 @@ class MatchingCanvas:
                 "colour": ["white" if inside else INK] * len(names),
             }
         self._glide.show(tree.matchings[level] if level < tree.levels else None, index)
-        hover = {"members": tree.sizes[level]} if level else {}
+        hover = {"members": tree.sizes[level]}
         canvas.set_categories(kinds(tree, level, index) - FREE, *_LEGEND, hover=hover)
         inherited = _inherited(tree, xy, level, self._reach) if index is None else xy[0][:0]
         self._padding.data = _points(inherited)
@@ -89,6 +95,9 @@ class MatchingCanvas:
     def keep_in_sight(self, node: int | None) -> None:
         """Show a close-up with ``node`` in it, moving only if need be; for None, everything."""
         canvas, box = self.canvas, self._close_up
+        # Outlines are the slowest part of a crowd to paint, and only darken it.
+        crowded = node is None and len(canvas.xy) > _MAX_OUTLINED
+        canvas.node_renderer.glyph.line_width = 0 if crowded else 0.7
         if node is None:
             self._close_up = None
             if box is not None:
@@ -120,7 +129,8 @@ class MatchingCanvas:
         plot.scatter(source=self._halos, size=halo, color=ACTIVE, fill_alpha=0.3, line_width=1.5)
         fake = {"marker": MARKERS[FAKE], "color": COLOURS[FAKE], "fill_alpha": 0.55}
         beside = sizes(canvas.nodes, f"x == {SINGLETON - FREE} ? 1.1 * {size} : NaN")
-        self._partners = plot.scatter(source=canvas.nodes, size=transform("v", beside), **fake)
+        x, y = (transform(axis, shift) for axis, shift in zip("xy", self._aside, strict=True))
+        plot.scatter(x, y, source=canvas.nodes, size=transform("v", beside), **fake)
         plot.scatter(source=self._padding, size=transform("x", sizes(self._padding)), **fake)
         # All that goes under the canvas's own nodes.
         place = plot.renderers.index(canvas.node_renderer)

@@ -39,8 +39,8 @@ class LevelPlot:
         plot.yaxis.update(
             ticker=self._ticks,
             formatter=models.PrintfTickFormatter(format="level %d"),
-            axis_line_alpha=0,
-            major_tick_line_alpha=0,
+            axis_line_width=0,
+            major_tick_line_width=0,
             major_label_standoff=0,
         )
 

@@ -79,6 +79,8 @@ class Moment:
 
 
 class ReplayState(TabState):
+    transient = TabState.transient | {"editing"}
+
     seed = param.Integer(0, bounds=(0, None), doc="Seeds the visit order and the random signals.")
     visit = param.Dict({}, doc="For any level, the nodes to visit before all others.")
     level = param.Integer(0, bounds=(0, None), doc="The level in sight; 0 is the graph itself.")
@@ -89,6 +91,11 @@ class ReplayState(TabState):
         0, bounds=(0, None), doc="The selection is the selected node's ancestor on this level."
     )
     close_up = param.Boolean(False, doc="Zoom in on the node last selected or visited.")
+    fast = param.Boolean(False, doc="Playing gets through a level in 25 frames, however large.")
+    editing = param.Boolean(
+        False,
+        doc="A click joins the selected node to the clicked one, or parts them. Every tab follows.",
+    )
 
     hierarchy = param.ClassSelector(class_=Hierarchy, doc="The result of coarsening.")
     tree = param.ClassSelector(class_=Tree, doc="Its tree.")
@@ -106,6 +113,7 @@ class ReplayState(TabState):
         # The chosen nodes of level 1 and above mean nothing in another hierarchy.
         workspace.param.watch(self._forget_visits, ["graph", "method"])
         own.watch(self._forget_visits, "seed")
+        own.watch(lambda event: event.new and self.go(0), "editing")
         self.follow(self.coarsen, shared.graph, shared.levels, shared.method, own.seed, own.visit)
         self.follow(self._refresh, shared.node, own.level, own.decision, own.selected_level)
 
@@ -159,6 +167,13 @@ class ReplayState(TabState):
             if self.tree.lineage(self.workspace.node)[level] != node:
                 self.workspace.node = int(self.tree.members(level, node)[0])
             self.selected_level = level
+
+    def click(self, node: int) -> None:
+        """Answer a click on a node of the level in sight."""
+        if not (self.editing and self.level == 0 and self.ready):
+            self.select(self.level, node)
+        elif node != self.workspace.node:
+            self.toggle_edge(self.workspace.node, node)
 
     def jump(self) -> None:
         """Go to the decision that matched the selection on this level, or left it single."""
@@ -240,7 +255,11 @@ class ReplayState(TabState):
         names = self.workspace.graph.names
         if self._names is None or not names.equals(self._names):
             self.param.update(
-                level=0, decision=None, selected_level=0, close_up=len(names) > _MAX_WHOLE
+                level=0,
+                decision=None,
+                selected_level=0,
+                close_up=len(names) > _MAX_WHOLE,
+                editing=False,
             )
         self._names = names
         self._suit_depth()

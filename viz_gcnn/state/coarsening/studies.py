@@ -64,14 +64,30 @@ class Fields:
 
 
 class CoarseningState(ReplayState):
-    mode = param.Selector(objects=MODES, doc="Which of the tab's pages is in sight.")
-    reduce = param.Selector(objects={"Max": "max", "Mean": "mean"}, doc="How a window is pooled.")
+    mode = param.Selector(objects=MODES, doc="Which side of coarsening to look at.")
+    reduce = param.Selector(
+        objects={"Max": "max", "Mean": "mean"},
+        doc="A cluster takes the largest of its members' values, or their mean.",
+    )
     window = param.Integer(2, bounds=(1, None), doc="Levels in a pooling window: 2 is P4.")
-    bias = param.Number(0.1, doc="The bias of the unit whose leak is shown.")
-    gain = param.Selector(objects={"−x": -1, "+x": 1}, doc="That unit's response to the signal x.")
+    bias = param.Number(0.1, doc="What is added to the response; a fake node gets it too.")
+    gain = param.Selector(
+        objects={"−x": -1, "+x": 1},
+        doc="The filter's response to the signal x, before the bias and the ReLU.",
+    )
     rival = param.Selector(default="variation", objects=RIVALS, doc="The method to compare with.")
-    rival_seed = param.Integer(0, bounds=(0, None), doc="Its seed.")
-    architecture = param.String(PAPER, doc="The network whose receptive fields are shown.")
+    rival_seed = param.Integer(0, bounds=(0, None), doc="The seed of the method to compare with.")
+    shown = param.Selector(
+        objects={"What is lost": "error", "What is kept": "restored", "The coarse graph": "graph"},
+        doc="The error after pooling and unpooling, the signal after both, or the pooled signal.",
+    )
+    span = param.Selector(
+        objects={"64 slots": 64, "256 slots": 256, "Everything": 0},
+        doc="How much of the tree's order to show, round the selected node.",
+    )
+    architecture = param.String(
+        PAPER, doc="GC32 is a convolution, P4 a pool of 4 and FC512 a dense layer."
+    )
     depth = param.Integer(3, bounds=(1, None), doc="The unit comes after this many layers.")
 
     pooled = param.ClassSelector(class_=Pooled, doc="The workspace's signal on every level.")

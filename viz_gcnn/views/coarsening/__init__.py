@@ -35,9 +35,12 @@ class CoarseningView(View):
         state, shared = self.state, self.workspace.param
         choices = {method.label: name for name, method in METHODS.items()}
         method = pmui.Select(label="Method", options=choices, size="small", **widgets.FIELD)
+        widgets.explained(method, "How a node chooses its partner. Training pools by it too.")
         method.param.watch(lambda event: setattr(self, "method", event.new), "value")
         summary = widgets.Text(muted=True)
-        again = widgets.button("Coarsen with these settings", state.coarsen, **widgets.FIELD)
+        again = widgets.button(
+            "Coarsen now", state.coarsen, "Finish the work that was cancelled.", **widgets.FIELD
+        )
         jobs = self.workspace.jobs
 
         def follow() -> None:
@@ -59,6 +62,11 @@ class CoarseningView(View):
         ]
         advanced = [
             number(state.param.seed, "Seed"),
-            widgets.download("Cluster assignment (CSV)", "clusters.csv", state.assignment),
+            widgets.download(
+                "Cluster assignment (CSV)",
+                "clusters.csv",
+                state.assignment,
+                "Each node's slot and its cluster on every level.",
+            ),
         ]
         return paged(self, state.param.mode, _PAGES, top, advanced)

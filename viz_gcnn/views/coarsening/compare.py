@@ -23,7 +23,6 @@ _MEASURES = {
     "signal_error": ("signal<br>error", ".3f", -1),
 }
 _LABELS = {name: label for label, name in RIVALS.items()}
-_SHOWS = {"What is lost": "error", "What is kept": "restored", "The coarse graph": "graph"}
 
 
 class ComparePage(Page):
@@ -34,11 +33,11 @@ class ComparePage(Page):
         left = view.canvas("compare-left", self._tapped)
         self._canvases = left, view.canvas("compare-right", self._tapped, link=left)
         self._titles, self._tables = ([widgets.Text() for _ in range(2)] for _ in range(2))
-        self._show = pmui.Select(
-            label="On the graph", options=_SHOWS, size="small", **widgets.FIELD
-        )
         self._ask = widgets.button(
-            "Find the eigenvalue errors", state.find_eigenvalues, **widgets.FIELD
+            "Find the eigenvalue errors",
+            state.find_eigenvalues,
+            "On a graph this large, that takes minutes.",
+            **widgets.FIELD,
         )
         self._painted: tuple[object, ...] = ()
         seed = number(state.param.rival_seed, "Seed", width=84, sizing_mode="fixed")
@@ -48,7 +47,8 @@ class ComparePage(Page):
             ),
             *self.signal_controls(),
             self.window_control(),
-            self._show,
+            widgets.select(state.param.shown, "On the graph"),
+            self.formula,
             self._ask,
         ]
         for text in self._tables:
@@ -62,11 +62,11 @@ class ComparePage(Page):
             muted=True,
         )
         self.lay_out(row(*(widgets.stack(a, view.pane(b), c) for a, b, c in panels)), key)
-        self.follow(self._draw, "comparison", state.param.window, self._show.param.value)
+        self.follow(self._draw, "comparison", state.param.window, state.param.shown)
         view.draw(self._ring, self.workspace.param.node)
 
     def _tapped(self, node: int) -> None:
-        if self._show.value != "graph":
+        if self.state.shown != "graph":
             self.workspace.node = node
 
     def _ring(self) -> None:
@@ -75,7 +75,7 @@ class ComparePage(Page):
 
     def _draw(self) -> None:
         comparison: Comparison = self.state.comparison
-        pooled, sides, show = comparison.pooled, comparison.sides, self._show.value
+        pooled, sides, show = comparison.pooled, comparison.sides, self.state.shown
         level = self.window_level(pooled)
         place = (pooled, *(side.reduced for side in sides), level, show)
         if place != self._painted:
@@ -89,6 +89,9 @@ class ComparePage(Page):
                 "<b>{}</b>, seed {}: {} on level {}", _LABELS[side.method], side.seed, nodes, level
             )
             text.say("{}", _table(side, other, level))
+        errors = (side.quality.loc[level, "signal_error"] for side in sides)
+        both = r"\text{ against }".join(map(widgets.tex, errors))
+        self.formula.write(rf"\lVert x-\hat x\rVert\,/\,\lVert x-\bar x\rVert = {both}")
         self._ask.visible = not comparison.has_spectrum and not self.state.finds_eigenvalues
         what = {
             "error": "<b>{}</b>, minus what is left of it after pooling to level {} and unpooling.",

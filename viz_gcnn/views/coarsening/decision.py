@@ -1,17 +1,17 @@
 """One decision of the matcher, told three ways: a sentence, a close-up and a table of scores."""
 
-import re
-
 import numpy as np
 from markupsafe import Markup
 
 from gcnn_engine.coarsening import METHODS
+from gcnn_engine.coarsening.methods import CUT_SCORE
 from gcnn_engine.coarsening.slices import REGULAR, SINGLETON, kinds
 from gcnn_engine.errors import counted
 from viz_gcnn.plots.coarsening.marks import ACTIVE, COLOURS
 from viz_gcnn.plots.colours import GREY
 from viz_gcnn.state.coarsening.replay import Moment
 from viz_gcnn.views.coarsening.tables import figure, short, table
+from viz_gcnn.views.widgets import tex
 
 _MAX_ROWS = 5
 _MAX_SPOKES = 8
@@ -86,8 +86,8 @@ def _decided(moment: Moment) -> Markup:
     )
 
 
-def card(moment: Moment) -> Markup:
-    """The close-up and the scores, under a title."""
+def close_up(moment: Moment) -> Markup:
+    """The visited node among its neighbours, under a title."""
     decision, level = moment.decision, moment.decision_level
     total = moment.tree.matchings[level].n_decisions
     where = "" if level == moment.level else f" on level {level}"
@@ -98,18 +98,27 @@ def card(moment: Moment) -> Markup:
         title += Markup(
             '<div style="font-size:12.5px;opacity:0.75">It settled the selected node.</div>'
         )
-    return title + _close_up(moment) + _scores(moment)
+    return title + _drawing(moment)
 
 
-def _scores(moment: Moment) -> Markup:
-    decision, tree = moment.decision, moment.tree
-    degrees = tree.stack[moment.decision_level].degrees
-    formula = Markup(re.sub(r"_(\w+)", r"<sub>\1</sub>", METHODS[str(tree.method)].formula))
-    rule = Markup('<div style="font-size:12.5px">Score = {}, with d<sub>i</sub> = {}</div>').format(
-        formula, figure(degrees[decision.node])
-    )
+def formula(moment: Moment) -> str:
+    """The method's score in LaTeX, worked out for the best candidate if there is one."""
+    decision, method = moment.decision, METHODS[str(moment.tree.method)]
+    if decision.outcome != "pair":
+        return rf"\text{{score}} = {method.formula}"
+    own, other = moment.tree.stack[moment.decision_level].degrees[[decision.node, decision.partner]]
+    worked = method.formula
+    for symbol, value in {"W_{ij}": decision.weights[0], "d_i": own, "d_j": other}.items():
+        worked = worked.replace(symbol, f"{{{tex(value)}}}")
+    by_hand = f" = {worked}" if method.formula == CUT_SCORE else ""
+    return f"{method.formula}{by_hand} = {tex(decision.scores[0])}"
+
+
+def scores(moment: Moment) -> Markup:
+    """A row for each of the visited node's best neighbours."""
+    decision, degrees = moment.decision, moment.tree.stack[moment.decision_level].degrees
     if not len(decision.neighbours):
-        return rule
+        return Markup()
     parts = decision.neighbours, decision.weights, decision.scores, decision.free
     shown = _MAX_ROWS if len(decision.neighbours) <= _MAX_ROWS else _MAX_ROWS - 1
     best = max(decision.scores[0], np.finfo(float).tiny)
@@ -126,7 +135,7 @@ def _scores(moment: Moment) -> Markup:
         rows.append([f"{rest:,} more", "", "", "", ""])
     header = ["neighbour j", Markup("W<sub>ij</sub>"), Markup("d<sub>j</sub>"), "score", ""]
     faint = [*~decision.free[:shown], True]
-    return rule + table(header, rows, 0 if decision.outcome == "pair" else None, faint)
+    return table(header, rows, 0 if decision.outcome == "pair" else None, faint)
 
 
 def _verdict(score: float, best: float, free: bool) -> list[object]:
@@ -136,7 +145,7 @@ def _verdict(score: float, best: float, free: bool) -> list[object]:
     return [figure(score), bar.format(1 + 44 * score / best, ACTIVE)]
 
 
-def _close_up(moment: Moment) -> Markup:
+def _drawing(moment: Moment) -> Markup:
     """The visited node among its neighbours, which are spread evenly in their order round it."""
     decision, level = moment.decision, moment.decision_level
     xy, nodes = moment.hierarchy.xy[level], decision.neighbours[:_MAX_SPOKES]
@@ -167,7 +176,7 @@ def _close_up(moment: Moment) -> Markup:
     marks += _node(0, 0, COLOURS[SINGLETON if single else REGULAR], single, 1)
     return Markup(
         '<svg viewBox="-165 -74 330 148" role="img" aria-label="The node and its neighbours" '
-        'style="display:block;width:100%;height:clamp(130px,21vh,240px)" font-size="11" '
+        'style="display:block;width:100%;height:clamp(120px,19vh,260px)" font-size="11" '
         'dominant-baseline="central">{}{}</svg>'
     ).format(lines, marks)
 

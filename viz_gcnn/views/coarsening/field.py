@@ -23,14 +23,8 @@ class FieldPage(Page):
         self._canvas, self._table = view.canvas("field"), widgets.Text()
         self._terms = widgets.slider(self.workspace.param.K, "", show_value=False, end=50)
         self._depth = widgets.slider(state.param.depth, "", show_value=False, end=5)
-        architecture = pmui.TextInput.from_param(
-            state.param.architecture,
-            label="Architecture",
-            size="small",
-            description="",
-            **widgets.FIELD,
-        )
-        self.controls = [architecture, self._terms, self._depth]
+        architecture = widgets.control(pmui.TextInput, state.param.architecture, "Architecture")
+        self.controls = [architecture, self._terms, self._depth, self.formula]
         rule = widgets.Text(
             "A convolution (GC) adds K − 1 hops on its own level, where each hop spans whole "
             "clusters. A pool (P) joins the fields of its members. A dense layer (FC) sees "
@@ -78,6 +72,10 @@ class FieldPage(Page):
             sizes[depth],
             counted(graph.n_nodes, "input node"),
         )
+        grown = r" \to ".join(
+            f"{size:,}".replace(",", "{,}") for size in sizes[max(depth - 2, 0) : depth + 1]
+        )
+        self.formula.write(rf"\text{{nodes: }} {grown}")
         hops = counted(fields.K - 1, "hop")
         self._terms.param.update(
             label=f"K = {fields.K} terms, reaching {hops}", end=max(fields.K, 50)

@@ -43,6 +43,7 @@ class LeakPage(Page):
             widgets.heading("The filter's response to the signal x"),
             widgets.toggle(own.gain),
             widgets.slider(own.bias, "Bias", start=-0.5, end=1, step=0.05),
+            self.formula,
             widgets.Text(
                 "Trained filters respond with either sign. The paper starts every bias at 0.1.",
                 muted=True,
@@ -86,6 +87,10 @@ class LeakPage(Page):
             {"the paper's code": found.leaky, "without fake nodes": found.masked},
         )
         self._ring()
+        held = widgets.tex(max(bias, 0))
+        self.formula.write(
+            rf"\text{{fake}} = \mathrm{{ReLU}}(0 + {{{widgets.tex(bias)}}}) = {held}"
+        )
         self.story.say(
             "In the paper's code a fake node holds ReLU(bias) = {} and takes part in the max. Here "
             "that would change <b>{:,} of {}</b>; {:,} hold a fake node. "

@@ -28,6 +28,7 @@ class Page:
     def __init__(self, view: View, state: CoarseningState) -> None:
         self.view, self.state, self.workspace = view, state, state.workspace
         self.story = widgets.Text(min_height=40, css_classes=[f"{self.mode}-story"])
+        self.formula = widgets.Formula()
         self.controls: list[Any] = []
         self.advanced: list[Any] = []
         self.columns: list[Any] = []
@@ -39,7 +40,7 @@ class Page:
         self._pictures.objects = list(parts)
         self.columns = [widgets.stack(self.story, self._pictures)]
 
-    def follow(self, draw: Callable[[], None], result: str, *others: param.Parameter) -> None:
+    def follow(self, draw: Callable[[], None], result: str, *others: param.Parameter[Any]) -> None:
         """Draw the state's parameter ``result`` whenever it or one of ``others`` changes."""
         state = self.state
 
@@ -58,7 +59,9 @@ class Page:
         own = [state.param[name] for name in (result, "mode", "problem")]
         self.view.draw(update, *own, self.workspace.param.graph, *others)
 
-    def follow_later(self, draw: Callable[[], None], result: str, *others: param.Parameter) -> None:
+    def follow_later(
+        self, draw: Callable[[], None], result: str, *others: param.Parameter[Any]
+    ) -> None:
         """Like `follow`, for the parts that can let the main picture go first."""
         state = self.state
 
@@ -114,14 +117,9 @@ def show_level(canvas: GraphCanvas, graph: Graph, xy: Floats, finest: Floats) ->
         canvas.viewport.show(finest, canvas.spacing)
 
 
-def number(parameter: param.Parameter, label: str, **options: Any) -> Any:
-    look = {
-        "label": label,
-        "size": "small",
-        "description": "",
-        "sx": {"button": {"color": "text.secondary"}},
-    }
-    return pmui.IntInput.from_param(parameter, **widgets.FIELD | look | options)
+def number(parameter: param.Parameter[Any], label: str, **options: Any) -> Any:
+    look = {"sx": {"button": {"color": "text.secondary"}}}
+    return widgets.control(pmui.IntInput, parameter, label, **look | options)
 
 
 def row(*contents: Any, height: int | None = None) -> Any:

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import panel_material_ui as pmui
 from bokeh.models import ColorBar
 
 from gcnn_engine.coarsening.pooling import Pooled
@@ -19,6 +18,7 @@ from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
 from viz_gcnn.views.coarsening.page import Page, row, show_level
 from viz_gcnn.views.coarsening.tables import colour_key, kind_mark, mark
+from viz_gcnn.views.widgets import tex
 
 _PANELS = 5
 _STRIP_SLOTS = 1024
@@ -53,7 +53,7 @@ class PoolingPage(Page):
         )
         self.select_from(self._strips)
         self.select_from(self._tree)
-        self.controls = [*self.signal_controls(), self._key, self._scroll]
+        self.controls = [*self.signal_controls(), self._key, self.formula, self._scroll]
         self.lay_out(
             row(*self._panels),
             self._above,
@@ -96,6 +96,7 @@ class PoolingPage(Page):
         )
         self._below.say("<b>The boxed part</b>, as a tree. {}", won)
         self._key.say("{}", colour_key(scale))
+        self.formula.write(_worked(pooled, moment.lineage, max(moment.selected_level, 1)))
         self._scroll.param.update(visible=tree.levels >= _PANELS, end=max(tree.levels, 4))
 
     def _paint(self, pooled: Pooled, moment: Moment, stretch: Stretch, scale: Scale) -> None:
@@ -121,15 +122,12 @@ class OrderPage(Page):
         self._orders = Orders("order")
         self._titles = widgets.Text(), widgets.Text()
         self._key, self._scale = widgets.Text(muted=True), widgets.Text()
-        spans = {"64 slots": 64, "256 slots": 256, "Everything": 0}
-        self._span = pmui.Select(
-            label="Show", options=spans, value=64, size="small", **widgets.FIELD
-        )
         self.controls = [
             *self.signal_controls(False),
             self.window_control(),
-            self._span,
+            widgets.select(state.param.span, "Show"),
             self._scale,
+            self.formula,
         ]
         panels = zip(self._titles, self._orders.figures, strict=True)
         self.lay_out(
@@ -139,7 +137,7 @@ class OrderPage(Page):
             self._draw,
             "pooled",
             state.param.window,
-            self._span.param.value,
+            state.param.span,
             self.workspace.param.node,
         )
 
@@ -150,7 +148,7 @@ class OrderPage(Page):
             self.window_level(pooled),
             Scale.spanning(pooled.values[0]),
         )
-        width = self._span.value or tree.n_slots(0)
+        width = self.state.span or tree.n_slots(0)
         stretch = Stretch.around(tree, self.workspace.node, 0, level, width)
         self._orders.show(stretch, pooled, scale)
         part = f"the {stretch.width:,} slots round node {self.workspace.node_name}"
@@ -174,4 +172,23 @@ class OrderPage(Page):
             self._key.say(
                 "Neighbouring nodes share a cell here. Show fewer slots to see the windows."
             )
+        slot = int(tree.slot_of(0)[self.workspace.node]) >> level
+        first, last = slot << level, ((slot + 1) << level) - 1
+        self.formula.write(rf"y_{{{slot}}} = \max(x_{{{first}}}, \dots, x_{{{last}}})")
         self._scale.say("{}", colour_key(scale))
+
+
+def _worked(pooled: Pooled, lineage: list[int], level: int) -> str:
+    """How the selected node's ancestor on ``level`` got its value from its children, in LaTeX."""
+    children = pooled.tree.children(level)[lineage[level]]
+    values = [tex(pooled.values[level - 1][c]) if c >= 0 else r"\text{fake}" for c in children]
+    sizes, result = (
+        pooled.tree.sizes[level - 1][children],
+        tex(pooled.values[level][lineage[level]]),
+    )
+    if pooled.reduce == "max" or children[1] < 0:
+        return rf"\mathrm{{{pooled.reduce}}}({values[0]},\ {values[1]}) = {result}"
+    terms = " + ".join(
+        rf"{size} \times {{{value}}}" for size, value in zip(sizes, values, strict=True)
+    )
+    return rf"({terms})\,/\,{sizes.sum()} = {result}"
