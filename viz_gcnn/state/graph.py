@@ -18,8 +18,12 @@ _MOST_CLASSES = 12
 
 
 class GraphState(TabState):
-    section = param.Selector(objects=[CHECK_UP, BUILD], doc="The part of the tab in sight.")
-    colour = param.Selector(objects=[NEIGHBOURS], doc="What the colours of the nodes show.")
+    section: param.Selector[Any] = param.Selector(
+        objects=[CHECK_UP, BUILD], doc="Examine the present graph, or make one from data."
+    )
+    colour: param.Selector[Any] = param.Selector(
+        objects=[NEIGHBOURS], doc="What the colours of the nodes show."
+    )
     architecture = param.String(PAPER, doc="The network whose memory is estimated.")
     batch_size = param.Integer(100, bounds=(1, 100_000), doc="Samples in one of its steps.")
     checkup = param.ClassSelector(class_=CheckUp, doc="Of the present graph; None meanwhile.")

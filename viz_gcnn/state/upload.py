@@ -26,7 +26,7 @@ class Upload(param.Parameterized):
     stuck = param.Boolean(False, doc="Whether the file stays unopened until one is answered.")
 
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self.workspace = workspace
         self._opened: object = None
         self._fitted: File | None = None
