@@ -5,10 +5,10 @@ import sys
 from collections.abc import Sequence
 
 from gcnn_engine.errors import InputError
-from viz_gcnn.cli import check, serve
+from viz_gcnn.cli import check, serve, train
 
 #: Each module has ``add_parser(commands)``, which sets ``run`` to a function of the arguments.
-COMMANDS = (serve, check)
+COMMANDS = (serve, check, train)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

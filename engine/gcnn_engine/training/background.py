@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from gcnn_engine.errors import InputError
-from gcnn_engine.training.devices import sparing_a_core
+from gcnn_engine.training.devices import sparing_a_core, turn
 from gcnn_engine.training.loop import Trainer
 from gcnn_engine.training.snapshot import History, Snapshot, Status
 
@@ -16,9 +16,10 @@ from gcnn_engine.training.snapshot import History, Snapshot, Status
 class BackgroundRun:
     """Drives a `Trainer` without blocking. Any thread may read ``history`` and `status`."""
 
-    def __init__(self, trainer: Trainer) -> None:
+    def __init__(self, trainer: Trainer, history: History | None = None) -> None:
+        """``history`` is the run so far, if the trainer was restored from a checkpoint."""
         self.trainer = trainer
-        self.history = History.starting_at(trainer.snapshot())
+        self.history = history or History.starting_at(trainer.snapshot())
         self._thread: threading.Thread | None = None
         self._busy = False
 
@@ -47,7 +48,7 @@ class BackgroundRun:
         notified = 0.0
         try:
             with sparing_a_core():
-                for snapshot in stream:
+                for snapshot in _in_turns(stream):
                     self.history = self.history.extended(snapshot)
                     if snapshot.step and time.monotonic() - notified > every:
                         notify()
@@ -64,3 +65,12 @@ class BackgroundRun:
             atexit.unregister(finish)
             self._busy = False
             notify()
+
+
+def _in_turns(stream: Iterator[Snapshot]) -> Iterator[Snapshot]:
+    while True:
+        with turn():
+            snapshot = next(stream, None)
+        if snapshot is None:
+            return
+        yield snapshot

@@ -1,5 +1,7 @@
 """Where a run takes place, and how much of the machine it takes."""
 
+import threading
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -23,6 +25,28 @@ def choose_device(name: str) -> torch.device:
 def is_out_of_memory(error: BaseException) -> bool:
     # torch's CPU allocator raises a plain RuntimeError.
     return isinstance(error, MemoryError | torch.OutOfMemoryError) or "t allocate" in str(error)
+
+
+_waiting: deque[object] = deque()
+_moved = threading.Condition()
+
+
+@contextmanager
+def turn() -> Iterator[None]:
+    """Runs of one process take turns, in the order they asked. A plain lock would be unfair.
+
+    Each then has the training cores to itself, and however many there are, the page keeps its own.
+    """
+    ticket = object()
+    try:
+        with _moved:
+            _waiting.append(ticket)
+            _moved.wait_for(lambda: _waiting[0] is ticket)
+        yield
+    finally:
+        with _moved:
+            _waiting.remove(ticket)
+            _moved.notify_all()
 
 
 @contextmanager

@@ -1,8 +1,8 @@
 """The one training loop."""
 
-import math
+import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from copy import deepcopy
 from dataclasses import replace
 from typing import Any
@@ -19,9 +19,11 @@ from gcnn_engine.nn.dense import Dropout
 from gcnn_engine.nn.network import Network
 from gcnn_engine.progress import report
 from gcnn_engine.training.devices import choose_device, is_out_of_memory
+from gcnn_engine.training.dropout import sparse_dropout
 from gcnn_engine.training.recipe import new_model, new_optimizer
 from gcnn_engine.training.settings import Settings
-from gcnn_engine.training.snapshot import Evaluation, Responses, Snapshot, Status
+from gcnn_engine.training.snapshot import Evaluation, History, Responses, Snapshot, Status
+from gcnn_engine.training.stopping import Referee
 from gcnn_engine.training.tasks import Split, Task
 
 #: The most filters that a snapshot carries.
@@ -56,11 +58,13 @@ class Trainer:
         tree: Tree | None = None,
         report_every: int = 10,
         probe: int | None = None,
+        filters: bool = True,
     ) -> None:
         """A ``model`` of your own takes the place of the one that ``settings`` describe, and is
         trained in place; a ``tree`` takes the place of their coarsening. ``probe`` is a node at
-        which snapshots show the first layer's kernels."""
+        which snapshots show the first layer's kernels; without ``filters`` they show none."""
         self.task, self.settings, self.probe = task, settings or Settings(), probe
+        self.filters, self.given_model = filters, model is not None
         self.report_every = check_integer("report_every", report_every, 1)
         self.device = choose_device(self.settings.device)
         inputs = task.splits["train"][0]
@@ -74,14 +78,19 @@ class Trainer:
         self.optimizer = new_optimizer(self.model.to(self.device), self.settings)
         self._dtype = next(self.model.parameters()).dtype
         self._masks = torch.Generator(self.device)
-        self._data = {
-            split: [torch.from_numpy(array).to(self.device) for array in arrays]
-            for split, arrays in task.splits.items()
-        }
+        arrays = {id(array): array for pair in task.splits.values() for array in pair}
+        tensors = {key: torch.from_numpy(array).to(self.device) for key, array in arrays.items()}
+        self._data = {split: [tensors[id(a)] for a in pair] for split, pair in task.splits.items()}
+        self._sparse_dropout = sparse_dropout(self.model, self._data["train"][0])
+        self._referee = Referee(task, self.settings)
         self._order: tuple[int, Tensor] | None = None
         self._request: Status | None = None
         self.status: Status = "ready"
         self.step, self.seconds = 0, 0.0
+        #: Each is called with every snapshot, on the thread that trains, between steps.
+        self.observers: list[Callable[[Trainer, Snapshot], None]] = []
+        #: Held during each step. Any thread may read the weights while it holds this.
+        self.at_rest = threading.RLock()
 
     def run(self) -> Iterator[Snapshot]:
         """Train from the present step. The last snapshot's status says why the stream ended."""
@@ -90,6 +99,15 @@ class Trainer:
         if self._request == "paused":
             self._request = None
         return self._stream()
+
+    def fit(self) -> History:
+        """Train to the end. ``history.latest`` says how the run ended, and has the test score."""
+        stream = self.run()
+        history = History.starting_at(next(stream, None) or self.snapshot())
+        for snapshot in stream:
+            history = history.extended(snapshot)
+            report("Training", snapshot.step / snapshot.total_steps)
+        return history
 
     def resume(self) -> Iterator[Snapshot]:
         """The rest of a paused run."""
@@ -109,19 +127,22 @@ class Trainer:
         """Take one step, and return its loss without waiting for the device."""
         epoch, index = divmod(self.step, self.steps_per_epoch)
         inputs, targets = self._data["train"]
-        if self._order is None or self._order[0] != epoch:
-            order = self._rng(0, epoch).permutation(len(inputs))
-            self._order = epoch, torch.from_numpy(order).to(self.device)
-        chosen = self._order[1][index * self.batch_size :][: self.batch_size]
+        if len(inputs) > 1:
+            if self._order is None or self._order[0] != epoch:
+                order = self._rng(0, epoch).permutation(len(inputs))
+                self._order = epoch, torch.from_numpy(order).to(self.device)
+            chosen = self._order[1][index * self.batch_size :][: self.batch_size]
+            inputs, targets = inputs.index_select(0, chosen), targets[chosen]
         self._masks.manual_seed(int(self._rng(1, self.step).integers(2**63)))
         for layer in self.model.train().modules():
             if isinstance(layer, Dropout):
                 layer.generator = self._masks
+        if self._sparse_dropout:
+            inputs = self._sparse_dropout(self._masks)
         for group in self.optimizer.param_groups:
             group["lr"] = self.settings.rate_in(epoch)
         with torch.enable_grad():
-            outputs = self.model(inputs.index_select(0, chosen).to(self._dtype))
-            loss = self.task.loss(outputs, targets[chosen])
+            loss = self.task.loss(self.model(inputs.to(self._dtype)), targets)
         self.optimizer.zero_grad()
         loss.backward()
         self.optimizer.step()
@@ -130,6 +151,8 @@ class Trainer:
 
     @torch.no_grad()
     def evaluate(self, split: Split = "validation") -> Evaluation:
+        if split not in self._data:
+            raise InputError(f"This task has no {split} set.")
         inputs, targets = self._data[split]
         self.model.eval()
         parts: list[Tensor] = []
@@ -146,12 +169,15 @@ class Trainer:
 
     def state_dict(self) -> dict[str, Any]:
         """All that a new trainer with this task and these settings needs to carry on."""
-        parts = {"model": self.model.state_dict(), "optimizer": self.optimizer.state_dict()}
-        return deepcopy(parts) | {"step": self.step, "seconds": self.seconds}
+        with self.at_rest:
+            state = {"model": self.model.state_dict(), "optimizer": self.optimizer.state_dict()}
+            state["referee"] = self._referee.state_dict()
+            return deepcopy(state) | {"step": self.step, "seconds": self.seconds}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.model.load_state_dict(state["model"])
         self.optimizer.load_state_dict(deepcopy(state["optimizer"]))
+        self._referee.load_state_dict(state["referee"])
         self.step, self.seconds = state["step"], state["seconds"]
 
     def _rng(self, purpose: int, count: int) -> np.random.Generator:
@@ -164,7 +190,10 @@ class Trainer:
         self.status = "running"
         try:
             while self.status == "running":
-                yield self._advance(steps)
+                snapshot = self._advance(steps)
+                for observer in self.observers:
+                    observer(self, snapshot)
+                yield snapshot
                 steps = self.report_every
         finally:
             if self.status == "running":  # the caller left its loop, or was interrupted
@@ -172,14 +201,18 @@ class Trainer:
 
     def _advance(self, steps: int) -> Snapshot:
         """Train up to the next multiple of ``steps``, and say where the run then stands."""
-        started, losses = time.perf_counter(), []
+        started, referee = time.perf_counter(), self._referee
         goal = min((self.step // steps + 1) * steps, self.total_steps) if steps else self.step
         try:
-            while self.step < goal and not self._request:
-                losses.append(self.train_step())
-            loss = float(torch.stack(losses).mean()) if losses else None
+            losses, validation = self._train_to(goal)
+            ended = self.step >= self.total_steps or referee.stopped_early
+            with self.at_rest:
+                if ended and referee.settle(self.model):
+                    validation = None
             # A run that pauses or stops says how good the model is that it leaves.
-            validation = self.evaluate() if self._request or self._validates() else None
+            if validation is None and (ended or self._request or self._validates()):
+                validation = self.evaluate()
+            test = self.evaluate("test") if ended and "test" in self._data else None
         except (MemoryError, RuntimeError) as error:
             if not is_out_of_memory(error):
                 raise
@@ -187,13 +220,36 @@ class Trainer:
             return self._fail("The run ran out of memory. Use a smaller batch or network.")
         finally:
             self.seconds += time.perf_counter() - started
-        if not math.isfinite((loss or 0) + (validation.loss if validation else 0)):
+        if cause := referee.divergence(losses, validation):
             return self._fail(
-                f"Training diverged by step {self.step:,}: the loss is no longer a number. "
-                "Lower the learning rate."
+                f"Training diverged by step {self.step:,}: {cause}. Lower the learning rate."
             )
-        self.status = "finished" if self.step >= self.total_steps else self._request or "running"
-        return self._snapshot(loss, validation)
+        loss = sum(losses) / len(losses) if losses else None
+        if validation and losses:
+            referee.warning = referee.doubt(self.step, ended, loss, validation)
+        self.status = "finished" if ended else self._request or "running"
+        message = "Stopped early, as the validation loss rose." * referee.stopped_early
+        snapshot = self._snapshot(loss, validation)
+        return replace(snapshot, test=test, message=message, warning=referee.warning)
+
+    def _train_to(self, goal: int) -> tuple[list[float], Evaluation | None]:
+        """The loss of each step taken, and the validation of the last, if the referee made one."""
+        losses, validation = [], None
+        while self.step < goal and not self._request and not self._referee.stopped_early:
+            with self.at_rest:
+                self._referee.unsettle(self.model)
+                losses.append(self.train_step())
+                epoch, into = divmod(self.step, self.steps_per_epoch)
+                validation = self.evaluate() if self._referee.judges_epochs and not into else None
+                if validation:
+                    self._referee.end_epoch(epoch, validation.loss, self._penalty(), self.model)
+        return torch.stack(losses).tolist() if losses else [], validation
+
+    @torch.no_grad()
+    def _penalty(self) -> float:
+        groups = [group for group in self.optimizer.param_groups if group["weight_decay"]]
+        squares = (weight.square().sum() for group in groups for weight in group["params"])
+        return self.settings.weight_decay / 2 * float(sum(squares))
 
     def _fail(self, message: str) -> Snapshot:
         self.status = "failed"
@@ -206,7 +262,8 @@ class Trainer:
     @torch.no_grad()
     def _snapshot(self, loss: float | None, validation: Evaluation | None) -> Snapshot:
         snapshot = replace(self._position(), loss=loss, validation=validation)
-        first = next((m for m in self.model.modules() if isinstance(m, GraphConv)), None)
+        convolutions = (m for m in self.model.modules() if isinstance(m, GraphConv))
+        first = next(convolutions, None) if self.filters else None
         if first is not None and (found := first.responses()):
             snapshot = replace(snapshot, responses=Responses(found[0].numpy(), _rows(found[1])))
         if first is not None and self.probe is not None:
@@ -218,7 +275,7 @@ class Trainer:
         count, early = divmod(self.step, self.report_every)
         period = -(-self.steps_per_epoch // self.report_every)
         due = count % period == 0 or (count < period and count.bit_count() == 1)
-        return self.step == self.total_steps or (due and not early)
+        return due and not early
 
 
 def _rows(filters: Tensor) -> Floats:

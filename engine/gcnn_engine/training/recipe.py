@@ -1,11 +1,18 @@
 """From `Settings` to a network and its optimiser."""
 
+from collections import OrderedDict
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
 import torch
 
 from gcnn_engine.coarsening import Tree
 from gcnn_engine.errors import InputError
+from gcnn_engine.graphs.graph import Graph
+from gcnn_engine.nn.architecture import Layer, parse
 from gcnn_engine.nn.base import Weighted
-from gcnn_engine.nn.dense import Dense
+from gcnn_engine.nn.dense import Dense, FlatReLU
 from gcnn_engine.nn.network import Network, build
 from gcnn_engine.training.settings import Settings
 from gcnn_engine.training.tasks import Task
@@ -14,20 +21,38 @@ _FAINT = 0.15
 
 
 def new_model(task: Task, settings: Settings, tree: Tree | None = None) -> Network:
+    channels = task.splits["train"][0].shape[2]
+    return network_for(task.graph, channels, task.n_outputs, task.per_node, settings, tree)
+
+
+def network_for(
+    graph: Graph,
+    channels: int,
+    n_outputs: int,
+    per_node: bool,
+    settings: Settings,
+    tree: Tree | None = None,
+) -> Network:
     model = build(
         settings.architecture,
-        task.graph,
-        task.n_outputs,
+        graph,
+        n_outputs,
         settings.K,
-        in_channels=task.splits["train"][0].shape[2],
+        in_channels=channels,
         family=settings.family,
         kind=settings.kind,
         method=settings.method,
         tree=tree,
         dropout=settings.dropout,
-        per_node=task.per_node,
+        per_node=per_node,
         seed=settings.seed,
+        lmax=settings.lmax,
+        **_layer_options(settings),
     )
+    if settings.activation == "tanh":
+        _use_tanh(model)
+    if per_node and settings.readout == "dense" and model.convolutions:
+        _use_dense_output(model, settings.seed)
     if settings.init == "faint" and model.convolutions:
         model.convolutions[0].weight.data *= _FAINT
     elif settings.init == "paper":
@@ -39,14 +64,48 @@ def new_model(task: Task, settings: Settings, tree: Tree | None = None) -> Netwo
     return model
 
 
+def _layer_options(settings: Settings) -> dict[str, Any]:
+    own: dict[str, dict[str, Any]] = {
+        "nonparametric": {"d": settings.modes},
+        "spline": {"d": settings.modes, "over": settings.spline_over},
+        "interpolated": {"shared": settings.shared},
+    }
+    on_pixels = any(layer.kind == "C" for layer in parse(settings.architecture))
+    return {"bias": settings.bias} | ({} if on_pixels else own.get(settings.family, {}))
+
+
+def _use_tanh(model: Network) -> None:
+    layers: OrderedDict[str, torch.nn.Module] = OrderedDict()
+    for name, layer in model.layers.named_children():
+        if isinstance(layer, FlatReLU):
+            layers |= {"tanh": torch.nn.Tanh(), name: torch.nn.Flatten()}
+        elif isinstance(layer, torch.nn.ReLU):
+            layers[name.replace("relu", "tanh")] = torch.nn.Tanh()
+        else:
+            layers[name] = layer
+    model.layers = torch.nn.Sequential(layers)
+
+
+def _use_dense_output(model: Network, seed: int) -> None:
+    *stages, last = model.footprint.stages
+    n_in, n_out = stages[-1].channels, last.channels
+    model.layers.output = Dense(n_in, n_out, generator=torch.Generator().manual_seed(seed))
+    last = replace(last, layer=Layer("FC", n_out), parameters=(n_in + 1) * n_out)
+    model.footprint = replace(model.footprint, stages=(*stages, last))
+
+
 def new_optimizer(model: torch.nn.Module, settings: Settings) -> torch.optim.Optimizer:
-    """As in the paper, the weight decay falls on the dense layers and never on the filters."""
+    """ChebNet's weight decay falls on the dense layers, and GCN's on the first layer's weights."""
     layers = [layer for layer in model.modules() if isinstance(layer, Dense | torch.nn.Linear)]
-    dense = {parameter for layer in layers for parameter in layer.parameters()}
+    decaying = {
+        "dense": {parameter for layer in layers for parameter in layer.parameters()},
+        "first": set(islice(model.parameters(), 1)),
+        "all": set(model.parameters()),
+    }[settings.decay_on]
     groups = [
         {"params": parameters, "weight_decay": settings.weight_decay * decays}
         for decays in (False, True)
-        if (parameters := [each for each in model.parameters() if (each in dense) == decays])
+        if (parameters := [each for each in model.parameters() if (each in decaying) == decays])
     ]
     if not groups:
         raise InputError("The model has no parameters to train.")

@@ -50,8 +50,12 @@ class Snapshot:
     responses: Responses | None = None
     #: The first layer's (filters, nodes) kernels at the trainer's ``probe`` node, if it has one.
     kernels: Floats | None = None
-    #: Why the run failed, and what to do about it.
+    #: Why the run failed or stopped early, and what to do about it.
     message: str = ""
+    #: Set while the network does no better than a guess.
+    warning: str = ""
+    #: The answers on the test set, which is read only once the run has finished.
+    test: Evaluation | None = None
 
 
 @dataclass(frozen=True, eq=False)

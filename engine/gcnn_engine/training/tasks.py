@@ -1,7 +1,11 @@
 """What a network is asked to learn: the data, the loss and the score."""
 
+import hashlib
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, Literal
+from collections.abc import Hashable, Sequence
+from copy import copy
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -9,32 +13,50 @@ from numpy.typing import ArrayLike
 
 from gcnn_engine.arrays import Floats, Ints
 from gcnn_engine.errors import InputError, counted
-from gcnn_engine.filters.base import as_signal
 from gcnn_engine.graphs.convert import as_graph
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.graphs.regular import grid_graph
 from gcnn_engine.io.examples import digits
+from gcnn_engine.training.samples import as_samples
+from gcnn_engine.training.schema import Goal, Scaling, Schema
+from gcnn_engine.training.schema import Split as Split
+from gcnn_engine.training.splits import SPLITS, stratified
 
 if TYPE_CHECKING:
     from torch import Tensor
 
-Split = Literal["train", "validation"]
+Labelled: TypeAlias = tuple[ArrayLike, ArrayLike]
 
 DIGIT_PIXELS = 784
+DIGITS = "Embedded digits"
 
 
 class Task(ABC):
     """Signals on one graph, with a target for each.
 
-    ``splits`` holds, for training and for validation, (samples, nodes, channels) float32 inputs
-    and their targets. The loop never looks inside a target: `loss` and `score` do.
+    ``splits`` holds (samples, nodes, channels) float32 inputs and their targets: for training, for
+    validation and, if there is a test set, for that. The loop never looks inside a target: `loss`
+    and `score` do.
     """
 
     graph: Graph
-    n_outputs: int
+    splits: dict[Split, tuple[Floats, Floats | Ints]]
+    kind: Goal = "classify"
+    #: What each output stands for: a class, or a quantity to predict.
+    classes: Any
     #: Whether the network answers for every node, rather than for the whole signal.
     per_node = False
-    splits: dict[Split, tuple[Floats, Floats | Ints]]
+    name = "Your data"
+    notices: tuple[str, ...] = ()
+    split_seed: int | None = None
+    features: tuple[str, ...] = ()
+    #: What was done to the inputs, and to the targets of a regression.
+    scaling: Scaling | None = None
+    units: Scaling | None = None
+
+    @property
+    def n_outputs(self) -> int:
+        return len(self.classes)
 
     @abstractmethod
     def loss(self, outputs: "Tensor", targets: "Tensor") -> "Tensor":
@@ -44,40 +66,72 @@ class Task(ABC):
     def score(self, outputs: "Tensor", targets: "Tensor") -> float:
         """How good the answers for a whole split are."""
 
+    @abstractmethod
+    def guess(self) -> tuple[float, float]:
+        """The validation loss and score of the best answer that ignores the input."""
 
-class SignalClassification(Task):
-    """Give each signal one of the ``classes``, by cross-entropy. The score is the accuracy.
+    def targets(self, split: Split) -> Any:
+        """The targets that count in a split."""
+        return self.splits[split][1]
 
-    ``train`` and ``validation`` are each (signals, labels), with signals of shape (samples, nodes)
-    or (samples, nodes, channels). Labels may be numbers or text.
+    @property
+    def chance(self) -> float:
+        return self.guess()[1]
 
-    >>> from gcnn_engine import path_graph
-    >>> samples = [[1, 0, 0], [0, 0, 1]], ["left", "right"]
-    >>> SignalClassification(path_graph(3), samples, samples).classes.tolist()
-    ['left', 'right']
-    """
+    @property
+    def score_name(self) -> str:
+        return self.schema.score_name
 
-    def __init__(
-        self,
-        graph: Graph,
-        train: tuple[ArrayLike, ArrayLike],
-        validation: tuple[ArrayLike, ArrayLike],
-    ) -> None:
-        self.graph = as_graph(graph)
-        inputs = [as_samples(self.graph, signals) for signals, _ in (train, validation)]
-        labels = [np.asarray(given) for _, given in (train, validation)]
-        if inputs[0].shape[2] != inputs[1].shape[2]:
-            raise InputError("The training and validation signals differ in their channels.")
-        if any(y.shape != x.shape[:1] for x, y in zip(inputs, labels, strict=True)):
+    def on(self, graph: Graph) -> Self:
+        """The same samples and split, on another graph of the same nodes in the same order."""
+        other = copy(self)
+        other.graph = as_graph(graph)
+        if other.graph.n_nodes != self.graph.n_nodes:
+            raise InputError(
+                f"The data is on {counted(self.graph.n_nodes, 'node')}, "
+                f"but the graph has {other.graph.n_nodes:,}."
+            )
+        return other
+
+    @cached_property
+    def schema(self) -> Schema:
+        digest = hashlib.sha256()
+        for array in {id(each): each for pair in self.splits.values() for each in pair}.values():
+            digest.update(np.ascontiguousarray(array).data)
+        return Schema(
+            self.kind,
+            self.name,
+            tuple(pd.Index(self.classes).tolist()),
+            self.splits["train"][0].shape[2],
+            {split: len(self.targets(split)) for split in self.splits},
+            self.chance,
+            digest.hexdigest(),
+            self.split_seed,
+            self.features,
+            self.scaling,
+            self.units,
+            self.notices,
+        )
+
+    def _take(self, graph: Graph, *parts: Labelled | None) -> list[Any]:
+        """Check the signals of each part, and keep them in ``splits``. Gives their targets."""
+        self.graph, self.splits = as_graph(graph), {}
+        for split, part in zip(SPLITS, parts, strict=True):
+            if part is not None:
+                self.splits[split] = as_samples(self.graph, part[0]), np.asarray(part[1])
+        if len({inputs.shape[2] for inputs, _ in self.splits.values()}) > 1:
+            raise InputError("The training and held-out signals differ in their channels.")
+        if any(y.shape[:1] != x.shape[:1] for x, y in self.splits.values()):
             raise InputError("There must be one label for each signal.")
-        codes, classes = pd.factorize(np.concatenate(labels), sort=True)
-        if missing := int((codes < 0).sum()):
-            raise InputError(f"Found {counted(missing, 'missing label')}. Drop those signals.")
-        if len(classes) < 2:
-            raise InputError("All the labels are the same, so there is nothing to learn.")
-        self.classes, self.n_outputs = classes, len(classes)
-        first, second = np.split(codes.astype(np.int64), [len(labels[0])])
-        self.splits = {"train": (inputs[0], first), "validation": (inputs[1], second)}
+        return [targets for _, targets in self.splits.values()]
+
+    def _aim(self, targets: Sequence[Any]) -> None:
+        pairs = zip(self.splits.items(), targets, strict=True)
+        self.splits = {split: (inputs, new) for (split, (inputs, _)), new in pairs}
+
+
+class Classification(Task):
+    """Choose one of the ``classes``, by cross-entropy. The score is the accuracy."""
 
     def loss(self, outputs: "Tensor", targets: "Tensor") -> "Tensor":
         if outputs.shape[1:] != (self.n_outputs,):
@@ -90,23 +144,94 @@ class SignalClassification(Task):
     def score(self, outputs: "Tensor", targets: "Tensor") -> float:
         return int((outputs.argmax(1) == targets).sum()) / len(targets)
 
+    def guess(self) -> tuple[float, float]:
+        counts = np.bincount(self.targets("train"), minlength=self.n_outputs) + 0.5
+        held = self.targets("validation")
+        loss = -np.log(counts / counts.sum())[held].mean()
+        return float(loss), float(np.bincount(held).max() / len(held))
 
-def as_samples(graph: Graph, signals: ArrayLike) -> Floats:
-    """``signals`` as a finite (samples, nodes, channels) array. A table's columns align by name."""
-    if isinstance(signals, pd.DataFrame):
-        signals = as_signal(graph, signals.T).T
-    values, n = np.asarray(signals), graph.n_nodes
-    if values.dtype.kind not in "biuf":
-        raise InputError("Signals must hold real numbers.")
-    if values.ndim not in (2, 3) or values.shape[1] != n or not values.size:
-        raise InputError(
-            f"Signals must have shape (samples, {n}) or (samples, {n}, channels), with at least "
-            f"one sample, not {values.shape}."
-        )
-    with np.errstate(over="ignore"):
-        values = np.require(np.atleast_3d(values), np.float32, ["C", "W"])
-    if bad := int((~np.isfinite(values).all(axis=(1, 2))).sum()):
-        raise InputError(f"Found NaN or infinite values in {counted(bad, 'signal')}. Fill them in.")
+    def _encode(self, labels: Any) -> Ints:
+        if labels.ndim != 1:
+            raise InputError("There must be one label for each signal.")
+        codes, self.classes = pd.factorize(labels, sort=True)
+        if len(self.classes) < 2:
+            raise InputError("All the labels are the same, so there is nothing to learn.")
+        return np.asarray(codes, dtype=np.int64)
+
+
+class SignalClassification(Classification):
+    """Give each signal a class.
+
+    ``train``, ``validation`` and ``test`` are each (signals, labels), with signals of shape
+    (samples, nodes) or (samples, nodes, channels). Labels may be numbers or text.
+
+    >>> from gcnn_engine import path_graph
+    >>> samples = [[1, 0, 0], [0, 0, 1]], ["left", "right"]
+    >>> SignalClassification(path_graph(3), samples, samples).classes.tolist()
+    ['left', 'right']
+    """
+
+    def __init__(
+        self, graph: Graph, train: Labelled, validation: Labelled, test: Labelled | None = None
+    ) -> None:
+        labels = self._take(graph, train, validation, test)
+        together = np.concatenate(labels)
+        if missing := int(pd.isna(together).sum()):
+            raise InputError(f"Found {counted(missing, 'missing label')}. Drop those signals.")
+        self._aim(np.split(self._encode(together), np.cumsum([len(y) for y in labels[:-1]])))
+
+
+class SignalRegression(Task):
+    """Predict one or more numbers from each signal, by least squares.
+
+    The network learns the targets in standard units, which ``units`` undoes. The score is R², the
+    share of the targets' variance that it explains, averaged over the quantities.
+    """
+
+    kind = "regress"
+
+    def __init__(
+        self,
+        graph: Graph,
+        train: Labelled,
+        validation: Labelled,
+        test: Labelled | None = None,
+        names: Sequence[Hashable] | None = None,
+    ) -> None:
+        targets = [as_quantities(y) for y in self._take(graph, train, validation, test)]
+        self.units = Scaling.of_targets(targets[0])
+        if not np.ptp(targets[0], axis=0).all():
+            raise InputError("A target has one value throughout, so there is nothing to learn.")
+        count = targets[0].shape[1]
+        numbered = [f"target {i + 1}" for i in range(count)] if count > 1 else ["target"]
+        self.classes = np.asarray(numbered if names is None else names)
+        self._aim([self.units.apply(values) for values in targets])
+
+    def loss(self, outputs: "Tensor", targets: "Tensor") -> "Tensor":
+        if outputs.shape != targets.shape:
+            raise InputError(
+                f"The model must give {counted(self.n_outputs, 'number')} for each signal, "
+                f"not {tuple(outputs.shape[1:])}."
+            )
+        return (outputs - targets).square().mean()
+
+    def score(self, outputs: "Tensor", targets: "Tensor") -> float:
+        variance = targets.var(0, correction=0)
+        # Held-out targets that happen to be equal are measured against the training variance.
+        unexplained = (outputs - targets).square().mean(0) / variance.where(variance > 1e-12, 1)
+        return 1 - float(unexplained.mean())
+
+    def guess(self) -> tuple[float, float]:
+        return float(np.square(self.targets("validation")).mean()), 0.0
+
+
+def as_quantities(targets: Any) -> Floats:
+    """Regression targets as a finite (samples, quantities) array."""
+    if targets.dtype.kind not in "biuf" or targets.ndim not in (1, 2):
+        raise InputError("The targets of a regression must be numbers: one or a row a sample.")
+    values = np.asarray(targets, dtype=np.float64).reshape(len(targets), -1)
+    if bad := int((~np.isfinite(values).all(axis=1)).sum()):
+        raise InputError(f"Found {counted(bad, 'missing or infinite target')}. Drop those signals.")
     return values
 
 
@@ -119,15 +244,18 @@ def pixels_of(graph: Graph) -> Ints:
 
 
 def digits_task(graph: Graph | None = None) -> SignalClassification:
-    """The embedded digits: 8,000 to train on and 2,000 held out.
+    """The embedded digits: 8,000 to train on, 1,000 to validate and 1,000 to test.
 
     ``graph`` is the 28×28 grid unless another of 784 nodes is given; see `pixels_of`.
     """
     graph, data = grid_graph(28) if graph is None else as_graph(graph), digits()
     pixels = pixels_of(graph)
     columns = slice(None) if (np.diff(pixels) == 1).all() else pixels  # a slice copies nothing
-    return SignalClassification(
-        graph,
-        (data.train_images[:, columns], data.train_labels),
-        (data.test_images[:, columns], data.test_labels),
+    validation, test = (
+        (data.test_images[half][:, columns], data.test_labels[half])
+        for half in stratified(data.test_labels, (1, 1), seed=0)
     )
+    train = data.train_images[:, columns], data.train_labels
+    task = SignalClassification(graph, train, validation, test)
+    task.name, task.split_seed = DIGITS, 0
+    return task

@@ -1,0 +1,111 @@
+"""Samples as signals on a graph: matching columns to nodes, and checking what they hold."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from gcnn_engine.arrays import Floats, Ints
+from gcnn_engine.errors import InputError, counted
+from gcnn_engine.graphs.graph import Graph
+from gcnn_engine.limits import check_memory
+
+MANY_GRAPHS = (
+    "A different graph for each sample is a different task, graph classification, which viz-gcnn "
+    "does not do: a spectral network's pooling and dense layers belong to one fixed graph. "
+    "Give signals on one graph, a row for each sample, or use PyTorch Geometric."
+)
+
+
+def listed(names: Iterable[object], most: int = 6) -> str:
+    """The first few names, for a message.
+
+    >>> listed("abcd", 2)
+    "'a', 'b' and 2 more"
+    """
+    texts = [repr(str(name)[:40]) for name in names]
+    more = f" and {len(texts) - most:,} more" if len(texts) > most else ""
+    return ", ".join(texts[:most]) + more
+
+
+def find_nodes(graph: Graph, columns: Sequence[object]) -> Ints:
+    """For each node, the position of the column that has its name, or −1.
+
+    Names are compared as text: exactly if that finds them all, and otherwise in any letter case.
+    """
+    names, labels = graph.names.astype(str), pd.Index(list(map(str, columns)), dtype=str)
+    found = np.full(graph.n_nodes, -1)
+    for spell in (lambda index: index, lambda index: index.str.strip().str.casefold()):
+        wanted, offered = spell(names), spell(labels)
+        single = np.flatnonzero(~offered.duplicated(keep=False))
+        matches = np.append(single, -1)[offered[single].get_indexer(wanted)]
+        found = np.where((found >= 0) | wanted.duplicated(keep=False), found, matches)
+    return found
+
+
+def match_nodes(graph: Graph, columns: Sequence[object]) -> Ints:
+    """`find_nodes`, provided that every node has its column."""
+    found = find_nodes(graph, columns)
+    if (found < 0).any():
+        missing, spare = graph.names[found < 0], np.delete(np.array(columns), found[found >= 0])
+        others = f" {counted(len(spare), 'column')} matched no node: {listed(spare)}."
+        raise InputError(
+            f"The data has no column for {counted(len(missing), 'node')} of {graph.title}: "
+            f"{listed(missing)}.{others * bool(len(spare))} "
+            "Name one column after each node, or let the graph be built from the data."
+        )
+    return found
+
+
+def as_numbers(signals: Any) -> Floats:
+    """``signals`` as a finite (samples, nodes, channels) array, in the precision given."""
+    if sparse.issparse(signals):
+        check_memory(4 * np.prod(signals.shape), "These signals", "Use fewer samples or nodes.")
+        signals = signals.astype(np.float32).toarray()
+    if isinstance(signals, pd.DataFrame):
+        if len(text := signals.select_dtypes(exclude=["number", "bool"]).columns):
+            raise InputError(f"Signals must hold real numbers, unlike {listed(text)}.")
+        signals = signals.to_numpy(np.float64, na_value=np.nan)
+    try:
+        values = np.asarray(signals)
+    except ValueError:
+        raise InputError(f"The samples differ in size. {MANY_GRAPHS}") from None
+    if values.dtype.kind not in "biuf":
+        raise InputError("Signals must hold real numbers.")
+    if values.ndim not in (2, 3) or not values.size:
+        raise InputError(
+            "Signals must have shape (samples, nodes) or (samples, nodes, channels), with at least "
+            f"one sample, not {values.shape}."
+        )
+    values = np.atleast_3d(values)
+    if (bad := ~np.isfinite(values).all(axis=(1, 2))).any():
+        raise InputError(
+            f"Found NaN or infinite values in {counted(int(bad.sum()), 'signal')}, "
+            f"the first at index {bad.argmax()}. Fill them in."
+        )
+    return values
+
+
+def on_nodes(graph: Graph, signals: Any) -> Floats:
+    """`as_numbers`, with a value for each node of ``graph``. A table's columns align by name."""
+    if isinstance(signals, pd.DataFrame):
+        signals = signals.iloc[:, match_nodes(graph, signals.columns)]
+    elif graph.grid_shape and getattr(signals, "shape", ())[1:3] == graph.grid_shape:
+        signals = np.reshape(signals, (len(signals), graph.n_nodes, -1))
+    values, n = as_numbers(signals), graph.n_nodes
+    if values.shape[1] != n:
+        raise InputError(
+            f"Signals on {graph.title} must have shape (samples, {n}) or (samples, {n}, channels), "
+            f"not {np.shape(signals)}."
+        )
+    return values
+
+
+def as_samples(graph: Graph, signals: Any) -> Floats:
+    """`on_nodes` in float32, as a network takes them."""
+    values = on_nodes(graph, signals)
+    if values.dtype == np.float64 and max(values.max(), -values.min()) > np.finfo(np.float32).max:
+        raise InputError("The signals are too large for float32. Divide them by a constant.")
+    return np.require(values, np.float32, ["C", "W"])

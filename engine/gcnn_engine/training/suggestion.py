@@ -1,0 +1,54 @@
+"""Settings that suit a task, so that the first run on new data is a fair one."""
+
+import math
+from dataclasses import replace
+
+from gcnn_engine.training.nodes import KARATE
+from gcnn_engine.training.settings import GCN_PROTOCOL, Settings
+from gcnn_engine.training.tasks import DIGITS, Task
+
+#: Three tanh layers of width 4, 4 and 2 under a softmax, as in the appendix of the GCN paper.
+KARATE_PROTOCOL = replace(
+    GCN_PROTOCOL,
+    architecture="GC4-GC4-GC2",
+    activation="tanh",
+    readout="dense",
+    bias=True,
+    dropout=0.0,
+    weight_decay=0.0,
+    patience=0,
+    epochs=300,
+)
+
+_STEPS = 1_500
+#: The most nodes that are flattened into the first dense layer.
+_FLATTENED = 256
+
+
+def suggested(task: Task) -> Settings:
+    """The papers' recipes for the digits and for nodes; otherwise a small ChebNet, sized to the
+    graph, that trains for about 1,500 steps and keeps the weights that validate best."""
+    if task.name == DIGITS:
+        return Settings()
+    if task.name == KARATE:
+        return KARATE_PROTOCOL
+    if task.per_node:
+        return replace(GCN_PROTOCOL, bias=True, patience=0, keep="best")
+    nodes, samples = task.graph.n_nodes, len(task.splits["train"][0])
+    levels = max(0, math.ceil(math.log2(nodes / _FLATTENED)))
+    if levels:
+        first = min(2, levels)
+        architecture = f"GC16-P{2**first}-GC32-P{2 ** max(1, levels - first)}-FC128"
+    else:
+        architecture = "GC16-FC64"
+    batch_size = 32 if samples < 5_000 else 100
+    epochs = min(200, max(10, round(_STEPS / math.ceil(samples / batch_size))))
+    return Settings(
+        architecture,
+        K=4 if nodes < 100 else 8,
+        decay=round(0.2 ** (1 / epochs), 3),
+        dropout=0.0 if task.kind == "regress" else 0.3,
+        batch_size=batch_size,
+        epochs=epochs,
+        keep="best",
+    )
