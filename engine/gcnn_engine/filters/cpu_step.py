@@ -53,6 +53,12 @@ class CpuStep:
         operands = (out, number(a), x, number(b), y, number(c), z)
         share_rows(_step, len(out), work, *self._matrix, *operands)
 
+    def times(self, x: Floats) -> Floats:
+        """A new block that holds M·x. Here the matrix need not be square."""
+        out = np.zeros((len(self._matrix[0]) - 1, x.shape[1]), x.dtype)
+        self(out, 1.0, x, minus=out, plus=(0.0, out))
+        return out
+
     def scaled(self, c: float, z: Floats) -> Floats:
         out = self.empty_like(z)
         np.multiply(z, z.dtype.type(c), out=out)

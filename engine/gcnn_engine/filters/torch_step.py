@@ -46,7 +46,7 @@ class KernelStep(_TensorStep):
     """A `Step` on contiguous CPU tensors, which `CpuStep` reads and writes in place."""
 
     def __init__(self, matrix: sparse.csr_array, like: Tensor) -> None:
-        self._step = CpuStep(matrix, like.new_empty(0).numpy().dtype)
+        self._step = CpuStep(matrix, torch.empty(0, dtype=like.dtype).numpy().dtype)
 
     def __call__(
         self,

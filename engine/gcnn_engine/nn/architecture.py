@@ -145,11 +145,10 @@ def footprint(
     *,
     K: int,
     in_channels: int,
-    n_classes: int,
     family: str,
     per_node: bool = False,
 ) -> Footprint:
-    """Count a network whose i-th pooling takes it from ``graphs[i]`` to ``graphs[i + 1]``."""
+    """Count all of a network's ``layers``. Its i-th pooling leads to ``graphs[i + 1]``."""
     check_choice("family", family, FAMILIES)
     K = check_integer("K", K, 1, MAX_TERMS)
     width = check_integer("in_channels", in_channels, 1)
@@ -157,7 +156,7 @@ def footprint(
     graph = next(coarser)
     nodes = graph.n_nodes
     stages, activations, constants = [], nodes * width, 0
-    for layer in with_output(layers, n_classes, per_node):
+    for layer in layers:
         if layer.kind == "P":
             graph = next(coarser)
             nodes = graph.n_nodes
@@ -187,11 +186,13 @@ def footprint(
     return Footprint(tuple(stages), activations, constants)
 
 
-def with_output(layers: Sequence[Layer], n_classes: int, per_node: bool) -> list[Layer]:
+def with_output(
+    layers: Sequence[Layer], n_classes: int, per_node: bool = False, dense: bool = False
+) -> list[Layer]:
     """``layers`` and the output layer: a convolution if it follows one and labels every node."""
     if per_node and any(layer.kind == "P" for layer in layers):
         raise InputError("A network that answers for every node cannot pool: remove its P layers.")
-    kind = layers[-1].kind if per_node and layers else "FC"
+    kind = layers[-1].kind if per_node and layers and not dense else "FC"
     return [*layers, Layer(kind, check_integer("n_classes", n_classes, 1))]
 
 
@@ -232,7 +233,6 @@ def estimate_memory(
     """
     layers = parse(architecture)
     graphs = pooled_graphs(layers, graph, tree)
-    counts = footprint(
-        layers, graphs, K=K, in_channels=in_channels, n_classes=n_classes, family=family
-    )
+    whole = with_output(layers, n_classes)
+    counts = footprint(whole, graphs, K=K, in_channels=in_channels, family=family)
     return counts.training_bytes(check_integer("batch_size", batch_size, 1))

@@ -44,8 +44,8 @@ def check_tensor(x: object, n_nodes: int) -> None:
             f"Expected a tensor of shape (batch, {n_nodes}, channels) or ({n_nodes}, channels), "
             f"not {given}."
         )
-    if x.is_complex() or x.layout != torch.strided:
-        raise InputError("The input must be real and dense. For a sparse one, use .to_dense().")
+    if x.is_complex():
+        raise InputError("The input must be real.")
 
 
 def node_major(compute: Callable[[Tensor], Tensor], x: Tensor, n_nodes: int) -> Tensor:
@@ -55,6 +55,7 @@ def node_major(compute: Callable[[Tensor], Tensor], x: Tensor, n_nodes: int) -> 
     turns its input node-major once, and no layer after that has to move anything.
     """
     check_tensor(x, n_nodes)
+    x = x.to_dense()
     if x.ndim == 2:
         return compute(x.unsqueeze(1)).squeeze(1)
     y = compute(x.transpose(0, 1)).transpose(0, 1)
@@ -73,6 +74,7 @@ class Weighted(Structured):
     def __init__(
         self,
         shape: tuple[int, ...],
+        n_in: int,
         fans: tuple[float, int],
         bias: bool,
         generator: torch.Generator | None,
@@ -80,6 +82,7 @@ class Weighted(Structured):
         super().__init__()
         check_memory(4 * math.prod(shape), "The layer's weights", "Use fewer channels or terms.")
         self._bound = math.sqrt(6 / sum(fans))
+        self.in_channels = n_in
         self.weight = torch.nn.Parameter(torch.empty(shape))
         self.bias = torch.nn.Parameter(torch.empty(fans[1])) if bias else None
         Weighted.reset_parameters(self, generator)
@@ -91,6 +94,10 @@ class Weighted(Structured):
 
     def checked(self, x: Tensor) -> Tensor:
         """``x`` in the precision of the weights. Integers, and halves under autocast, convert."""
+        if x.shape[-1] != self.in_channels:
+            raise InputError(
+                f"The layer has in_channels={self.in_channels}, but the input has {x.shape[-1]}."
+            )
         dtype, device = self.weight.dtype, self.weight.device
         if dtype not in (torch.float32, torch.float64):
             raise InputError(
@@ -124,21 +131,21 @@ class GraphConv(Weighted):
         n_in = check_integer("in_channels", in_channels, 1)
         n_out = check_integer("out_channels", out_channels, 1)
         shape = (n_in, n_out) if taps is None else (taps, n_in, n_out)
-        super().__init__(shape, (reach * n_in, n_out), bias, generator)
-        self.n_nodes, self.in_channels, self.out_channels = n_nodes, n_in, n_out
+        super().__init__(shape, n_in, (reach * n_in, n_out), bias, generator)
+        self.n_nodes, self.out_channels = n_nodes, n_out
 
     def forward(self, x: Tensor) -> Tensor:
-        """From (batch, nodes, in) to (batch, nodes, out); the batch may be left out."""
-        return node_major(self._forward, x, self.n_nodes)
-
-    def _forward(self, x: Tensor) -> Tensor:
-        if x.shape[2] != self.in_channels:
-            raise InputError(
-                f"The layer has in_channels={self.in_channels}, but the input has {x.shape[2]}."
-            )
+        """From (batch, nodes, in) to (batch, nodes, out), or from (nodes, in), sparse or not."""
+        check_tensor(x, self.n_nodes)
         x = self.checked(x)
         with own_precision(x):
-            return self.convolve(x)
+            if x.layout != torch.strided and x.ndim == 2:
+                return self.convolve_sparse(x.to_sparse_csr())
+            return node_major(self.convolve, x, self.n_nodes)
+
+    def convolve_sparse(self, x: Tensor) -> Tensor:
+        """From a checked CSR (nodes, in) to (nodes, out)."""
+        return node_major(self.convolve, x, self.n_nodes)
 
     def convolve(self, x: Tensor) -> Tensor:
         """From a checked (nodes, batch, in) to (nodes, batch, out), bias included."""
@@ -148,7 +155,7 @@ class GraphConv(Weighted):
         """The (nodes, in, out) answer to an impulse at ``node`` in each channel, without bias."""
         impulses = self.weight.new_zeros(self.n_nodes, self.in_channels + 1, self.in_channels)
         impulses[check_integer("The node", node, 0, self.n_nodes - 1), 1:].fill_diagonal_(1)
-        answers = self._forward(impulses)
+        answers = self.convolve(impulses)
         return answers[:, 1:] - answers[:, :1]
 
     def responses(self) -> tuple[Tensor, Tensor] | None:

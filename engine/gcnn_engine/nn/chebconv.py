@@ -92,6 +92,10 @@ class ChebConv(GraphConv):
         gains = routes.gains_from(terms.like(x), self.coefficients())
         return routes.by_eigenbasis(modes.like(x), x, gains, self.bias)
 
+    def convolve_sparse(self, x: Tensor) -> Tensor:
+        step, weight = self._operator.step(x), self.coefficients()
+        return routes.mixing_first(step, x, self.n_nodes, weight, self.bias).squeeze(1)
+
     def _find_eigenbasis(self) -> tuple[Constant, Constant]:
         basis = eigenbasis(self.lap)
         terms = chebvander(2 * basis.values / self.lap.lmax - 1, self.K - 1)

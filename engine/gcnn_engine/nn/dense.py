@@ -5,7 +5,6 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from gcnn_engine.errors import InputError
 from gcnn_engine.filters.torch_step import Differentiable
 from gcnn_engine.nn.base import Weighted, own_precision
 from gcnn_engine.nn.tensors import empty, matmul
@@ -17,12 +16,10 @@ class Dense(Weighted):
     def __init__(
         self, n_in: int, n_out: int, bias: bool = True, *, generator: torch.Generator | None = None
     ) -> None:
-        super().__init__((n_out, n_in), (n_in, n_out), bias, generator)
+        super().__init__((n_out, n_in), n_in, (n_in, n_out), bias, generator)
 
     def forward(self, x: Tensor) -> Tensor:
-        if x.shape[-1] != (n_in := self.weight.shape[1]):
-            raise InputError(f"The layer takes {n_in:,} values, not {x.shape[-1]:,}.")
-        rows = self.checked(x).flatten(end_dim=-2)
+        rows = self.checked(x) if x.ndim == 2 else self.checked(x).flatten(end_dim=-2)
         with own_precision(x):
             y = matmul(rows, self.weight.T, self.bias)
         return y.view(*x.shape[:-1], y.shape[1])
@@ -68,6 +65,9 @@ class Dropout(torch.nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         if not self.training:
             return x
+        if x.layout == torch.sparse_csr:  # a dropped zero is still zero, so draw for the rest only
+            parts = x.crow_indices(), x.col_indices(), self.forward(x.values())
+            return torch.sparse_csr_tensor(*parts, x.shape, check_invariants=False)
         draws = torch.empty_like(x).uniform_(generator=self.generator)
         return x * draws.ge_(self.p).div_(1 - self.p)
 

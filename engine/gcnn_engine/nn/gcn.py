@@ -69,6 +69,13 @@ class GCNConv(GraphConv):
         y = self._propagate(self._mix(x, None))
         return y if self.bias is None else y + self.bias
 
+    def convolve_sparse(self, x: Tensor) -> Tensor:
+        if self.variant not in _SERIES:
+            step = self._operator.step(x)
+            return routes.mixing_first(step, x, self.n_nodes, self.weight, self.bias).squeeze(1)
+        y = self._propagate(matmul(x, self.weight))
+        return y if self.bias is None else y + self.bias
+
     def _propagate(self, x: Tensor) -> Tensor:
         return apply_series(self._operator, _SERIES[self.variant], x.flatten(1)).view(x.shape)
 

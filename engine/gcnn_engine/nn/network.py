@@ -27,6 +27,9 @@ from gcnn_engine.nn.local import LocallyConnected, agglomerate
 from gcnn_engine.nn.pooling import ClusterPool, TreePool
 from gcnn_engine.nn.spectral import NonParamConv, SplineConv
 
+Activation = Literal["relu", "tanh"]
+
+_ACTIVATIONS = {"relu": torch.nn.ReLU, "tanh": torch.nn.Tanh}
 _WITH_K: dict[str, Callable[..., GraphConv]] = {
     "chebyshev": ChebConv,
     "interpolated": InterpolatedConv,
@@ -56,7 +59,13 @@ class Blueprint:
     dropout: float
     per_node: bool
     seed: int
+    activation: Activation = "relu"
+    dense_output: bool = False
     options: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def with_output(self) -> list[notation.Layer]:
+        return notation.with_output(self.layers, self.n_classes, self.per_node, self.dense_output)
 
     def convolution(self, graph: Graph, n_in: int, n_out: int, rng: torch.Generator) -> GraphConv:
         options: dict[str, Any] = self.options | {"generator": rng}
@@ -100,11 +109,10 @@ class Network(Structured):
         self.blueprint, self.graph, self.tree = blueprint, graph, tree
         pools, graphs = blueprint.poolings(graph, tree)
         self.footprint = notation.footprint(
-            blueprint.layers,
+            blueprint.with_output,
             graphs,
             K=blueprint.K,
             in_channels=blueprint.in_channels,
-            n_classes=blueprint.n_classes,
             family=blueprint.family,
             per_node=blueprint.per_node,
         )
@@ -128,13 +136,17 @@ class Network(Structured):
         """The logits of (batch, nodes, channels), of (nodes, channels), or of (batch, nodes)."""
         n, channels = self.graph.n_nodes, self.blueprint.in_channels
         if isinstance(x, Tensor) and channels == 1 and x.shape[1:] == (n,) and x.shape != (1, 1):
-            x = x[..., None]
+            x = x.to_dense()[..., None]
         check_tensor(x, n)
-        batch = x if x.ndim == 3 else x[None]
+        if x.layout != torch.strided and x.ndim == 2 and self.blueprint.per_node:
+            logits: Tensor = self.layers(x.to_sparse_csr())
+            return logits
+        batch = x.to_dense() if x.ndim == 3 else x.to_dense()[None]
         if self.blueprint.family != "cnn":  # graph layers stay node-major once their input is
             batch = batch.transpose(0, 1).contiguous().transpose(0, 1)
-        logits: Tensor = self.layers(batch)
-        return (logits if x.ndim == 3 else logits[0]).contiguous()
+        logits = self.layers(batch)
+        logits = logits if x.ndim == 3 else logits[0]
+        return logits.contiguous()
 
     def structure(self) -> dict[str, Tensor]:
         levels = sum(layer.levels for layer in self.blueprint.layers)
@@ -168,18 +180,20 @@ def _stack(blueprint: Blueprint, pools: list[Module], graphs: list[Graph]) -> to
         named[f"{role}{counts[role]}"] = module
 
     width = blueprint.in_channels
-    for layer in notation.with_output(blueprint.layers, blueprint.n_classes, blueprint.per_node):
+    for layer in blueprint.with_output:
         graph = graphs[counts["pool"]]
         if layer.kind == "P":
             add("pool", pools[counts["pool"]])
             continue
-        # ReLU commutes with a max, so it waits until after the pooling, where there is less to do.
+        # A rising function commutes with a max, so it waits until the pooling has left less to do.
         active = counts["conv"] or counts["dense"]
-        if layer.kind == "FC" and not blueprint.per_node and not counts["dense"]:
-            named["flatten"] = FlatReLU() if active else torch.nn.Flatten()
+        flattens = layer.kind == "FC" and not blueprint.per_node and not counts["dense"]
+        fused = active and flattens and blueprint.activation == "relu"
+        if active and not fused:
+            add(blueprint.activation, _ACTIVATIONS[blueprint.activation]())
+        if flattens:
+            named["flatten"] = FlatReLU() if fused else torch.nn.Flatten()
             width *= graph.n_nodes
-        elif active:
-            add("relu", torch.nn.ReLU())
         if blueprint.dropout and (blueprint.per_node or counts["dense"]):
             add("dropout", Dropout(blueprint.dropout))
         if layer.kind == "FC":
@@ -204,7 +218,9 @@ def build(
     tree: Tree | None = None,
     method: str = "graclus",
     dropout: float = 0.0,
+    activation: Activation = "relu",
     per_node: bool = False,
+    dense_output: bool = False,
     seed: int = 0,
     **options: Any,
 ) -> Network:
@@ -214,7 +230,7 @@ def build(
     follows ``tree``, or else a coarsening by ``method`` with this ``seed``; the locally connected
     family pools over its own clusters, and the CNN over blocks of pixels. ``dropout`` follows each
     hidden dense layer. With ``per_node`` the network answers for every node, and the dropout comes
-    before every layer.
+    before every layer; its output layer is a convolution too, unless ``dense_output`` is set.
 
     >>> from gcnn_engine import grid_graph
     >>> model = build("GC32-P4-GC64-P4-FC512", grid_graph(28), n_classes=10, K=25)
@@ -223,6 +239,7 @@ def build(
     """
     layers, graph = notation.parse(architecture), as_graph(graph)
     check_choice("family", family, notation.FAMILIES)
+    check_choice("activation", activation, _ACTIVATIONS)
     if not isinstance(dropout, Real) or not 0 <= dropout < 1:
         raise InputError(f"dropout is the share of units to drop, from 0 to below 1: {dropout}.")
     family = "cnn" if any(layer.kind == "C" for layer in layers) else family
@@ -231,9 +248,8 @@ def build(
         _check_tree(tree, graph, family)
     elif family not in _SPATIAL:
         tree = coarsen(graph, sum(layer.levels for layer in layers), method, seed)
-    blueprint = Blueprint(
-        layers, n_classes, K, in_channels, family, kind, lmax, dropout, per_node, seed, options
-    )
+    shape = (layers, n_classes, K, in_channels, family, kind, lmax)
+    blueprint = Blueprint(*shape, dropout, per_node, seed, activation, dense_output, options)
     return Network(blueprint, graph, tree)
 
 

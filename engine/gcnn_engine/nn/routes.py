@@ -1,4 +1,4 @@
-"""Three ways to the same y = Σ_k T_k(L̃)·x·W_k, and the one place that chooses among them.
+"""The ways to the same y = Σ_k T_k(L̃)·x·W_k, and the one place that chooses among them.
 
 Activations are node-major here, (nodes, batch, channels), so that one row of the sparse matrix
 combines long contiguous rows. ``weight`` is (K, in, out).
@@ -42,12 +42,19 @@ def choose_route(n_nodes: int, n_entries: int, batch: int, K: int, n_in: int, n_
 def by_recurrence(step: Step[Tensor], x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     """Run the recurrence on the narrower side of the layer: before the weights or after them."""
     (nodes, batch, _), (K, n_in, n_out) = x.shape, weight.shape
-    if n_in <= n_out:
-        terms = _Terms.apply(x, step, K).reshape(nodes * batch, K * n_in)
-        return matmul(terms, weight.reshape(K * n_in, n_out), bias).view(nodes, batch, n_out)
-    side_by_side = weight.transpose(0, 1).reshape(n_in, K * n_out)
-    mixed = matmul(x.reshape(nodes * batch, n_in), side_by_side)
-    y = _Sum.apply(mixed.view(nodes, batch, K, n_out), step)
+    if n_in > n_out:
+        return mixing_first(step, x.flatten(0, 1), nodes, weight, bias)
+    terms = _Terms.apply(x, step, K).reshape(nodes * batch, K * n_in)
+    return matmul(terms, weight.flatten(0, 1), bias).view(nodes, batch, n_out)
+
+
+def mixing_first(
+    step: Step[Tensor], rows: Tensor, nodes: int, weight: Tensor, bias: Tensor | None
+) -> Tensor:
+    """The recurrence after the weights. ``rows`` is (nodes · batch, in), and may be sparse."""
+    K, _, n_out = weight.shape
+    mixed = matmul(rows, weight.transpose(0, 1).flatten(1))
+    y = _Sum.apply(mixed.view(nodes, rows.shape[0] // nodes, K, n_out), step)
     return y if bias is None else y + bias
 
 

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from scipy import sparse
 from torch import Tensor
 
-from gcnn_engine.filters.cpu_step import aligned_empty
+from gcnn_engine.filters.cpu_step import CpuStep, aligned_empty
 from gcnn_engine.filters.torch_step import Differentiable, uses_kernels
 
 # On AMD processors oneDNN multiplies about twice as fast as the MKL behind torch.mm.
@@ -67,7 +68,13 @@ def empty(like: Tensor, *shape: int, dtype: torch.dtype | None = None) -> Tensor
 
 
 def matmul(a: Tensor, b: Tensor, bias: Tensor | None = None) -> Tensor:
-    """``a @ b + bias`` for two matrices, differentiable to any order."""
+    """``a @ b + bias`` for two matrices, of which ``a`` may be sparse."""
+    if a.layout == torch.sparse_csr and uses_kernels(a) and not a.requires_grad:
+        parts = (part.numpy() for part in (a.values(), a.col_indices(), a.crow_indices()))
+        product = _SparseProduct.apply(b, sparse.csr_array(tuple(parts), shape=tuple(a.shape)))
+        return product if bias is None else product + bias
+    if a.layout != torch.strided:
+        return a @ b if bias is None else a @ b + bias
     large = a.numel() * b.shape[1] >= _WORTH_ONEDNN
     if _HAS_ONEDNN and large and a.dtype == torch.float32 and uses_kernels(a):
         return _Product.apply(a, b, bias)
@@ -101,6 +108,21 @@ class _Product(Differentiable):
             for_b = matmul(a.T, gradient) if ctx.b_by_rows else matmul(gradient.T, a).T
         for_a = None if b is None else matmul(gradient, b.T)
         return for_a, for_b, gradient.sum(0) if ctx.needs_input_grad[2] else None
+
+
+class _SparseProduct(Differentiable):
+    """M·b for a constant CSR matrix M, or for its transpose."""
+
+    @staticmethod
+    def forward(ctx: Any, b: Tensor, matrix: sparse.csr_array | sparse.csc_array) -> Tensor:
+        ctx.matrix, block = matrix, b.detach().contiguous().numpy()
+        if matrix.format != "csr":
+            return torch.from_numpy(matrix @ block)
+        return torch.from_numpy(CpuStep(matrix, block.dtype).times(block))
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, None]:
+        return _SparseProduct.apply(gradients[0], ctx.matrix.T), None
 
 
 def _in_pieces(a: Tensor, b: Tensor, bias: Tensor | None) -> Tensor:

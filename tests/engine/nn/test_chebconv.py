@@ -183,7 +183,6 @@ def test_threads_share_a_layer(device):
         (lambda: nn.ChebConv(LAP, 10**5, 10**5, 2), "GiB"),
         (lambda: nn.ChebConv(LAP, 1, 1, 2)(torch.ones(29, 1)), r"\(30, channels\)"),
         (lambda: nn.ChebConv(LAP, 1, 1, 2)(torch.ones(30, 2)), "in_channels=1"),
-        (lambda: nn.ChebConv(LAP, 1, 1, 2)(torch.ones(30, 1).to_sparse()), "to_dense"),
         (lambda: nn.ChebConv(LAP, 1, 1, 2)(torch.ones(30, 1).double()), "Convert one"),
         (lambda: nn.ChebConv(LAP, 1, 1, 2).half()(torch.ones(30, 1).half()), "too coarse"),
         (lambda: nn.ChebConv(LAP, 1, 99, 9)(torch.ones(1).expand(10**6, 30, 1)), "smaller batch"),

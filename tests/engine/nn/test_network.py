@@ -108,6 +108,35 @@ def test_answers_for_every_node_as_kipf_does():
     assert [tuple(weight.shape) for weight in model.parameters()] == [(5, 4), (4, 3)]
 
 
+@pytest.mark.filterwarnings("ignore:Sparse CSR")
+@pytest.mark.usefixtures("both_paths")
+@pytest.mark.parametrize("family", nn.FAMILIES)
+def test_sparse_features_give_the_dense_answer(device, family):
+    x = (randn(36, 9, device=device) - 1).relu().detach()
+    for architecture, per_node in (("GC4", True), ("FC4-FC3", True), ("GC4-P4", False)):
+        model = nn.build(architecture, GRID, 3, 3, in_channels=9, family=family, per_node=per_node)
+        model = scrambled(model, device)
+        for given in (x.to_sparse_csr(), x.to_sparse()):
+            assert_same_with_gradients(model(given), model(x), list(model.parameters()))
+
+
+@pytest.mark.filterwarnings("ignore:Sparse CSR")
+def test_dropout_on_sparse_features():
+    dropout = nn.build("GC4", GRID, dropout=0.5, per_node=True).layers.dropout1
+    dropped = dropout(torch.eye(400).to_sparse_csr()).to_dense()
+    assert dropped.unique().tolist() == [0, 2]
+    assert dropped.sum() == dropped.trace()
+
+
+def test_tanh_and_a_dense_output():
+    model = nn.build("GC4", GRID, 3, activation="tanh", per_node=True, dense_output=True)
+    x, layers = randn(2, 36, 1, dtype=torch.float32), model.layers
+    torch.testing.assert_close(model(x), layers.conv1(x).tanh() @ layers.output.weight.T)
+    model = nn.build("GC4-P2", GRID, 3, activation="tanh")
+    pooled = model.layers.pool1(model.layers.conv1(x).tanh())
+    torch.testing.assert_close(model(x), model.layers.output(pooled.flatten(1)))
+
+
 def test_dropout_keeps_the_mean_and_is_off_in_evaluation():
     dropout = nn.build("FC4", GRID, dropout=0.25).layers.dropout1
     dropout.generator = torch.Generator().manual_seed(0)
