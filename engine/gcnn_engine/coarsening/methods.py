@@ -162,7 +162,7 @@ def _squared_gaps(indptr: Ints, indices: Ints, points: Floats) -> Floats:
     return gaps
 
 
-CUT_SCORE = r"W_{ij}\left(\frac{1}{d_i}+\frac{1}{d_j}\right)"
+CUT_SCORE = r"W_{ij}\,(1/d_i+1/d_j)"
 
 METHODS = {
     "graclus": Method(

@@ -21,8 +21,7 @@ _MAX_NAMED, _MAX_SCORED = 40, 14
 _MAX_FULL_PADDING = 130
 _MAX_CANDIDATES, _MAX_SCORES, _MAX_MEMBERS = 200, 8, 2048
 #: The nodes in a close-up.
-_CLOSE_UP = 80
-_MAX_OUTLINED = 2000
+_CLOSE_UP = 45
 #: With more nodes in sight, shapes and moves are too small to see, so the canvas draws an image.
 _MAX_MOVING = 4500
 
@@ -43,20 +42,27 @@ class MatchingCanvas:
         self._glide = Glide(canvas, riders)
         #: How far a fake node is drawn from its singleton, and the shifts that put it there.
         self._reach, self._aside = 1.0, (Dodge(), Dodge())
+        self._finest: Floats = np.empty((0, 2))
         self._close_up: tuple[Floats, Floats] | None = None
         canvas.max_nodes, canvas.max_edges = _MAX_MOVING, 3 * _MAX_MOVING
         self._add_glyphs()
 
     def show(
-        self, tree: Tree, xy: tuple[Floats, ...], level: int, index: int | None, keep_view: bool
+        self,
+        tree: Tree,
+        xy: tuple[Floats, ...],
+        level: int,
+        index: int | None,
+        close_to: int | None = None,
     ) -> None:
-        """A level just after the decision ``index``, or finished."""
+        """A level just after the decision ``index``, or finished; all of it, or round one node."""
         canvas, graph = self.canvas, tree.graphs[level]
         if graph is not canvas.graph or xy[level] is not canvas.xy:
+            keep_view = self._finest is xy[0] or np.array_equal(self._finest, xy[0])
+            self._finest = xy[0]
             canvas.set_graph(graph, xy[level], keep_view)
             self._close_up = self._close_up if keep_view else None
             self._reach = min(0.4 * canvas.spacing, 0.045 * np.ptp(xy[0], axis=0).max()) or 0.1
-            self._aside[0].value, self._aside[1].value = self._reach, self._reach / 2
             names = [str(name)[:14] for name in graph.names] if graph.n_nodes <= _MAX_NAMED else []
             inside = all(len(name) <= 2 for name in names)
             self._names.data = _points(xy[level][: len(names)]) | {
@@ -64,9 +70,12 @@ class MatchingCanvas:
                 "offset": [0 if inside else -13] * len(names),
                 "colour": ["white" if inside else INK] * len(names),
             }
+        self._keep_in_sight(close_to)
         self._glide.show(tree.matchings[level] if level < tree.levels else None, index)
         hover = {"members": tree.sizes[level]}
         canvas.set_categories(kinds(tree, level, index) - FREE, *_LEGEND, hover=hover)
+        # Last, because Bokeh trips if a glyph changes just before its data changes length.
+        self._aside[0].value, self._aside[1].value = self._reach, self._reach / 2
         inherited = _inherited(tree, xy, level, self._reach) if index is None else xy[0][:0]
         self._padding.data = _points(inherited)
 
@@ -82,7 +91,7 @@ class MatchingCanvas:
         self._offered.data = polyline(xy[np.repeat(path[:1], len(offered))], xy[offered])
         self._chosen.data = _points(xy[path])
         circled = np.concatenate([path[:1], offered])
-        extra = np.where(np.arange(len(circled)) == 0, 20.0, 9.0)
+        extra = np.where(np.arange(len(circled)) == 0, 16.0, 6.0)
         self._halos.data = _points(xy[circled]) | {"extra": extra}
         middles = (self._glide.places(path[:1]) + self._glide.places(offered[: len(scores)])) / 2
         self._scores.data = _points(middles) | {"text": [f"{score:.3g}" for score in scores]}
@@ -92,12 +101,9 @@ class MatchingCanvas:
         self._rings.data = _points(self.canvas.xy[nodes[:_MAX_MEMBERS]])
         self._members.data = _points(members[:: len(members) // _MAX_MEMBERS + 1])
 
-    def keep_in_sight(self, node: int | None) -> None:
+    def _keep_in_sight(self, node: int | None) -> None:
         """Show a close-up with ``node`` in it, moving only if need be; for None, everything."""
         canvas, box = self.canvas, self._close_up
-        # Outlines are the slowest part of a crowd to paint, and only darken it.
-        crowded = node is None and len(canvas.xy) > _MAX_OUTLINED
-        canvas.node_renderer.glyph.line_width = 0 if crowded else 0.7
         if node is None:
             self._close_up = None
             if box is not None:
@@ -125,7 +131,7 @@ class MatchingCanvas:
         plot.line(source=self._glide.bonds, color=COLOURS[REGULAR], line_width=3, alpha=0.8)
         plot.line(source=self._offered, color=ACTIVE, line_width=1.6, line_dash=[4, 3])
         plot.line(source=self._chosen, color=ACTIVE, line_width=4.5)
-        halo = transform("extra", sizes(self._halos, "0.8 * size + x"))
+        halo = transform("extra", sizes(self._halos, "(0.85 * size) + x"))
         plot.scatter(source=self._halos, size=halo, color=ACTIVE, fill_alpha=0.3, line_width=1.5)
         fake = {"marker": MARKERS[FAKE], "color": COLOURS[FAKE], "fill_alpha": 0.55}
         beside = sizes(canvas.nodes, f"x == {SINGLETON - FREE} ? 1.1 * {size} : NaN")

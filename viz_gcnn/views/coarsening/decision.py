@@ -13,7 +13,7 @@ from viz_gcnn.state.coarsening.replay import Moment
 from viz_gcnn.views.coarsening.tables import figure, short, table
 from viz_gcnn.views.widgets import tex
 
-_MAX_ROWS = 5
+_MAX_ROWS = 6
 _MAX_SPOKES = 8
 
 

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 import panel as pn
 from markupsafe import Markup
 
@@ -31,7 +30,6 @@ class MatchingPage(Page):
         self._tree = TreePlot("tree")
         self._close_up, self._scores = widgets.Text(), widgets.Text()
         self._counts, self._caption = widgets.Text(), widgets.Text(muted=True)
-        self._drawing: Any = None
         self.on_tap(self._canvas.canvas.figure, self._tapped)
         self.select_from(self._tree)
         self._transport = Transport(state)
@@ -80,11 +78,9 @@ class MatchingPage(Page):
     def _draw(self) -> None:
         moment: Moment = self.state.moment
         tree, level, index, xy = moment.tree, moment.level, moment.index, moment.hierarchy.xy
-        same_drawing = self._drawing is xy[0] or np.array_equal(self._drawing, xy[0])
-        self._drawing = xy[0]
         canvas, made = self._canvas, None if index is None else moment.decision
-        canvas.show(tree, xy, level, index, same_drawing)
-        canvas.keep_in_sight(tree.lineage(moment.anchor)[level] if self.state.close_up else None)
+        close_to = tree.lineage(moment.anchor)[level] if self.state.close_up else None
+        canvas.show(tree, xy, level, index, close_to)
         canvas.show_decision(made)
         members = xy[0][moment.members()] if level else xy[0][:0]
         canvas.show_selection(moment.lit(level), members)
