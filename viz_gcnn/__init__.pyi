@@ -1,5 +1,6 @@
 from .state.workspace import Workspace as Workspace
 from .views.coarsening import CoarseningView as CoarseningView
+from .views.construct import ConstructView as ConstructView
 from .views.explorer import Explorer as Explorer
 from .views.filter import FilterView as FilterView
 from .views.graph import GraphView as GraphView

@@ -5,6 +5,15 @@ from .checkup.report import check_up as check_up
 from .coarsening import Tree as Tree
 from .coarsening import coarsen as coarsen
 from .coarsening.kron import kron_reduce as kron_reduce
+from .constructions.approximate import approximate_neighbours as approximate_neighbours
+from .constructions.features import feature_graph as feature_graph
+from .constructions.images import image_graph as image_graph
+from .constructions.images import sample_image as sample_image
+from .constructions.radius import radius_graph as radius_graph
+from .constructions.rewiring import rewire as rewire
+from .constructions.texts import read_texts as read_texts
+from .constructions.words import read_word_vectors as read_word_vectors
+from .constructions.words import word_graph as word_graph
 from .errors import InputError as InputError
 from .filters.chebyshev import Chebyshev as Chebyshev
 from .filters.fourier import eigenbasis as eigenbasis
@@ -19,9 +28,11 @@ from .graphs.edges import from_edges as from_edges
 from .graphs.graph import Graph as Graph
 from .graphs.hops import hop_distances as hop_distances
 from .graphs.knn import knn_graph as knn_graph
+from .graphs.knn import nearest_neighbours as nearest_neighbours
 from .graphs.laplacian import Laplacian as Laplacian
 from .graphs.laplacian import laplacian as laplacian
 from .graphs.layout import layout as layout
+from .graphs.motifs import motif_counts as motif_counts
 from .graphs.motifs import motif_graph as motif_graph
 from .graphs.regular import grid_graph as grid_graph
 from .graphs.regular import path_graph as path_graph

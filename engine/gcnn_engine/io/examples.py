@@ -107,7 +107,7 @@ EXAMPLES = {
         "Made to coarsen like figure 2 of Defferrard, Bresson and Vandergheynst, 2016 (MIT).",
         _paper,
     ),
-    "motifs": Example("A directed graph with motifs", _GENERATED, _motifs),
+    "motifs": Example("Four wheels (directed)", _GENERATED, _motifs),
 }
 
 
