@@ -26,6 +26,12 @@ class Responses:
 
     frequencies: Floats
     gains: Floats
+    #: (output channels, K) Chebyshev coefficients, if the filters are such series.
+    theta: Floats | None = None
+
+    def of(self, channels: slice) -> "Responses":
+        theta = None if self.theta is None else self.theta[channels]
+        return Responses(self.frequencies, self.gains[channels], theta)
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +91,8 @@ class SeriesBank(Bank):
         self._terms: tuple[int, Ints, Floats] | None = None
 
     def responses(self, source: int) -> Responses:
-        return Responses(self._frequencies, (self._basis @ self._coefficients(source)).T)
+        theta = self._coefficients(source)
+        return Responses(self._frequencies, (self._basis @ theta).T, theta.T)
 
     def kernels(self, node: int, source: int, channels: slice) -> Kernels:
         """All the kernels mix the same K terms T_k(M)δ, which are computed on the ball alone."""

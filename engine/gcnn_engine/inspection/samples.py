@@ -31,7 +31,7 @@ class Samples:
     def __init__(self, inputs: Any, model: Module, graph: Graph, like: Tensor) -> None:
         self._data, given = _arguments(inputs, model)
         self._values = {key: _tensor(value, graph, like) for key, value in given.items()}
-        self._device, n = like.device, graph.n_nodes
+        self._device, self._n_nodes, n = like.device, graph.n_nodes, graph.n_nodes
         self.layout: Literal["single", "batched", "stacked"] = "single"
         self.count = 1
         self._key = next((key for key, value in self._values.items() if _is_real(value)), None)
@@ -93,8 +93,9 @@ class Samples:
         if self.layout == "stacked" and tensor.ndim and len(tensor) % self.count == 0:
             tensor = tensor.unflatten(0, (self.count, -1))[sample]
             return tensor[0] if len(tensor) == 1 and tensor.ndim > 1 else tensor
-        has_batch = tensor.ndim > (1 if self.layout == "batched" else 2) or tensor.shape[:1] == (1,)
-        return torch.atleast_1d(tensor[0] if has_batch and len(tensor) == 1 else tensor)
+        lone_node = self.layout == "single" and self._n_nodes == 1 and tensor.ndim == 2
+        in_a_batch = tensor.ndim > 1 and len(tensor) == 1 and not lone_node
+        return tensor[0] if in_a_batch else torch.atleast_1d(tensor)
 
     def gather(self, indices: list[int]) -> Tensor:
         """These samples' signals, as (samples, nodes, channels)."""

@@ -9,7 +9,7 @@ from viz_gcnn.plots.colours import BLUE, GREY
 
 
 class LineChart:
-    """A blue line in front of a grey one. It is plain Bokeh, so that a running loop can afford it."""
+    """A blue line in front of a grey one. Plain Bokeh, which a running loop can afford."""
 
     def __init__(self, name: str, x_label: str, y_label: str = "", height: int = 140) -> None:
         size = {"sizing_mode": "stretch_width", "height": height, "min_border": 6}

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from bokeh import events, models
+from bokeh.palettes import interp_palette
 from bokeh.plotting import figure
 
 from gcnn_engine.arrays import Floats, Ints
@@ -62,7 +63,7 @@ class Sheet(_Cells):
                 on_tap(index)
 
         ranges = {axis: models.DataRange1d(range_padding=0.01) for axis in ("x_range", "y_range")}
-        bare = {"x_axis_type": None, "y_axis_type": None, "styles": {"cursor": "pointer"}}
+        bare = {"x_axis_type": None, "y_axis_type": None}
         super().__init__(name, tapped, match_aspect=True, **ranges, **bare, **options)
         plot = self.figure
         self._boxes = named_source(f"{name}-cells", "x", "y", "caption")
@@ -78,7 +79,7 @@ class Sheet(_Cells):
         looks = ((GREY, 0.4, 1), (GREY, 1, 1), (BLUE, 1, 1.5))
         for source, (colour, alpha, width) in zip(self._lines, looks, strict=True):
             plot.line("x", "y", source=source, color=colour, alpha=alpha, line_width=width)
-        corner = {"text_baseline": "top", "x_offset": 3, "y_offset": 1, "text_font_size": "10px"}
+        corner = {"text_baseline": "top", "x_offset": 3, "y_offset": 0, "text_font_size": "10px"}
         plot.text("x", "y", "caption", **corner, **centre)
         self._arrange([], None, None)
 
@@ -124,12 +125,15 @@ class Matrix(_Cells):
 
     def __init__(self, name: str, on_tap: Callable[[int, int], None]) -> None:
         ranges = {"x_range": models.Range1d(0, 1), "y_range": models.Range1d(-1, 0)}
-        super().__init__(name, on_tap, styles={"cursor": "pointer"}, **ranges)
+        super().__init__(name, on_tap, **ranges)
         plot = self.figure
-        shades = [f"{c}{40 + 150 * a // 99:02x}" for c in (VERMILION, GREEN) for a in range(100)]
+        # Opaque and pale, so that dark figures read on them in both themes.
+        shades = [
+            s for c in (VERMILION, GREEN) for s in interp_palette(("#f4f4f4", c), 130)[15:115]
+        ]
         self._draw_images([f"{GREY}14", *shades])
         self._counts = named_source(f"{name}-counts", "x", "y", "text")
-        self._numbers = plot.text(
+        plot.text(
             "x",
             "y",
             "text",
@@ -137,9 +141,6 @@ class Matrix(_Cells):
             anchor="center",
             text_font_size="11px",
             text_color="#20252b",
-            background_fill_color="#ffffffb0",
-            padding=(3, 1),
-            border_radius=3,
         )
         self._names = models.CustomJSTickFormatter(
             args={"labels": []}, code="return labels[Math.floor(Math.abs(tick))] ?? ''"

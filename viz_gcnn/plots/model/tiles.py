@@ -7,11 +7,11 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from gcnn_engine.arrays import Floats, Ints
-from viz_gcnn.plots.colours import DIVERGING, GREY
+from viz_gcnn.plots.colours import DIVERGING, GREY, Scale
 
 #: Pixels along a thumbnail, and along its cell, which has room for a caption at the top.
-SIDE, CELL = 56, 70
-_LEFT, _TOP = 7, 12
+SIDE, CELL = 56, 74
+_LEFT, _TOP = 9, 15
 #: Code 0 is empty, 1 a node with no value, and the rest run from −1 to 1.
 PALETTE = ("#00000000", f"{GREY}30", *DIVERGING[1:-1])
 _MAX_POINTS = 20_000
@@ -67,15 +67,24 @@ def unit_stencil(count: int) -> Ints:
     return np.where(where < count, where, -1)
 
 
-def scaled(values: Floats, axis: int | None = None) -> Floats:
-    """Divided by the greatest size, so that it lies in [−1, 1]."""
-    peak = np.abs(values).max(axis, keepdims=True, initial=0, where=np.isfinite(values))
-    return np.asarray(values / np.where(peak, peak, 1))
+def scale_of(values: Floats) -> Scale:
+    """Centred on zero, unless the values lie far to one side of it, as kelvins do."""
+    centred, spanning = Scale.centred(values), Scale.spanning(values)
+    far = spanning.high - spanning.low < centred.high / 2
+    return Scale(spanning.low, spanning.high, DIVERGING) if far else centred
+
+
+def scaled(values: Floats) -> Floats:
+    """From `scale_of` to [−1, 1]."""
+    scale = scale_of(values)
+    return np.asarray(2 * (values - scale.low) / (scale.high - scale.low) - 1)
 
 
 def kernel_thumbnails(where: Ints, values: Floats, nodes: Ints) -> Ints:
     """The centre is far stronger than the rings around it, which a root keeps visible."""
-    return thumbnails(where, np.sign(values) * np.sqrt(np.abs(scaled(values, 1))), nodes)
+    sizes = np.abs(values)
+    shares = sizes / sizes.max(axis=1, keepdims=True, initial=np.finfo(float).tiny)
+    return thumbnails(where, np.sign(values) * np.sqrt(shares), nodes)
 
 
 def mosaic(tiles: Sequence[Ints] | Ints, shape: tuple[int, int]) -> Ints:

@@ -27,15 +27,20 @@ _PAGES = {
 class ModelState(TabState):
     """A channel, sample or output past the last one means the last one."""
 
+    transient = TabState.transient | {"revision"}
+
     inspector: Any = param.Parameter(doc="The `Inspector` of the model on show.")
-    page: Any = param.Selector(objects=_PAGES)
+    page: Any = param.Selector(objects=_PAGES, doc="What to look at inside the network.")
     layer = param.String(doc="The open layer's name; empty for the first that has filters.")
     source = param.Integer(0, bounds=(0, None), doc="The input channel whose filters are shown.")
     channel = param.Integer(0, bounds=(0, None), doc="The open output channel.")
-    cells: Any = param.Selector(objects={"Responses": "responses", "Kernels": "kernels"})
-    sample = param.Integer(0, bounds=(0, None))
-    output: Any = param.Integer(None, bounds=(0, None), doc="The class or output to explain.")
-    times_input = param.Boolean(False, doc="Whether saliency is the gradient times the input.")
+    cells: Any = param.Selector(
+        objects={"Responses": "responses", "Kernels": "kernels"},
+        doc="Show each filter by its gain at each frequency, or by its answer to an impulse.",
+    )
+    sample = param.Integer(0, bounds=(0, None), doc="The sample that is followed, counted from 0.")
+    output: Any = param.Integer(None, bounds=(0, None), doc="The class or output to look at.")
+    times_input = param.Boolean(False, doc="Multiply the gradient by the input: what counted.")
     node: Any = param.Integer(None, bounds=(0, None), doc="Of the model's graph; None is central.")
     inner_node = param.Integer(0, bounds=(0, None), doc="The same on a graph of the model's own.")
     step: Any = param.Integer(None, bounds=(0, None), doc="The moment; None follows the latest.")
@@ -50,6 +55,7 @@ class ModelState(TabState):
         #: The numbers that the user's loop has reported, by name.
         self.measures: dict[str, Measure] = {}
         self.pacer = Pacer(self._revise, lambda: workspace.jobs.current_page())
+        self._step = 0
         self._working: set[object] = set()
         self.param.watch(self._adopt, "inspector")
         self.param.watch(self._share_node, "node")
@@ -118,7 +124,7 @@ class ModelState(TabState):
         if event.new is event.old or event.new is None:
             return
         graph, self.measures = event.new.graph, {}
-        self._step: int = event.new.timeline.network.at(None).step
+        self._step = event.new.timeline.network.at(None).step
         node = self.node if event.old and event.old.graph is graph else None
         node = self.workspace.node if graph is self.workspace.graph else node
         with param.discard_events(self):  # the new inspector is about to be drawn anyway

@@ -155,7 +155,7 @@ def _filters(choice: Choice, index: int, step: int) -> FilterPicture:
     part = slice(channels.start, channels.stop)
     kernels = inspector.kernels(index, place.node, source, part, step)
     found = (inspector.responses(index, source, each) for each in (step, 0, None))
-    responses = tuple(type(r)(r.frequencies, r.gains[part]) for r in found if r)
+    responses = tuple(each.of(part) for each in found if each)
     return FilterPicture(place, source, channel, channels, kernels, responses)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from gcnn_engine import inspection
 from gcnn_engine.errors import InputError
 from viz_gcnn.state.model.inside import ModelState
+from viz_gcnn.state.recipe import python_for
 from viz_gcnn.state.workspace import Workspace
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
@@ -68,6 +69,9 @@ class ModelView(View):
 
     def build(self) -> Any:
         return widgets.dashboard(self.column)
+
+    def python(self) -> str:
+        return python_for("ModelView", self.state, "model, graph, inputs, targets")
 
     def __panel__(self) -> Any:
         self._stream.catch_up()

@@ -25,7 +25,9 @@ class AnswersPage(Page):
             "model-nodes", lambda n: state.param.update(node=n, page="sample")
         )
         self._output = self.chooser("Output")
-        self._more = widgets.button("More", self._turn, width=70, align="center")
+        self._more = widgets.button(
+            "More", self._turn, "The next samples in this cell.", width=70, align="center"
+        )
         self._score, self._story = story("model-score"), story("model-story")
         self._panes = view.pane(self._sheet.figure), view.pane(self._canvas)
         self._content: AnswersPicture | None = None

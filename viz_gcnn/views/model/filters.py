@@ -5,6 +5,7 @@ import panel as pn
 
 from gcnn_engine.arrays import Floats, Ints
 from gcnn_engine.errors import counted
+from gcnn_engine.inspection.banks import Responses
 from viz_gcnn.plots.colours import Scale
 from viz_gcnn.plots.model import tiles
 from viz_gcnn.plots.model.charts import LineChart
@@ -12,7 +13,7 @@ from viz_gcnn.state.model.inside import ModelState
 from viz_gcnn.state.model.pictures import FilterPicture, Picture
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
-from viz_gcnn.views.model.page import Page, bar, story
+from viz_gcnn.views.model.page import Page, bar, part_of, story
 
 
 class FiltersPage(Page):
@@ -23,9 +24,10 @@ class FiltersPage(Page):
         self._response = LineChart("model-response", "frequency λ", "gain", height=125)
         self._source = self.number("source", "From channel")
         self._channel = self.number("channel", "To channel")
-        self._cells = widgets.toggle(state.param.cells, width=190, sizing_mode="fixed")
+        self._cells = widgets.toggle(state.param.cells, width=190, height=34, sizing_mode="fixed")
         self._story, self._key = story("model-story"), widgets.Text(muted=True)
         self._measures = pn.Row(sizing_mode="stretch_width")
+        self._formula = widgets.Formula()
         self._charts: dict[str, LineChart] = {}
         self._channels = range(0)
         self._framed: object = None
@@ -38,7 +40,7 @@ class FiltersPage(Page):
                 self._measures,
                 share=1.25,
             ),
-            widgets.stack(self._story, view.pane(self._canvas), self._response_pane),
+            widgets.stack(self._story, view.pane(self._canvas), self._formula, self._response_pane),
             sizing_mode="stretch_both",
         )
 
@@ -50,12 +52,12 @@ class FiltersPage(Page):
         self._channel.show(value=content.channel, end=bank.out_channels - 1)
         self._source.widget.visible = bank.in_channels > 1
         self._cells.visible = self._response_pane.visible = curves is not None
-        share = f"{len(content.channels):,} of the {bank.in_channels * bank.out_channels:,} filters"
+        share = part_of(len(content.channels), bank.in_channels * bank.out_channels, "filter")
         if curves and self.state.cells == "responses":
             self._sheet.show_curves(*curves, content.channels, row)
             self._key.say(
-                "{} of {} ({}); click one. Each shows gain (±{:.2g}) against the frequencies "
-                "({:.3g} to {:.3g}) of {}.{}",
+                "Here are {} of {} ({}); click one. Each shows gain (±{:.2g}) against the "
+                "frequencies ({:.3g} to {:.3g}) of {}.{}",
                 *(share, picture.layer.name, picture.layer.kind, _gain_limit(content)),
                 *(abs(curves[0][0]) > 1e-6 and curves[0][0], curves[0][-1], bank.operator),
                 f" Grey is at {picture.moments[0][1]}." * (len(picture.moments) > 1),
@@ -63,14 +65,15 @@ class FiltersPage(Page):
         else:
             self._sheet.show_tiles(kernel_tiles(content), content.channels, row)
             self._key.say(
-                "{} of {} ({}) at the selected node; click one. Red is positive and blue negative, "
-                "each on its own root scale.{}",
+                "Here are {} of {} ({}) at the selected node; click one. Red is positive and blue "
+                "negative, each on its own root scale.{}",
                 *(share, picture.layer.name, picture.layer.kind),
                 " This layer has no frequency responses." * (curves is None),
             )
         if content.responses:
             now, first, _ = content.responses
             self._response.show(now.frequencies, now.gains[row], first.gains[row])
+        self._formula.write(_formula(content.responses[0], row) if content.responses else "")
         self._draw_kernel(picture, content, row, bank.reach)
         self._draw_measures()
 
@@ -88,10 +91,10 @@ class FiltersPage(Page):
         self._canvas.set_values(values, Scale.centred(kernels.values[row]), "kernel")
         self._story.say(
             "The filter from <b>channel {} to channel {}</b>, at node <b>{}</b> of {}. It reaches "
-            "{}{:,} of the {}{}. Click a node to move it.",
+            "{}{}{}. Click a node to move it.",
             *(content.source, content.channel, graph.names[place.node], place.level.title),
             "" if reach is None else f"{counted(reach, 'hop')}: ",
-            *(len(kernels.nodes), counted(graph.n_nodes, "node")),
+            part_of(len(kernels.nodes), graph.n_nodes, "node"),
             "; grey dots are exactly 0" * (len(kernels.nodes) < graph.n_nodes),
         )
 
@@ -122,6 +125,21 @@ def kernel_tiles(content: FilterPicture) -> Ints:
     place, kernels = content.place, content.kernels
     where = tiles.stencil(place.ground, place.owners, kernels.nodes)
     return tiles.kernel_thumbnails(where, kernels.values, kernels.nodes)
+
+
+def _formula(responses: Responses, row: int) -> str:
+    """The open filter with its present numbers, if it is a straight line or a Chebyshev series."""
+    (low, *between, high), gains = responses.frequencies, responses.gains[row]
+    if not between and high > low:
+        slope = (gains[1] - gains[0]) / (high - low)
+        terms = [widgets.tex(gains[0] - slope * low), rf"{widgets.tex(slope)}\,\lambda"]
+    elif responses.theta is not None:
+        theta = enumerate(responses.theta[row])
+        terms = [rf"{widgets.tex(value, 2)}\,T_{{{k}}}(\tilde\lambda)" for k, value in theta]
+        terms[2:-1] = [r"\cdots"] if len(terms) > 3 else []
+    else:
+        return ""
+    return rf"g(\lambda) = {' + '.join(terms)}".replace("+ -", "- ")
 
 
 def _gain_limit(content: FilterPicture) -> float:

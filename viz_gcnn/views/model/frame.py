@@ -29,7 +29,9 @@ _BOXES = {
     "maxHeight": "116px",
     "overflowY": "auto",
     "gap": "4px",
-    "& button.MuiToggleButton-root": {
+    # The widget insists on a value, so a hidden last box stands for none.
+    "&& button.MuiToggleButton-root:last-of-type": {"display": "none"},
+    "&& button.MuiToggleButton-root": {
         "display": "block",
         "width": "auto",
         "flex": "1 1 auto",
@@ -54,18 +56,30 @@ class Frame:
         boxes = pmui.RadioButtonGroup(
             label="", sx=_BOXES, css_classes=["model-layers"], **widgets.FIELD | {"margin": (4, 8)}
         )
+        widgets.explained(
+            boxes, "Each layer, with its output's shape and its parameters. Open one."
+        )
         self._layers = Field(boxes, lambda name: name and state.open_layer(name))
-        player = widgets.player("model-time", interval=250, show_value=False)
+        player = widgets.player(
+            "model-time", "Go back through training, or replay it.", interval=250, show_value=False
+        )
         self._time = Field(player, self._scrubbed)
         self._moment = widgets.Text(
-            muted=True, width=190, sizing_mode="fixed", align="center", css_classes=["model-moment"]
+            muted=True,
+            width=170,
+            height=36,
+            sizing_mode="fixed",
+            align="center",
+            css_classes=["model-moment"],
         )
         self._notes = widgets.Text(muted=True, css_classes=["model-notes"])
         self._instead = widgets.Text("There is no model yet.", margin=(20, 8))
         self._holder = widgets.stack(self._instead)
         self._built: dict[str, Page] = {}
         self._listed: object = None
-        switch = widgets.toggle(state.param.page, width=380, sizing_mode="fixed", align="center")
+        switch = widgets.toggle(
+            state.param.page, width=380, height=34, sizing_mode="fixed", align="center"
+        )
         self.column = widgets.stack(
             boxes, bar(switch, player, self._moment), self._holder, self._notes
         )
@@ -97,8 +111,10 @@ class Frame:
         shown: dict[str, Any] = {}
         if inspector is not self._listed:
             self._listed = inspector
-            shown["options"] = {_box(layer): layer.name for layer in inspector.layers}
-        opened = picture.layer.name if picture.page in ("filters", "sample") else None
+            shown["options"] = {_box(layer): layer.name for layer in inspector.layers} | {
+                "none": ""
+            }
+        opened = picture.layer.name if picture.page in ("filters", "sample") else ""
         self._layers.show(**shown, value=opened)
         self._time.show(end=max(last, 1), value=picture.moment, visible=bool(last))
         when = picture.moments[picture.moment][1] + ", the latest" * (picture.moment == last)

@@ -10,6 +10,7 @@ from bokeh.models import Plot
 from panel.io.state import set_curdoc
 
 from gcnn_engine.arrays import Ints
+from gcnn_engine.errors import counted
 from viz_gcnn.plots.canvas import GraphCanvas
 from viz_gcnn.plots.model import tiles
 from viz_gcnn.plots.model.sheet import Sheet
@@ -51,11 +52,13 @@ class Page:
         """A box for the state's whole number of this name."""
         look = {"sx": {"button": {"color": "text.secondary"}}, "margin": (8, 6, 2, 6)}
         box = pmui.IntInput(label=label, start=0, size="small", width=132, **look)
+        widgets.explained(box, self.state.param[name].doc or "")
         return Field(box, lambda value: setattr(self.state, name, max(value or 0, 0)))
 
     def chooser(self, label: str) -> Field:
         """A list from which to pick the state's ``output``. −1 stands for None."""
         box = pmui.Select(label=label, size="small", width=190, margin=(8, 6, 2, 6))
+        widgets.explained(box, self.state.param.output.doc or "")
         return Field(box, lambda v: setattr(self.state, "output", None if v in (None, -1) else v))
 
     def sheet(self, name: str, on_tap: Callable[[int], None], **options: Any) -> Sheet:
@@ -95,6 +98,15 @@ def bar(*contents: Any) -> Any:
     """A line of text and small controls."""
     items = [each.widget if isinstance(each, Field) else each for each in contents]
     return pn.Row(*items, sizing_mode="stretch_width")
+
+
+def part_of(some: int, count: int, noun: str) -> str:
+    """
+    >>> part_of(3, 1200, "node"), part_of(8, 8, "filter"), part_of(1, 1, "filter")
+    ('3 of the 1,200 nodes', 'all 8 filters', 'the 1 filter')
+    """
+    start = f"{some:,} of the" if some < count else "all" if count > 1 else "the"
+    return f"{start} {counted(count, noun)}"
 
 
 def story(name: str) -> widgets.Text:

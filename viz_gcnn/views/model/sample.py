@@ -13,7 +13,7 @@ from viz_gcnn.state.model.inside import ModelState
 from viz_gcnn.state.model.pictures import Picture, SamplePicture
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
-from viz_gcnn.views.model.page import Field, Page, bar, sample_name, story
+from viz_gcnn.views.model.page import Field, Page, bar, part_of, sample_name, story
 
 #: The most layers in the strip, which moves along with the open one.
 _STRIP = 12
@@ -62,23 +62,24 @@ class SamplePage(Page):
             self.put(self._canvas, content.base, per_node)
             if picture.inspector.survey.input:
                 signal = content.journey.values[0][:, 0]
-                self._canvas.set_values(signal, Scale.centred(signal), "input")
+                self._canvas.set_values(signal, tiles.scale_of(signal), "input")
             self._about.say("The sample, on the graph.")
             return
         self._channels = channels = content.channels
         self._channel.show(value=content.channel, end=values.shape[1] - 1)
         maps = values[:, channels.start : channels.stop].T
+        scale = tiles.scale_of(maps)
         images = tiles.thumbnails(self.stencil(place), tiles.scaled(maps))
         self._sheet.show_tiles(images, channels, channels.index(content.channel))
         self._key.say(
-            "Top: this channel after each layer. Below: {:,} of the {} of {} ({}), on one scale "
-            "(±{:.3g}). Red is positive and blue negative. Click to open.",
-            *(len(channels), counted(values.shape[1], "feature map"), layer.name, layer.kind),
-            Scale.centred(maps).high,
+            "Top: this channel after each layer. Below: {} of {} ({}), on one scale from blue to "
+            "red ({}). Click to open.",
+            *(part_of(len(channels), values.shape[1], "feature map"), layer.name, layer.kind),
+            f"{scale.low:.3g} to {scale.high:.3g}",
         )
         signal = values[:, content.channel]
         self.put(self._canvas, place, per_node)
-        self._canvas.set_values(signal, Scale.centred(signal), "value")
+        self._canvas.set_values(signal, tiles.scale_of(signal), "value")
         self._about.say(
             "Channel {} of {}, on {} ({}).",
             *(content.channel, layer.name, place.level.title, counted(len(signal), "node")),
@@ -114,6 +115,7 @@ class SaliencyPage(Page):
             state.param.times_input,
             "Times the input",
             width=160,
+            height=30,
             sizing_mode="fixed",
             align="center",
         )
