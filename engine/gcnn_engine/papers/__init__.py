@@ -1,0 +1,5 @@
+"""The published experiments, as short declarations over the training loop and the runner."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

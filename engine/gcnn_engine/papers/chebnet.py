@@ -1,0 +1,156 @@
+"""The tables of the ChebNet paper."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+from gcnn_engine.nn.architecture import PAPER
+from gcnn_engine.papers.declarations import Entry, Experiment, ahead
+from gcnn_engine.papers.digits import Grid
+from gcnn_engine.papers.jobs import Classic, Training
+from gcnn_engine.papers.recipes import TUNED_DIGITS
+from gcnn_engine.papers.words import WordGraph, Words
+from gcnn_engine.training.settings import PAPER_PROTOCOL, Settings
+
+SOURCE = "Defferrard, Bresson and Vandergheynst (2016)"
+FILTERS: dict[str, dict[str, Any]] = {
+    "Chebyshev": {},
+    "Non-Param": {"family": "nonparametric"},
+    "Spline": {"family": "spline", "spline_over": "eigenvalue"},
+}
+NEWS = Settings(
+    "GC32",
+    K=5,
+    learning_rate=1e-3,
+    decay=0.999,
+    weight_decay=1e-3,
+    dropout=0,
+    init="paper",
+    epochs=20,
+)
+
+_DIGITS_PROTOCOL = (
+    "The authors' notebook: 55,000 images train and 5,000 validate; 20 epochs of SGD with momentum "
+    "0.9, in batches of 100; the last weights are tested. The rate is the notebook's 0.02 (the "
+    "paper says 0.03), times 0.95 each epoch. K is 25. The deep networks have dropout 0.5 and a "
+    "penalty of 5e-4 on their dense layers. Fake nodes are left out of the computation, whereas in "
+    "the authors' code they hold the bias and can win a pooling."
+)
+
+
+def _digits(architecture: str, random: bool = False, **changes: Any) -> Training:
+    settings = replace(PAPER_PROTOCOL, architecture=architecture, **changes)
+    if "FC" not in architecture:
+        settings = replace(settings, weight_decay=0.0, dropout=0.0)
+    return Training(Grid(random), settings)
+
+
+MNIST = Experiment(
+    "chebnet-mnist",
+    "The graph CNN against an ordinary CNN on MNIST: accuracy in %",
+    f"{SOURCE}, Table 1",
+    25,
+    (
+        Entry("Graph CNN", _digits(PAPER), 99.14, 0.15),
+        Entry("Ordinary CNN", _digits("C32-P4-C64-P4-FC512"), 99.33, 0.15),
+        Entry(
+            "Graph CNN, our recipe",
+            TUNED_DIGITS,
+            span=(99.33, math.inf),
+            ours=True,
+            note="The same network and number of epochs, with Adam on a cosine schedule, Glorot's "
+            "start, a tight lmax, smoothed labels, and small random shifts, turns and zooms of the "
+            "images in all but the last two epochs. These would help an ordinary CNN too, so the "
+            "row does not show that the two are equal.",
+        ),
+    ),
+    f"The graph CNN is {PAPER}. {_DIGITS_PROTOCOL}",
+)
+
+_FILTER_FIGURES = {
+    "GC10": {"Non-Param": 95.75, "Spline": 97.26, "Chebyshev": 97.48},
+    PAPER: {"Non-Param": 96.28, "Spline": 97.15, "Chebyshev": 99.14},
+}
+FILTER_TABLE = Experiment(
+    "chebnet-filters",
+    "Three kinds of filter on MNIST: accuracy in %",
+    f"{SOURCE}, Table 3",
+    45,
+    tuple(
+        Entry(
+            f"{architecture}, {label}",
+            _digits(architecture, **FILTERS[label]),
+            published,
+            0.5 if label == "Chebyshev" else None,
+        )
+        for architecture, figures in _FILTER_FIGURES.items()
+        for label, published in figures.items()
+    ),
+    f"{_DIGITS_PROTOCOL} They also enter the authors' Non-Param and Spline bases, and not ours. "
+    "GC10 has the table's K of 25; the notebook's is 20.",
+    epochs_shown=(1, 2, 5, 10, 20),
+)
+
+_GRAPH_FIGURES = {"GC32": {"grid": 97.40, "random": 96.88}, PAPER: {"grid": 99.14, "random": 95.39}}
+GRAPHS = Experiment(
+    "chebnet-graphs",
+    "The grid against a random graph on MNIST: accuracy in %",
+    f"{SOURCE}, Table 5",
+    25,
+    tuple(
+        Entry(f"{architecture}, {graph}", _digits(architecture, graph == "random"), published)
+        for architecture, figures in _GRAPH_FIGURES.items()
+        for graph, published in figures.items()
+    ),
+    f"The random graph has the grid's 3,198 edges, of weight 1, between uniformly drawn pixels. "
+    f"{_DIGITS_PROTOCOL}",
+    tuple(
+        ahead(f"The grid beats the random graph in {net}", f"{net}, grid", f"{net}, random")
+        for net in _GRAPH_FIGURES
+    ),
+)
+
+
+def _dense(architecture: str, rate: float) -> Training:
+    settings = replace(PAPER_PROTOCOL, architecture=architecture, learning_rate=rate)
+    return Training(Words("counts"), replace(settings, weight_decay=0.0, dropout=0.0))
+
+
+def _on_words(name: str, graph: WordGraph, published: float, note: str = "") -> Entry:
+    return Entry(f"GC32, {name}", Training(Words(graph), NEWS), published, note=note)
+
+
+_NOTEBOOK = "The notebook's SGD with momentum, for the paper's 20 epochs (the notebook has 80)."
+NEWSGROUPS = Experiment(
+    "chebnet-20news",
+    "20 Newsgroups on a graph of 10,000 words: accuracy in %",
+    f"{SOURCE}, Tables 2 and 6",
+    35,
+    (
+        Entry("Linear SVM", Classic(Words("counts"), "svm"), 65.90, fixed=True),
+        Entry("Naive Bayes", Classic(Words("counts"), "bayes"), 68.51, fixed=True),
+        Entry("Softmax", _dense("", 1000.0), 66.28, note=_NOTEBOOK),
+        Entry("FC2500", _dense("FC2500", 0.1), 64.64, note=_NOTEBOOK),
+        Entry("FC2500-FC500", _dense("FC2500-FC500", 0.1), 65.76, note=_NOTEBOOK),
+        Entry("GC32", Training(Words(), NEWS), 68.26, 1.0),
+        _on_words("bag-of-words graph", "counts", 67.50),
+        _on_words(
+            "pre-learned graph",
+            "pre-learned",
+            66.98,
+            "Substituted: the input vectors of all-MiniLM-L6-v2, for Google News word2vec.",
+        ),
+        _on_words(
+            "approximate graph",
+            "approximate",
+            67.86,
+            "Substituted: an HNSW index, for the LSH forest that scikit-learn has since removed.",
+        ),
+        _on_words("random graph", "random", 67.75),
+    ),
+    "Texts are prepared as in the authors' notebook, with the paper's 10,000 words (the notebook "
+    "keeps 1,000). The networks train on 90% of the training texts and validate on the rest, "
+    "whereas the notebook validates on the test set. GC32 has K = 5, and its graph joins each word "
+    "to its 16 nearest by the cosine of word2vec vectors, learned on the training "
+    "texts and centred.",
+)

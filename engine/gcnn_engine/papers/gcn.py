@@ -1,0 +1,120 @@
+"""The tables of the GCN paper."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+from gcnn_engine.io.datasets import DATA_SETS
+from gcnn_engine.papers.citations import FOLDS, Citation
+from gcnn_engine.papers.declarations import Claim, Entry, Experiment, ahead
+from gcnn_engine.papers.jobs import REPORT_EVERY, Training
+from gcnn_engine.papers.recipes import INTERPOLATED_CORA
+from gcnn_engine.training.settings import GCN_PROTOCOL, Settings
+from gcnn_engine.training.tasks import Task
+
+if TYPE_CHECKING:
+    from gcnn_engine.training.loop import Trainer
+
+_NETWORKS = ("citeseer", "cora", "pubmed")
+_SEEDS = 10
+_DEPTHS = range(1, 11)
+# The paper's K is the degree, one less than the number of terms.
+_CHEBYSHEV = {"family": "chebyshev", "lmax": "estimate"}
+_RULES: dict[str, tuple[dict[str, Any], tuple[float, float, float]]] = {
+    "Chebyshev, degree 3": (_CHEBYSHEV | {"K": 4}, (69.8, 79.5, 74.4)),
+    "Chebyshev, degree 2": (_CHEBYSHEV | {"K": 3}, (69.6, 81.2, 73.8)),
+    "First order": ({"family": "gcn-first-order"}, (68.3, 80.0, 77.5)),
+    "Single parameter": ({"family": "gcn-single"}, (69.3, 79.2, 77.4)),
+    "First-order term alone": ({"family": "gcn-neighbours"}, (68.7, 80.5, 77.8)),
+    "Perceptron": ({"family": "perceptron"}, (46.5, 55.1, 71.4)),
+}
+_GCN, _RANDOM_SPLITS = (70.3, 81.5, 79.0), (67.9, 80.1, 78.9)
+
+
+@dataclass(frozen=True)
+class Propagation(Training):
+    """Kipf and Welling's network, with the settings' family as its propagation rule."""
+
+    residual: bool = False
+
+    @property
+    def plain(self) -> bool:
+        return self.settings.patience > 0  # the depth curve's dropout skips the middle layers
+
+    def trainer(self, task: Task, settings: Settings) -> "Trainer":
+        from gcnn_engine.papers.node_models import propagation_model
+        from gcnn_engine.training.loop import Trainer
+
+        model = propagation_model(task, settings, self.residual)
+        return Trainer(task, settings, model=model, report_every=REPORT_EVERY, filters=False)
+
+
+def _table(name: str) -> Iterator[Entry]:
+    column, problem = _NETWORKS.index(name), Citation(name)
+    yield Entry("GCN", Propagation(problem, GCN_PROTOCOL), _GCN[column], 0.7, runs=_SEEDS)
+    drawn = Propagation(Citation(name, "random"), GCN_PROTOCOL)
+    yield Entry("Random splits", drawn, _RANDOM_SPLITS[column], runs=_SEEDS)
+    for rule, (changes, figures) in _RULES.items():
+        trial = Propagation(problem, replace(GCN_PROTOCOL, **changes))
+        yield Entry(rule, trial, figures[column], runs=_SEEDS)
+
+
+def _deep(depth: int, residual: bool = False) -> str:
+    return f"Depth {depth}{', residual' * residual}"
+
+
+def _depth_curve() -> Iterator[Entry]:
+    for residual in (False, True):
+        for depth in _DEPTHS[2 * residual :]:  # it takes three layers to have one in the middle
+            layers = "-".join(["GC16"] * (depth - 1))
+            settings = replace(GCN_PROTOCOL, architecture=layers, epochs=400, patience=0)
+            trial = Propagation(Citation("cora", "folds"), settings, residual)
+            point = "residual" if residual else "plain", depth
+            yield Entry(_deep(depth, residual), trial, runs=FOLDS, fixed=True, point=point)
+
+
+def _shallow_is_best(means: Mapping[str, float]) -> tuple[bool, str]:
+    best = max(_DEPTHS, key=lambda depth: means[_deep(depth)])
+    return best in (2, 3), f"{best} layers"
+
+
+def _experiment(name: str, minutes: float) -> Experiment:
+    return Experiment(
+        f"gcn-{name}",
+        f"GCN and other propagation rules on {DATA_SETS[name].title}: accuracy in %",
+        "Kipf and Welling (2017), Tables 2 and 3",
+        minutes,
+        tuple(_table(name)),
+        "The Planetoid split, 16 hidden units and up to 200 epochs. The stopping rule is that of "
+        "the authors' code (the validation loss exceeds its mean over the last 10 epochs), where "
+        "the paper says 10 epochs without progress. The published figures average 100 runs, or 10 "
+        "random splits. Self-loops in the files are dropped, whereas the authors keep them.",
+    )
+
+
+_CORA = _experiment("cora", 5)
+CORA = replace(
+    _CORA,
+    entries=(
+        *_CORA.entries,
+        Entry(
+            "Interpolated Chebyshev",
+            INTERPOLATED_CORA,
+            span=(83, math.inf),
+            runs=_SEEDS,
+            ours=True,
+            note="ChebNetII (He, Wei and Wen, 2022): a perceptron of 64 units, then one filter of "
+            "11 terms. The weights of lowest validation loss are tested.",
+        ),
+        *_depth_curve(),
+    ),
+    protocol=f"{_CORA.protocol} The depth rows are five-fold cross-validation on all the labels, "
+    "for 400 epochs; the paper shows them only as a plot.",
+    axis="layers",
+    claims=(
+        Claim("Two or three layers do best", _shallow_is_best),
+        ahead("Residual links help ten layers", _deep(10, True), _deep(10)),
+    ),
+)
+CITESEER, PUBMED = _experiment("citeseer", 1), _experiment("pubmed", 4)
