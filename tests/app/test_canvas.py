@@ -31,7 +31,7 @@ def test_recolouring_sends_four_bytes_a_node():
 def test_a_large_graph_is_an_image_until_it_is_zoomed_into():
     graph = ge.grid_graph(200)
     canvas, node = canvas_of(graph), 12_345
-    canvas.set_values(np.where(np.arange(40_000) == node, -5.0, 1.0))
+    canvas.set_values(np.where(np.arange(40_000) == node, -5.0, 2.0))
     [image] = canvas.figure.select_one({"name": "c-node-image"}).data["image"]
     assert (len(canvas.shown), len(canvas.edges.data["x"]), np.nanmin(image)) == (0, 0, -5)
     assert canvas.nearest(*graph.positions[node] + 0.3) == node
@@ -64,3 +64,10 @@ def test_scales():
     assert Scale.spanning(np.array([280.0, 290.0])).low == 280
     constant = Scale.spanning(np.array([280.0, 280 + 1e-12]))
     assert constant.high - constant.low == pytest.approx(5.6)
+
+
+def test_categories_cover_their_true_share_of_an_image():
+    canvas = canvas_of(ge.grid_graph(500, k=4))
+    canvas.set_categories(np.random.default_rng(0).random(250_000) < 0.3, ["most", "some"])
+    [image] = canvas.figure.select_one({"name": "c-node-image"}).data["image"]
+    assert np.nanmean(image) == pytest.approx(0.3, abs=0.01)

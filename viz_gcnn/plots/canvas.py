@@ -75,7 +75,7 @@ class GraphCanvas:
         self._window = raster.Window(0, 0, 1, 1, 1, 1)
         self._cells: tuple[Ints, Ints, tuple[int, int]] | None = None
         self.spacing = 1.0
-        self._on_tap = on_tap
+        self._on_tap, self._peaks = on_tap, False
         self._add_glyphs()
         self._add_guides()
         if on_tap:
@@ -106,9 +106,11 @@ class GraphCanvas:
     ) -> None:
         """Colour the nodes. NaN draws a small grey dot; ``hover`` adds rows to the tooltip."""
         values = np.asarray(values, dtype=np.float64)
+        scale = scale or Scale.spanning(values)
         self._legend.visible, self._bar.visible = False, True
         self._bar.title = title
-        self._paint(values, scale or Scale.spanning(values), (title, "@v{number}"), hover, None)
+        self._peaks = scale.low == -scale.high
+        self._paint(values, scale, (title, "@v{number}"), hover, None)
 
     def set_categories(
         self,
@@ -129,6 +131,7 @@ class GraphCanvas:
             "marker": list(markers or ["circle"] * len(listed))[: len(listed)],
         }
         self._legend.visible, self._bar.visible = bool(listed), False
+        self._peaks = False
         self._label.args = {"labels": list(labels)}
         scale = Scale(-0.5, len(palette) - 0.5, palette)
         self._paint(
@@ -263,7 +266,9 @@ class GraphCanvas:
 
         self._cells, outline = None, None
         if len(nodes) > self.max_nodes:
-            size = int(np.clip(np.ceil(np.sqrt(window.width * window.height / len(nodes))), 2, 7))
+            size = int(
+                np.clip(np.ceil(self.spacing * window.width / (window.x1 - window.x0)), 2, 7)
+            )
             cells, shape = window.cells(xy[nodes], size)
             self._cells, nodes = (nodes, cells, shape), nodes[:0]
             outline = np.zeros(shape, dtype=np.uint8)
@@ -281,7 +286,7 @@ class GraphCanvas:
     def _draw_node_image(self) -> None:
         if self._cells:
             nodes, cells, shape = self._cells
-            image = raster.node_image(cells, shape, self._columns["v"][nodes])
+            image = raster.node_image(cells, shape, self._columns["v"][nodes], self._peaks)
             self._node_image.data = self._window.placed(image)
         elif self._node_image.data["image"]:
             self._node_image.data = self._window.placed(None)

@@ -48,10 +48,14 @@ class Window:
         return {k: [] if image is None else [v] for k, v in (box | {"image": image}).items()}
 
 
-def node_image(cells: Ints, shape: tuple[int, int], values: Floats) -> Floats:
-    """Each cell shows its value of greatest size, so that a narrow peak is never averaged away."""
+def node_image(cells: Ints, shape: tuple[int, int], values: Floats, peaks: bool) -> Floats:
+    """Each cell shows one of its values.
+
+    With ``peaks`` it is the greatest in size, so that a narrow peak is never lost. Otherwise it is
+    any of them, so that each category covers its true share of the picture.
+    """
     image = np.full(shape, np.nan, dtype=np.float32)
-    _strongest(image.ravel(), cells, values)
+    _fill(image.ravel(), cells, values, peaks)
     return image
 
 
@@ -75,9 +79,11 @@ def edge_image(window: Window, pixels: Floats, sources: Ints, targets: Ints) -> 
 
 
 @kernel
-def _strongest(image: Floats, cells: Ints, values: Floats) -> None:
+def _fill(image: Floats, cells: Ints, values: Floats, peaks: bool) -> None:
     for node in range(len(cells)):
-        if not np.isnan(values[node]) and not abs(image[cells[node]]) >= abs(values[node]):
+        if not np.isnan(values[node]) and not (
+            peaks and abs(image[cells[node]]) >= abs(values[node])
+        ):
             image[cells[node]] = values[node]
 
 
