@@ -144,9 +144,8 @@ class Network(Structured):
         batch = x.to_dense() if x.ndim == 3 else x.to_dense()[None]
         if self.blueprint.family != "cnn":  # graph layers stay node-major once their input is
             batch = batch.transpose(0, 1).contiguous().transpose(0, 1)
-        logits = self.layers(batch)
-        logits = logits if x.ndim == 3 else logits[0]
-        return logits.contiguous()
+        answers: Tensor = self.layers(batch)
+        return (answers if x.ndim == 3 else answers[0]).contiguous()
 
     def structure(self) -> dict[str, Tensor]:
         levels = sum(layer.levels for layer in self.blueprint.layers)
