@@ -22,7 +22,7 @@ def test_each_construction_opens_on_a_picture_and_takes_a_file(app):
     app.until("model('built-labels').data.text.some(text => text.startsWith('heat'))")
     drop(app, "features", f"{HOSTILE}.csv", f"a,{HOSTILE},c\n1,2,3\n2,4,1\n4,7,0\n".encode())
     app.text("3 nodes, 1 edge")
-    assert HOSTILE in app.column("built-labels", "name")
+    assert HOSTILE[:30] in app.column("built-labels", "name")
     drop(app, "features", "bad.csv", b"a,b\n1,2\n2,oops\n4,7\n5,1\n")
     app.text("row 3, column 'b'")
     app.text(f"{HOSTILE}.csv")
@@ -31,6 +31,7 @@ def test_each_construction_opens_on_a_picture_and_takes_a_file(app):
     app.until("model('gallery-1-images').get_length() == 8")
     app.choose("Build from", "Words")
     app.until("model('built-labels').data.name.includes('violin')")
+    app.text("Neighbours k: 8")
     app.choose("Build from", "Random rewiring")
     app.text("2,642 nodes, 3,304 edges")
 

@@ -37,7 +37,7 @@ if (cb_obj.event_name != 'pan' || Date.now() - (line.sent ?? 0) > 500) {
 
 def side_markers(n_nodes: int) -> tuple[str, ...]:
     """A shape for each side. In a crowd, nodes in no instance shrink to dots."""
-    return "diamond", "circle", "square", "x" if n_nodes < 300 else "dot"
+    return "diamond", "circle", "square", "plus" if n_nodes < 300 else "dot"
 
 
 def motif_icon(motif: Motif) -> str:

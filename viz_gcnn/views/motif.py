@@ -159,7 +159,7 @@ def _caption(left: Text, right: Text, *, result: Comparison, size: int) -> None:
     right.say(
         "<b>Weighted by {}</b>: thicker edges lie in more instances.<br>"
         + cluster
-        + "; {:,} shared.",
+        + ". In both clusters: {:,}.",
         found.motif.name,
         counted(size, "node"),
         found.sweep.profile[size - 1],

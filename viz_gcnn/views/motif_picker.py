@@ -10,7 +10,7 @@ from viz_gcnn.plots.colours import BLUE
 from viz_gcnn.plots.motif import motif_icon
 
 _STYLE = f"""
-div {{ display: grid; grid-template-columns: repeat(4, 1fr); gap: 4px }}
+div {{ display: grid; grid-template-columns: repeat(4, 1fr); gap: 4px; width: 254px }}
 button {{
   padding: 5px 0 2px; border: 1px solid #8a909966; border-radius: 4px; cursor: pointer;
   background: none; color: inherit; font: inherit; font-size: 12px; line-height: 1.25;

@@ -29,11 +29,14 @@ def gaussian_weights(distances: ArrayLike, sigma: float | None = None) -> Floats
     array([1.    , 0.3679, 0.0183, 0.    ])
     """
     lengths = np.asarray(distances, dtype=np.float64)
-    if bad := int((~(np.isfinite(lengths) & (lengths >= 0))).sum()):
+    if not 0 <= lengths.min(initial=0) <= lengths.max(initial=0) < math.inf:
+        bad = int((~(np.isfinite(lengths) & (lengths >= 0))).sum())
         raise InputError(f"Found {counted(bad, 'negative, missing or infinite distance')}.")
     width = mean_width(lengths) if sigma is None else check_positive("sigma", sigma)
     with np.errstate(over="ignore"):
-        return np.asarray(np.maximum(np.exp(-((lengths / width) ** 2)), MIN_WEIGHT))
+        weights = np.atleast_1d(lengths / width)
+        np.negative(np.square(weights, out=weights), out=weights)
+    return np.asarray(np.maximum(np.exp(weights, out=weights), MIN_WEIGHT, out=weights))
 
 
 def mean_width(distances: Floats) -> float:
@@ -57,7 +60,7 @@ def usable_k(k: int, n_points: int) -> int:
 
 def gaussian_graph(distances: sparse.csr_array, sigma: float, **fields: Any) -> Graph:
     """The graph with an edge wherever a distance is stored, in either direction."""
-    distances.data = gaussian_weights(distances.data, sigma)
+    distances.data = gaussian_weights(distances.data, sigma)  # a new array, safe to sort
     distances.sort_indices()
     weights = distances.maximum(distances.T.tocsr())
     check_size(weights.shape[0], weights.nnz // 2)
@@ -97,7 +100,7 @@ class Neighbours:
             said.append(f"The neighbours are approximate: recall {self.recall:.1%} on a sample.")
         indices, distances = self.indices[:, :k], self.distances[:, :k]
         starts = np.arange(n + 1, dtype=np.int32) * indices.shape[1]
-        arcs = sparse.csr_array((distances.flatten(), indices.flatten(), starts), shape=(n, n))
+        arcs = sparse.csr_array((distances.ravel(), indices.flatten(), starts), shape=(n, n))
         width = self.sigma(k) if sigma is None else sigma
         named = {"title": f"{indices.shape[1]}-NN graph", "notices": said}
         return gaussian_graph(arcs, width, **named | fields)

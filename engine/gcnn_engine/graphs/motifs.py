@@ -124,14 +124,17 @@ def _three_node(codes: sparse.csr_array, motif: Motif) -> sparse.csr_array:
     A motif with an unlinked pair has too many instances to visit. So each edge is first credited as
     if none of the edges that it meets closed a triangle, and the triangles then correct that.
     """
-    table, forward = motif.table(), _forward(codes)
+    table = motif.table()
     at_i, at_j = table[:, :, 0], table[:, 0, :]
     gain = table - at_i[:, :, None] - at_j[:, None, :]
     a, b, c = np.indices(table.shape)
     gains = [gain[a, b, c], gain[b, a, _REVERSE[c]], gain[c, _REVERSE[a], _REVERSE[b]]]
     if not at_i.any():
+        # Only edges of the kinds that the motif has can be in an instance.
+        forward = _forward(_with(codes, codes.data * table.any(axis=(1, 2))[codes.data]))
         return _with(forward, _triangles(forward, np.stack(gains, axis=-1))[0])
 
+    forward = _forward(codes)
     first, second = map(int, np.argwhere(at_i)[0])
     ends = _unlinked(codes, _only(codes, first), _only(codes, second), motif)
     weights = _triangles(forward, np.stack(gains, axis=-1))[0]

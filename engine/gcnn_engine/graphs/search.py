@@ -70,7 +70,9 @@ def _by_tree(vectors: Floats, k: int) -> tuple[Ints, Floats]:
     n = len(vectors)
     report(_STAGE, 0)
     # Stored and queried in a tree's own order, close points are close in memory too.
-    order = KDTree(vectors, balanced_tree=False, compact_nodes=False).indices.astype(np.int32)
+    order = KDTree(vectors, leafsize=256, compact_nodes=False, balanced_tree=False).indices.astype(
+        np.int32
+    )
     tree = KDTree(vectors[order], balanced_tree=False)
     nearest, chords = np.empty((n, k), dtype=np.int32), np.empty((n, k))
     for start in range(0, n, _TREE_BATCH):
@@ -78,8 +80,8 @@ def _by_tree(vectors: Floats, k: int) -> tuple[Ints, Floats]:
         rows = np.arange(start, min(start + _TREE_BATCH, n))
         lengths, found = tree.query(tree.data[rows], k + 1, workers=-1 if n > 5_000 else 1)
         # Among copies a point need not come first in its own list. Swap it there.
-        own = (found == rows[:, None]).argmax(axis=1)
-        found[rows - start, own] = found[:, 0]
+        late = np.flatnonzero(found[:, 0] != rows)
+        found[late, (found[late] == rows[late, None]).argmax(axis=1)] = found[late, 0]
         nearest[order[rows]], chords[order[rows]] = order[found[:, 1:]], lengths[:, 1:]
     return nearest, chords
 
@@ -92,6 +94,7 @@ def squared_blocks(vectors: Floats) -> Iterator[tuple[int, int, Floats]]:
     n = len(vectors)
     # That sum cancels badly far from the origin. A median is not dragged away by an outlier.
     centred = vectors - np.median(vectors[:: max(1, n // 200)], axis=0)
+    centred = centred.compress(centred.any(axis=0), axis=1)  # such as an image's blank border
     squares, ones = np.einsum("ij,ij->i", centred, centred), np.ones(n)
     right = np.column_stack([-2 * centred, ones, squares])
     for row in range(0, n, _BLOCK):

@@ -42,14 +42,14 @@ class Settings(TabState):
     """Everything that a recipe can depend on."""
 
     construction = param.Selector(objects=CONSTRUCTIONS)
-    k = param.Integer(8, bounds=(1, MAX_K))
-    sigma = param.Number(1.0, bounds=(0.1, 4), step=0.05, doc="σ, as a multiple of its default.")
+    k = param.Integer(8, bounds=(1, MAX_K), doc="How many others each node chooses.")
+    sigma = param.Number(1.0, bounds=(0.1, 4), step=0.05, doc="A small σ weakens long edges.")
     radius = param.Number(1.2, bounds=(0.1, 5), step=0.05, doc="In mean 8th-neighbour distances.")
     metric = param.Selector(objects={"Euclidean": "euclidean", "Cosine": "cosine"})
-    approximate = param.Boolean(False)
+    approximate = param.Boolean(False, doc="Pays for over 100,000 points in many dimensions.")
     measure = param.Selector(objects={"Correlation": "correlation", "Covariance": "covariance"})
     threshold = param.Number(0.0, bounds=(0, 1), step=0.02, doc="If above 0, it replaces k.")
-    absolute = param.Boolean(False)
+    absolute = param.Boolean(False, doc="Count a negative similarity by its size.")
     n_images = param.Integer(8000, bounds=(10, 8000), step=10)
     nodes = param.Selector(objects=_NODES)
     n_nodes = param.Integer(400, bounds=(10, 10_000))

@@ -118,8 +118,8 @@ class Recipes:
         story = {
             "grid": "Every pixel is a node, and the picture is a signal on them.",
             "subsample": "Random pixels form no grid, so an ordinary convolution cannot use them.",
-            "superpixels": "Regions of like colour, joined where they touch, hold their mean colour.",
-            "sphere": "The picture lies on top of a sphere, drawn unwrapped: the rim is its bottom.",
+            "superpixels": "Regions of like colour, joined where they touch, with their means.",
+            "sphere": "The picture lies on a sphere, drawn unwrapped: the rim is its far pole.",
         }[s.nodes]
         shown = ["red", "green", "blue"] if picture.ndim == 3 else "brightness"
         caption = f"The picture, {picture.shape[1]}×{picture.shape[0]} pixels"
@@ -139,11 +139,11 @@ class Recipes:
     def rewire(self, s: Any) -> Built:
         graph = rewire(s.base, s.share, seed=s.seed)
         before, after = (ge.hop_distances(each, s.node) for each in (s.base, graph))
+        now, then = (hops[hops >= 0].mean() for hops in (after, before))
         story = (
-            f"The working graph with {s.share:.0%} of its edges moved at random. Within 5 hops, the "
-            f"selected node now reaches {((after >= 0) & (after <= 5)).sum():,} nodes, against "
-            f"{((before >= 0) & (before <= 5)).sum():,} before. If a network does as well on this, "
-            "the graph was not helping."
+            f"The working graph with {s.share:.0%} of its edges moved at random. The nodes that "
+            f"the selected one reaches are now {now:.1f} hops away on average, against {then:.1f} "
+            "before. If a network does as well on this graph, the real one was not helping."
         )
         return Built(graph, s.xy, story, ("hops", np.where(after < 0, np.nan, after)))
 
