@@ -59,3 +59,7 @@ def test_rewiring_starts_from_the_original_each_time():
     state.use()
     state.share = 0
     assert (state.built.graph.weights != original.weights).nnz == 0
+
+
+def test_settings_given_to_the_view_are_kept_in_any_order():
+    assert ConstructView("karate", k=3, construction="words").k == 3

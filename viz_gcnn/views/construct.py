@@ -49,7 +49,7 @@ class ConstructView(View):
         state, fields = self.state, self._fields()
         main, more = (pn.Column(sizing_mode="stretch_width") for _ in range(2))
         folded = widgets.folded("More settings", more)
-        wide = {"sizing_mode": "stretch_width", "margin": (6, 8)}
+        wide: dict[str, Any] = {"sizing_mode": "stretch_width", "margin": (6, 8)}
         use = widgets.button("Use this graph in every tab", state.use, variant="contained", **wide)
         edges = widgets.download("Edges as CSV", "edges.csv", lambda: edge_csv(state.built.graph))
 

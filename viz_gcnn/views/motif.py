@@ -14,7 +14,7 @@ from viz_gcnn.views.base import View
 from viz_gcnn.views.motif_picker import MotifPicker
 from viz_gcnn.views.widgets import Text
 
-_WIDE = {"sizing_mode": "stretch_width", "margin": (4, 8)}
+_WIDE: dict[str, Any] = {"sizing_mode": "stretch_width", "margin": (4, 8)}
 
 
 class MotifView(View):
@@ -28,7 +28,7 @@ class MotifView(View):
         return widgets.dashboard(controls, widgets.stack(self._graphs(), *self._profile()))
 
     def _picker(self) -> Any:
-        picker = MotifPicker(sizing_mode="stretch_width", margin=(2, 8))
+        picker = MotifPicker(margin=(2, 8))  # type: ignore[no-untyped-call]
         picker.on_msg(lambda event: setattr(self.state, "motif", event.data))
 
         def update() -> None:

@@ -2,8 +2,8 @@
 
 from typing import ClassVar
 
+import panel as pn
 import param
-from panel.custom import JSComponent
 
 from gcnn_engine.graphs.motif_types import MOTIFS
 from viz_gcnn.plots.colours import BLUE
@@ -23,7 +23,7 @@ small {{ display: block; font-size: 10.5px; opacity: 0.75 }}
 """
 
 
-class MotifPicker(JSComponent):  # type: ignore[misc]
+class MotifPicker(pn.custom.JSComponent):
     """Sends the name of the motif that is clicked. Each tile shows its count, if known."""
 
     tiles = param.List([(m.name, m.description, motif_icon(m)) for m in MOTIFS.values()])

@@ -64,4 +64,4 @@ def _recall(vectors: Floats, chords: Floats, rng: np.random.Generator) -> float:
         exact = squares[rows, None] + squares - 2 * vectors[rows] @ vectors.T
         limit = np.partition(exact, k, axis=1)[:, k] + 1e-12 * squares[rows]
         hits += int((chords[rows] ** 2 <= limit[:, None] * (1 + 1e-9)).sum())
-    return hits / (len(sample) * k)
+    return float(hits / (len(sample) * k))

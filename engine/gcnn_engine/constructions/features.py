@@ -72,7 +72,7 @@ def feature_graph(
     notices = tuple(fields.pop("notices", ()))
     if constant.any():
         notices += (f"Left {counted(int(constant.sum()), 'constant feature')} without edges.",)
-    defaults = {"title": f"{measure.capitalize()} graph", "attributes": attributes}
+    defaults: dict[str, Any] = {"title": f"{measure.capitalize()} graph", "attributes": attributes}
     return Graph(chosen.maximum(chosen.T.tocsr()), notices=notices, **defaults | fields)
 
 

@@ -53,13 +53,13 @@ def read_image(source: Source, longest: int | None = None) -> Floats:
 
     It is shrunk, if need be, until no side has more than ``longest`` pixels.
     """
-    from PIL import Image, ImageOps
+    from PIL import Image, ImageOps, UnidentifiedImageError
 
     file = load(source)
     with parsing(file, "a picture"):
         try:
             opened = Image.open(io.BytesIO(file.data), formats=_FORMATS)
-        except Image.UnidentifiedImageError:
+        except UnidentifiedImageError:
             raise InputError(f"{file.name} is not a picture ({', '.join(_FORMATS)}).") from None
         if opened.width * opened.height > MAX_PIXELS:
             raise InputError(f"{file.name} has more than the limit of {MAX_PIXELS:,} pixels.")
@@ -178,7 +178,7 @@ def _superpixels(pixels: Floats, count: int) -> tuple[Graph, sparse.csr_array]:
         other[one != other],
         n_nodes=len(sizes),
         undirected=True,
-        positions=matrix @ _centres(np.arange(flat.size), *labels.shape),
+        positions=matrix @ _centres(np.arange(flat.size), len(labels), labels.shape[1]),
         title=f"{len(sizes):,} superpixels",
     )
     return replace(graph, notices=()), matrix

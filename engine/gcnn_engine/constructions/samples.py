@@ -21,7 +21,7 @@ def two_moons(n_points: int = 400, seed: int = 0) -> Floats:
     rng = np.random.default_rng(seed)
     side = np.arange(n_points) % 2 * 2 - 1
     arc = side * (np.exp(1j * np.pi * rng.random(n_points)) - 0.5 - 0.25j)
-    return np.column_stack([arc.real, arc.imag]) + rng.normal(0, 0.07, (n_points, 2))
+    return np.asarray(rng.normal(np.column_stack([arc.real, arc.imag]), 0.07))
 
 
 def topic_texts(n_texts: int = 1200, seed: int = 0) -> list[str]:

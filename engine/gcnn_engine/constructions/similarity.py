@@ -21,7 +21,7 @@ def strips(
     for start in range(0, n, height):
         report("Comparing every pair", start / n)
         strip = vectors[start : start + height] @ others
-        strip = strip.toarray() if sparse.issparse(strip) else strip
+        strip = strip if isinstance(strip, np.ndarray) else strip.toarray()
         if absolute:
             np.abs(strip, out=strip)
         np.fill_diagonal(strip[:, start:], -np.inf)

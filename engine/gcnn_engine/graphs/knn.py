@@ -64,13 +64,13 @@ def gaussian_graph(distances: sparse.csr_array, sigma: float, **fields: Any) -> 
     distances.sort_indices()
     weights = distances.maximum(distances.T.tocsr())
     check_size(weights.shape[0], weights.nnz // 2)
-    notices = tuple(fields.get("notices", ()))
+    notices = tuple(fields.pop("notices", ()))
     if faint := int((weights.data == MIN_WEIGHT).sum()) // 2:
         notices += (
             f"Raised the weight of {counted(faint, 'edge')} far longer than σ = {sigma:.3g} "
             f"to {MIN_WEIGHT:g}, so that rounding cannot remove any.",
         )
-    return Graph(weights, **fields | {"notices": notices})
+    return Graph(weights, notices=notices, **fields)
 
 
 @dataclass(frozen=True, eq=False)

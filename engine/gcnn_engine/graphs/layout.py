@@ -104,8 +104,8 @@ def _multilevel(
     if groups.max() < 20:  # small already, or so like a star that merging leaves no shape
         z = _pivot_scaling(springs, rng)
     else:
-        z = _multilevel(_contract(springs, groups), np.bincount(groups, charges), rng, n_total)
-        z = z[groups]
+        merged = np.bincount(groups, charges).astype(np.float64)
+        z = _multilevel(_contract(springs, groups), merged, rng, n_total)[groups]
         for _ in range(2):
             z = (z + springs @ z / springs.sum(axis=1)) / 2
     # Nodes with the same neighbours coincide so far, and would feel the same force for ever.
@@ -131,7 +131,7 @@ def _rows(matrix: sparse.csr_array) -> Ints:
 def _lengths(springs: sparse.csr_array, z: Plane) -> Floats:
     gaps = z[springs.indices]
     gaps -= z[_rows(springs)]
-    return np.abs(gaps)
+    return np.asarray(np.abs(gaps))
 
 
 def _merge(springs: sparse.csr_array, charges: Floats, rng: np.random.Generator) -> Ints:
@@ -211,4 +211,4 @@ def _pack(z: Plane, starts: Ints) -> Plane:
         top = (depth[end] - depth[done] if done == 0 else limit) / 2
         centres[column] = x + width / 2 + 1j * (top - y)
         x, done = x + width, end
-    return z + np.repeat(centres - (left + right) / 2 - 0.5j * (low + high), sizes)
+    return np.asarray(z + np.repeat(centres - (left + right) / 2 - 0.5j * (low + high), sizes))

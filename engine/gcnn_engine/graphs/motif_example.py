@@ -26,10 +26,12 @@ def motif_example() -> Graph:
     places = {f"{w}{i}": c + spoke for w, c in centres.items() for i, spoke in enumerate(spokes)}
     places |= {"E": 0.5 + 3.1j, "F": 0.5 - 3.1j}
 
-    arcs = [(w + tail, w + head) for w in centres for tail, head in _WHEEL.split()]
-    arcs += [(w + tail, v + head) for w, v in ("AC", "BD") for tail, head in _DOWN.split()]
+    arcs = [(w + tail, w + head) for w in centres for tail, head in map(tuple, _WHEEL.split())]
+    arcs += [
+        (w + tail, v + head) for w, v in ("AC", "BD") for tail, head in map(tuple, _DOWN.split())
+    ]
     for w, v in ("AB", "CD"):
-        for tail, head in _ACROSS.split():
+        for tail, head in map(tuple, _ACROSS.split()):
             arcs.append((v + tail, w + head) if tail == "4" else (w + tail, v + head))
     arcs += [(arc.split(">")[0], arc.split(">")[1]) for arc in _OTHERS.split()]
 

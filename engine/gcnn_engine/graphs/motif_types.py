@@ -21,7 +21,7 @@ class Motif:
 
     @property
     def arcs(self) -> list[tuple[int, int]]:
-        return [("abcd".index(tail), "abcd".index(head)) for tail, head in self.pattern.split()]
+        return [("abcd".index(arc[0]), "abcd".index(arc[1])) for arc in self.pattern.split()]
 
     @property
     def n_nodes(self) -> int:

@@ -131,7 +131,8 @@ def _three_node(codes: sparse.csr_array, motif: Motif) -> sparse.csr_array:
     gains = [gain[a, b, c], gain[b, a, _REVERSE[c]], gain[c, _REVERSE[a], _REVERSE[b]]]
     if not at_i.any():
         # Only edges of the kinds that the motif has can be in an instance.
-        forward = _forward(_with(codes, codes.data * table.any(axis=(1, 2))[codes.data]))
+        kinds = table.max(axis=(1, 2)).astype(np.int8)
+        forward = _forward(_with(codes, codes.data * kinds[codes.data]))
         return _with(forward, _triangles(forward, np.stack(gains, axis=-1))[0])
 
     forward = _forward(codes)

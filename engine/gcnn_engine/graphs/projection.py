@@ -48,7 +48,7 @@ def solid_view(points: Floats) -> Floats:
         flat, behind = points[:, kept], centred[:, depth]
     if _distinct(flat) < 0.75 * _distinct(points):
         return np.asarray(flat + behind[:, None] * [0.37, 0.23])
-    return flat
+    return np.asarray(flat)
 
 
 def _distinct(points: Floats) -> int:

@@ -83,4 +83,4 @@ def _conductances(graph: Graph, order: Ints) -> Floats:
     # Sums run from the lighter end, where a heavy side's rounding cannot swamp them.
     cut, volume = steps.cumsum(axis=1)[:, :-1]
     back, rest = steps[:, ::-1].cumsum(axis=1)[:, -2::-1]
-    return np.clip(np.where(volume <= rest, cut / volume, -back / rest), 0, 1)
+    return np.asarray(np.where(volume <= rest, cut / volume, -back / rest).clip(0, 1))

@@ -41,20 +41,24 @@ _VECTORS = {
 class Settings(TabState):
     """Everything that a recipe can depend on."""
 
-    construction = param.Selector(objects=CONSTRUCTIONS)
+    construction: param.Selector[Any] = param.Selector(objects=CONSTRUCTIONS)
     k = param.Integer(8, bounds=(1, MAX_K), doc="How many others each node chooses.")
     sigma = param.Number(1.0, bounds=(0.1, 4), step=0.05, doc="A small σ weakens long edges.")
     radius = param.Number(1.2, bounds=(0.1, 5), step=0.05, doc="In mean 8th-neighbour distances.")
-    metric = param.Selector(objects={"Euclidean": "euclidean", "Cosine": "cosine"})
+    metric: param.Selector[Any] = param.Selector(
+        objects={"Euclidean": "euclidean", "Cosine": "cosine"}
+    )
     approximate = param.Boolean(False, doc="Pays for over 100,000 points in many dimensions.")
-    measure = param.Selector(objects={"Correlation": "correlation", "Covariance": "covariance"})
+    measure: param.Selector[Any] = param.Selector(
+        objects={"Correlation": "correlation", "Covariance": "covariance"}
+    )
     threshold = param.Number(0.0, bounds=(0, 1), step=0.02, doc="If above 0, it replaces k.")
     absolute = param.Boolean(False, doc="Count a negative similarity by its size.")
     n_images = param.Integer(8000, bounds=(10, 8000), step=10)
-    nodes = param.Selector(objects=_NODES)
+    nodes: param.Selector[Any] = param.Selector(objects=_NODES)
     n_nodes = param.Integer(400, bounds=(10, 10_000))
     side = param.Integer(80, bounds=(8, 1000), doc="A picture is shrunk to this many pixels.")
-    vectors = param.Selector(objects=_VECTORS)
+    vectors: param.Selector[Any] = param.Selector(objects=_VECTORS)
     n_words = param.Integer(300, bounds=(10, 20_000), step=10)
     share = param.Number(0.05, bounds=(0, 1), step=0.01)
     seed = param.Integer(0, bounds=(0, 2**31))
@@ -108,10 +112,14 @@ class ConstructState(Settings):
             self.take(slot, dropped.file, **dict(dropped.answers) | answers)
 
     def _start_afresh(self, *events: Any) -> None:
-        changed = {event.name for event in events}
-        k = _FIRST_K.get(self.construction, self.k) if "construction" in changed else self.k
-        count = DEFAULT_NODES.get(self.nodes, self.n_nodes) if "nodes" in changed else self.n_nodes
-        self.param.update(k=k, n_nodes=count)
+        """Each construction starts from settings that suit it, unless the constructor gave any."""
+        changed, firsts = {event.name for event in events}, {}
+        if "construction" in changed and self.construction in _FIRST_K:
+            firsts["k"] = _FIRST_K[self.construction]
+        if "nodes" in changed and self.nodes in DEFAULT_NODES:
+            firsts["n_nodes"] = DEFAULT_NODES[self.nodes]
+        given = [name for name in firsts if getattr(self, name) != self.param[name].default]
+        self.param.update({k: v for k, v in firsts.items() if self.built or k not in given})
 
     def _update(self) -> None:
         workspace, values = self.workspace, {name: getattr(self, name) for name in _SETTINGS}
