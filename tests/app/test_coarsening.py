@@ -3,6 +3,7 @@
 import html
 import io
 import re
+import threading
 from dataclasses import replace
 
 import numpy as np
@@ -131,7 +132,7 @@ def test_the_download_has_the_users_names():
 def test_each_outcome_gets_its_sentence():
     weights = np.pad(star(3).weights.toarray(), (0, 1))
     graph = ge.as_graph(weights, names=["hub", "a", "b", "<i>c</i>", "alone"])
-    shown = Shown(graph, levels=1, method="two-hop", visit={0: [0, 2, 3, 4]})
+    shown = Shown(graph, visit={0: [0, 2, 3, 4]}, levels=1, method="two-hop")
     for decision, words in enumerate(
         [
             "pairs with a, the first of 3 free neighbours that tie for the best score (score 1.33)",
@@ -231,3 +232,19 @@ def test_large_public_graphs(data_dir, name):
     assert len(shown.data("tree-nodes")["x"]) < 100
     shown.view.mode = "leak"
     assert f"of {shown.view.tree.graphs[2].n_nodes:,} windows" in shown.text
+
+
+def test_cancelled_work_leaves_the_old_tree_and_can_be_taken_up_again(monkeypatch):
+    state, gate = state_of("karate"), threading.Event()
+    old, jobs, coarsen = state.tree, state.workspace.jobs, ge.coarsen
+    jobs.current_page = lambda: lambda function: None
+    monkeypatch.setattr(ge, "coarsen", lambda *a, **k: gate.wait() and coarsen(*a, **k))
+    state.workspace.method = "two-hop"
+    assert jobs.status == "Coarsening"
+    jobs.cancel()
+    gate.set()
+    state.step()
+    assert (state.stale, state.moment.tree, state.level) == (True, old, 1)
+    state.coarsen()
+    jobs.wait()
+    assert (state.stale, state.moment.tree.method) == (False, "two-hop")

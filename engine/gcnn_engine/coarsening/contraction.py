@@ -58,7 +58,8 @@ def contract(level: Level, partners: Ints) -> tuple[Ints, Level]:
 
     groups = parents.astype(np.intp)
     sizes, inner, degrees = (
-        np.bincount(groups, values) for values in (level.sizes, level.inner, level.degrees)
+        np.bincount(groups, values).astype(float, copy=False)
+        for values in (level.sizes, level.inner, level.degrees)
     )
     positions = None if graph.positions is None else average(graph.positions, groups, level.sizes)
     coarse = Graph(weights, positions=positions, geographic=graph.geographic, title="Coarse graph")
@@ -114,7 +115,7 @@ def _contract(
                 keys[length], values[length] = labels[np.uint32(indices[entry])] + side, data[entry]
                 length += one
         if length > _SHORT_ROW:
-            _radix_order(keys, length, ranked, spare)
+            _radix_order(keys, int(length), ranked, spare)
         else:
             for lane in range(np.uint64(LANES)):
                 keys[length + lane] = _LAST_KEY

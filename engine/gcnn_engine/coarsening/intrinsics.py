@@ -6,7 +6,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-ir: Any = cgutils.ir  # type: ignore[attr-defined]
+ir: Any = cgutils.ir
 
 #: How many keys `count_below` compares at once.
 LANES = 32

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import linalg, sparse
+from scipy.sparse import csgraph
 
 from gcnn_engine.arrays import Floats, Ints
 from gcnn_engine.coarsening.contraction import Level, contract
@@ -63,11 +64,14 @@ def lowest_eigenpairs(
     vectors = np.zeros((graph.n_nodes, k))
     if not k:
         return np.zeros(0), vectors
-    linked = np.flatnonzero(graph.neighbour_counts)
-    weights = graph.weights if len(linked) == graph.n_nodes else graph.weights[linked][:, linked]
+    # With neighbours close together in memory, the products below take half the time.
+    linked = csgraph.reverse_cuthill_mckee(graph.weights, symmetric_mode=True)
+    linked = linked[graph.neighbour_counts[linked] > 0]
+    weights = graph.weights[linked][:, linked].sorted_indices()
     masses = np.ones(len(linked)) if mass is None else np.asarray(mass, dtype=float)[linked]
     unit, heaviest = weights.data.max(), masses.max()
-    grid = _grids(Level.finest(Graph(weights / unit)))
+    weights.data /= unit
+    grid = _grids(Level.finest(Graph(weights)))
     values, found = _solve(grid, masses / heaviest, k, tolerance)
     vectors[linked] = found[:, :k] / np.sqrt(heaviest)
     return values[:k] * (unit / heaviest), vectors
@@ -127,9 +131,10 @@ def _solve(grid: _Grid, masses: Floats, k: int, tolerance: float) -> tuple[Float
         values, vectors = linalg.eigh(matrix.toarray(), np.diag(masses), subset_by_index=span)
         return np.maximum(values, 0), vectors
     # A coarse level's answer would be a quicker start, but can lack a mode altogether.
-    noise = np.random.default_rng(0).standard_normal((graph.n_nodes, width))
     vectors = images = np.zeros((graph.n_nodes, 0))
-    values, fresh = np.zeros(0), grid.cycle(mass * basis(noise, vectors))
+    values = np.zeros(0)
+    fresh: Floats = np.random.default_rng(0).standard_normal((graph.n_nodes, width))
+    fresh = grid.cycle(mass * basis(fresh, vectors))
     for _ in range(_MOST_STEPS):
         report("Finding the smoothest eigenvectors")
         fresh = basis(fresh, vectors)
@@ -142,13 +147,14 @@ def _solve(grid: _Grid, masses: Floats, k: int, tolerance: float) -> tuple[Float
             mix[: len(previous), :width],
             mix[len(previous) :, :width],
         )
-        stride = fresh @ new
-        vectors, images = vectors @ old + stride, images @ old + moved @ new
+        fresh = fresh @ new
+        vectors, images = vectors @ old + fresh, images @ old + moved @ new
+        del moved  # the largest array, which the cycle does not need
         # The steps shrink geometrically, so the error left is a few times the last of them.
         if (
             len(previous) >= k
             and (previous[:k] - values[:k] <= tolerance / 10 * values[:k] + 1e-16).all()
         ):
             break
-        fresh = np.hstack([grid.cycle(images - mass * vectors * values), stride])
+        fresh = np.hstack([grid.cycle(images - mass * vectors * values), fresh])
     return np.maximum(values, 0), vectors

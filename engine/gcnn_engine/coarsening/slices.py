@@ -95,4 +95,4 @@ def arranged(
     matrix = np.bincount(flat, rows.data, size * (size + 1)).reshape(size, size + 1)[:, :size]
     strip = np.full(size, -np.inf)
     np.maximum.at(strip, cells[nodes], signal[nodes])
-    return matrix, np.where(np.isfinite(strip), strip, np.nan)
+    return matrix.astype(float), np.where(np.isfinite(strip), strip, np.nan)

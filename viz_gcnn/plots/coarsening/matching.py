@@ -82,7 +82,8 @@ class MatchingCanvas:
     def show_decision(self, decision: Decision | None) -> None:
         """Mark the visited node, its candidates and its choice."""
         xy = self.canvas.xy
-        path = offered = scores = np.empty(0, dtype=np.int64)
+        path: Ints = np.empty(0, dtype=np.int64)
+        offered, scores = path, xy[:0, 0]
         if decision is not None:
             steps = (decision.node, decision.via, decision.partner)
             path = np.array([node for node in steps if node is not None])

@@ -15,7 +15,7 @@ from viz_gcnn.plots.colours import BLUE, GREY, SELECTED, Scale
 
 #: Past this many slots, windows are too thin to draw or to point at.
 MAX_WINDOWED = 1024
-_NO_VALUE = f"{COLOURS[FAKE]}55"
+_NO_VALUE = f"{COLOURS[FAKE]}99"
 _HEAVY = interp_palette(("#8cc3ea", BLUE, "#1668a6"), 64)
 
 # Light up the window under the pointer in both orders: its members, and the one that won.

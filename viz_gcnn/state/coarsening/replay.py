@@ -18,7 +18,7 @@ from viz_gcnn.state.workspace import Workspace
 
 MAX_EDITED_NODES = 20_000
 #: How many levels above its lowest the tree shows, and how many slots wide it is.
-_TREE_DEPTH, _TREE_WIDTH = 4, 48
+_TREE_DEPTH, TREE_WIDTH = 4, 48
 _FIGURE_LEVELS = 2
 #: A graph with more nodes opens on a close-up.
 _MAX_WHOLE = 1000
@@ -65,7 +65,7 @@ class Moment:
     def stretch(self) -> Stretch:
         """The part of the tree to show: round the anchor, and reaching above the present level."""
         high = min(max(self.level + 1, _TREE_DEPTH), self.tree.levels)
-        return Stretch.around(self.tree, self.anchor, max(high - _TREE_DEPTH, 0), high, _TREE_WIDTH)
+        return Stretch.around(self.tree, self.anchor, max(high - _TREE_DEPTH, 0), high, TREE_WIDTH)
 
     def members(self) -> Ints:
         """The nodes of level 0 that make up the selection, as it is seen on the present level."""
@@ -97,9 +97,9 @@ class ReplayState(TabState):
         doc="A click joins the selected node to the clicked one, or parts them. Every tab follows.",
     )
 
-    hierarchy = param.ClassSelector(class_=Hierarchy, doc="The result of coarsening.")
-    tree = param.ClassSelector(class_=Tree, doc="Its tree.")
-    moment = param.ClassSelector(class_=Moment, doc="What is in sight of it.")
+    hierarchy: Any = param.ClassSelector(class_=Hierarchy, doc="The result of coarsening.")
+    tree: Any = param.ClassSelector(class_=Tree, doc="Its tree.")
+    moment: Any = param.ClassSelector(class_=Moment, doc="What is in sight of it.")
     stale = param.Boolean(False, doc="Whether the tree is still that of earlier settings.")
 
     def __init__(self, workspace: Workspace, **settings: Any) -> None:
@@ -113,7 +113,7 @@ class ReplayState(TabState):
         # The chosen nodes of level 1 and above mean nothing in another hierarchy.
         workspace.param.watch(self._forget_visits, ["graph", "method"])
         own.watch(self._forget_visits, "seed")
-        own.watch(lambda event: event.new and self.go(0), "editing")
+        own.watch(lambda event: self.go(0) if event.new else None, "editing")
         self.follow(self.coarsen, shared.graph, shared.levels, shared.method, own.seed, own.visit)
         self.follow(self._refresh, shared.node, own.level, own.decision, own.selected_level)
 
@@ -163,10 +163,14 @@ class ReplayState(TabState):
 
     def select(self, level: int, node: int) -> None:
         """Select a node of any level. The workspace's node becomes one of its members."""
-        if self.ready and node >= 0:
-            if self.tree.lineage(self.workspace.node)[level] != node:
-                self.workspace.node = int(self.tree.members(level, node)[0])
+        if not self.ready or node < 0:
+            return
+        if self.tree.lineage(self.workspace.node)[level] == node:
             self.selected_level = level
+        else:
+            with param.parameterized.discard_events(self):  # so that the page is drawn once
+                self.selected_level = level
+            self.workspace.node = int(self.tree.members(level, node)[0])
 
     def click(self, node: int) -> None:
         """Answer a click on a node of the level in sight."""
@@ -247,8 +251,10 @@ class ReplayState(TabState):
         )
 
     def _forget_visits(self, *_: object) -> None:
-        with param.parameterized.discard_events(self):
-            self.visit = {}
+        if self.tree is not None and self.visit:  # until then, the settings are still being given
+            with param.parameterized.discard_events(self):
+                self.visit = {}
+            self.workspace.tree = None
 
     def _suit_graph(self, *_: object) -> None:
         """Start afresh on other nodes; keep the place if only the edges have changed."""

@@ -11,7 +11,7 @@ import gcnn_engine as ge
 from gcnn_engine.arrays import Floats, Ints
 from gcnn_engine.coarsening import METHODS, Tree
 from gcnn_engine.coarsening.kron import Kron, kron_reduce
-from gcnn_engine.coarsening.pooling import Pooled, pool
+from gcnn_engine.coarsening.pooling import Pooled, Reduce, pool
 from gcnn_engine.coarsening.quality import quality
 from gcnn_engine.coarsening.receptive import entry_depths, graph_layers
 from gcnn_engine.graphs.signals import IMPULSE
@@ -64,24 +64,28 @@ class Fields:
 
 
 class CoarseningState(ReplayState):
-    mode = param.Selector(objects=MODES, doc="Which side of coarsening to look at.")
-    reduce = param.Selector(
+    mode: param.Selector[str] = param.Selector(
+        objects=MODES, doc="Which side of coarsening to look at."
+    )
+    reduce: param.Selector[Reduce] = param.Selector(
         objects={"Max": "max", "Mean": "mean"},
         doc="A cluster takes the largest of its members' values, or their mean.",
     )
     window = param.Integer(2, bounds=(1, None), doc="Levels in a pooling window: 2 is P4.")
     bias = param.Number(0.1, doc="What is added to the response; a fake node gets it too.")
-    gain = param.Selector(
+    gain: param.Selector[int] = param.Selector(
         objects={"−x": -1, "+x": 1},
         doc="The filter's response to the signal x, before the bias and the ReLU.",
     )
-    rival = param.Selector(default="variation", objects=RIVALS, doc="The method to compare with.")
+    rival: param.Selector[str] = param.Selector(
+        default="variation", objects=RIVALS, doc="The method to compare with."
+    )
     rival_seed = param.Integer(0, bounds=(0, None), doc="The seed of the method to compare with.")
-    shown = param.Selector(
+    shown: param.Selector[str] = param.Selector(
         objects={"What is lost": "error", "What is kept": "restored", "The coarse graph": "graph"},
         doc="The error after pooling and unpooling, the signal after both, or the pooled signal.",
     )
-    span = param.Selector(
+    span: param.Selector[int] = param.Selector(
         objects={"64 slots": 64, "256 slots": 256, "Everything": 0},
         doc="How much of the tree's order to show, round the selected node.",
     )
@@ -90,9 +94,9 @@ class CoarseningState(ReplayState):
     )
     depth = param.Integer(3, bounds=(1, None), doc="The unit comes after this many layers.")
 
-    pooled = param.ClassSelector(class_=Pooled, doc="The workspace's signal on every level.")
-    comparison = param.ClassSelector(class_=Comparison)
-    fields = param.ClassSelector(class_=Fields)
+    pooled: Any = param.ClassSelector(class_=Pooled, doc="The workspace's signal on every level.")
+    comparison: Any = param.ClassSelector(class_=Comparison)
+    fields: Any = param.ClassSelector(class_=Fields)
     problem = param.String(doc="Why the page in sight has nothing to show.")
 
     def __init__(self, workspace: Workspace, **settings: Any) -> None:

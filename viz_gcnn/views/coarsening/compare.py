@@ -9,17 +9,17 @@ from viz_gcnn.plots.colours import Scale
 from viz_gcnn.state.coarsening.studies import KRON, RIVALS, CoarseningState, Comparison, Side
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
-from viz_gcnn.views.coarsening.page import Page, number, row, show_level
+from viz_gcnn.views.coarsening.page import Page, number, row, show_level, under_picture
 from viz_gcnn.views.coarsening.tables import figure, table
 
 #: Each measure's heading, its format, and the sign of a change for the better.
 _MEASURES = {
     "nodes": ("nodes", ",.0f", 0),
-    "shrinkage": ("shrinks<br>by", ".2f", 1),
+    "shrinkage": ("shrink<br>factor", ".2f", 1),
     "singletons": ("single-<br>tons", ",.0f", -1),
     "fake": ("fake<br>slots", ",.0f", -1),
     "cut_per_cluster": ("norm.<br>cut", ".3f", -1),
-    "eigenvalue_error": ("eigenvalue<br>error", ".3g", -1),
+    "eigenvalue_error": ("eigen.<br>error", ".3g", -1),
     "signal_error": ("signal<br>error", ".3f", -1),
 }
 _LABELS = {name: label for label, name in RIVALS.items()}
@@ -32,7 +32,8 @@ class ComparePage(Page):
         super().__init__(view, state)
         left = view.canvas("compare-left", self._tapped)
         self._canvases = left, view.canvas("compare-right", self._tapped, link=left)
-        self._titles, self._tables = ([widgets.Text() for _ in range(2)] for _ in range(2))
+        self._titles = widgets.Text(), widgets.Text()
+        self._tables = under_picture(height=138), under_picture(height=138)
         self._ask = widgets.button(
             "Find the eigenvalue errors",
             state.find_eigenvalues,
@@ -51,14 +52,12 @@ class ComparePage(Page):
             self.formula,
             self._ask,
         ]
-        for text in self._tables:
-            text.styles = text.styles | {"max-height": "170px", "overflow": "auto"}
         panels = zip(self._titles, self._canvases, self._tables, strict=True)
         key = widgets.Text(
             "Bold is the better of the two. <b>Norm. cut</b>: the share of a cluster's weight that "
-            "leaves it, on average. <b>Eigenvalue error</b>: the mean relative error in the first "
-            "10. <b>Signal error</b>: after pooling and unpooling; 1 is as bad as keeping only "
-            "the mean.",
+            "leaves it, on average. <b>Eigen. error</b>: the mean relative error in the first "
+            "10 eigenvalues. <b>Signal error</b>: after pooling and unpooling; 1 is as bad as "
+            "keeping only the mean.",
             muted=True,
         )
         self.lay_out(row(*(widgets.stack(a, view.pane(b), c) for a, b, c in panels)), key)

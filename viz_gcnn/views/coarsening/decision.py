@@ -106,7 +106,8 @@ def formula(moment: Moment) -> str:
     decision, method = moment.decision, METHODS[str(moment.tree.method)]
     if decision.outcome != "pair":
         return rf"\text{{score}} = {method.formula}"
-    own, other = moment.tree.stack[moment.decision_level].degrees[[decision.node, decision.partner]]
+    degrees = moment.tree.stack[moment.decision_level].degrees
+    own, other = degrees[decision.node], degrees[decision.candidates[0]]
     worked = method.formula
     for symbol, value in {"W_{ij}": decision.weights[0], "d_i": own, "d_j": other}.items():
         worked = worked.replace(symbol, f"{{{tex(value)}}}")

@@ -21,6 +21,7 @@ class FieldPage(Page):
     def __init__(self, view: View, state: CoarseningState) -> None:
         super().__init__(view, state)
         self._canvas, self._table = view.canvas("field"), widgets.Text()
+        self._framed: tuple[object, ...] = ()
         self._terms = widgets.slider(self.workspace.param.K, "", show_value=False, end=50)
         self._depth = widgets.slider(state.param.depth, "", show_value=False, end=5)
         architecture = widgets.control(pmui.TextInput, state.param.architecture, "Architecture")
@@ -45,6 +46,11 @@ class FieldPage(Page):
         colours = [SELECTED, *islice(cycle(CATEGORIES), len(layers))]
         codes = np.where(fields.depths <= depth, fields.depths, -1)
         self._canvas.set_graph(graph, self.workspace.xy)
+        reached = np.flatnonzero(codes >= 0)
+        if self._framed != (graph, layers, fields.K, depth):  # a click leaves the camera alone
+            self._framed = graph, layers, fields.K, depth
+            speck = graph.n_nodes > max(20 * len(reached), 1000)
+            self._canvas.focus(reached if speck else None)
         self._canvas.set_categories(codes, names[: depth + 1], colours, title="reached from")
         self._canvas.select(fields.node)
         sizes = np.bincount(fields.depths + 1, minlength=len(names) + 1)[1:].cumsum()

@@ -7,7 +7,7 @@ import param
 from panel.custom import JSComponent
 
 
-class ArrowKeys(JSComponent):  # type: ignore[misc]
+class ArrowKeys(JSComponent):
     """Reports arrow keys while it is in sight, except those meant for a field or a slider."""
 
     anywhere = param.Boolean(
@@ -35,7 +35,7 @@ class ArrowKeys(JSComponent):  # type: ignore[misc]
 
     def __init__(self, actions: dict[str, Callable[[], None]], **options: Any) -> None:
         """``actions`` says what each key does, by names such as "ArrowLeft"."""
-        super().__init__(width=1, height=1, margin=0, **options)
+        super().__init__(width=1, height=1, margin=0, **options)  # type: ignore[no-untyped-call]
         self._actions = actions
 
     def _handle_msg(self, data: Any) -> None:

@@ -1,7 +1,6 @@
 """The page that shows what fake nodes do to a max pool in the paper's code."""
 
 import numpy as np
-import panel as pn
 from markupsafe import Markup
 
 from gcnn_engine.arrays import Floats
@@ -14,11 +13,11 @@ from viz_gcnn.plots.colours import SKY, VERMILION, Scale
 from viz_gcnn.state.coarsening.studies import CoarseningState
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
-from viz_gcnn.views.coarsening.page import Page, row, show_level
+from viz_gcnn.views.coarsening.page import Page, row, show_level, under_picture
 from viz_gcnn.views.coarsening.tables import figure, mark, table
 
 _LABELS = ("full", "padded", "a fake wins")
-_MAX_EXAMPLES, _MAX_SLOTS = 6, 4
+_MAX_EXAMPLES, _MAX_SLOTS = 4, 4
 
 
 class LeakPage(Page):
@@ -35,7 +34,7 @@ class LeakPage(Page):
             min_border_bottom=60,
         )
         self._titles = widgets.Text(), widgets.Text()
-        self._tables = widgets.Text()
+        self._tables = under_picture(height=125), under_picture(height=125)
         own = state.param
         self.controls = [
             *self.signal_controls(False),
@@ -49,9 +48,8 @@ class LeakPage(Page):
                 muted=True,
             ),
         ]
-        side = pn.Column(self._tables, width=320, sizing_mode="stretch_height", scroll="y-auto")
-        panels = zip(self._titles, (self._input, self._canvas), strict=True)
-        self.lay_out(row(*(widgets.stack(title, view.pane(c)) for title, c in panels), side))
+        panels = zip(self._titles, (self._input, self._canvas), self._tables, strict=True)
+        self.lay_out(row(*(widgets.stack(a, view.pane(b), c) for a, b, c in panels)))
         self.follow(self._draw, "pooled", own.window, own.gain, own.bias)
         view.draw(self._ring, own.moment)
 
@@ -107,11 +105,10 @@ class LeakPage(Page):
             ]
             for k, each in enumerate(leaks)
         ]
-        self._tables.say(
-            "<b>Each size of pool</b>{}<br><b>The windows that change most</b>{}",
-            table(["pool", "windows", "padded", "changed"], sizes[1:], lit=level - 1),
-            _examples(tree, level, response, found, bias),
-        )
+        counts = table(["pool", "windows", "padded", "changed"], sizes[1:], lit=level - 1)
+        self._tables[0].say("<b>Each size of pool</b>{}", counts)
+        examples = _examples(tree, level, response, found, bias)
+        self._tables[1].say("<b>The windows that change most</b>{}", examples)
 
 
 def _examples(tree: Tree, level: int, response: Floats, found: Leak, bias: float) -> Markup:

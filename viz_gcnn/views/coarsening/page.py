@@ -122,6 +122,13 @@ def number(parameter: param.Parameter[Any], label: str, **options: Any) -> Any:
     return widgets.control(pmui.IntInput, parameter, label, **look | options)
 
 
+def under_picture(height: int) -> widgets.Text:
+    """Room for a table. It scrolls if it must, so that pictures side by side keep one height."""
+    text = widgets.Text(height=height)
+    text.styles = text.styles | {"overflow": "auto"}
+    return text
+
+
 def row(*contents: Any, height: int | None = None) -> Any:
     """Things side by side, as high as asked or else as there is room for."""
     if height:

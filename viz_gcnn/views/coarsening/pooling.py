@@ -1,6 +1,7 @@
 """The pages that pool the workspace's signal: level by level, and in the tree's order."""
 
 from dataclasses import replace
+from functools import partial
 
 from bokeh.models import ColorBar
 
@@ -12,7 +13,7 @@ from viz_gcnn.plots.coarsening.marks import ACTIVE
 from viz_gcnn.plots.coarsening.strips import MAX_WINDOWED, LevelStrips, Orders
 from viz_gcnn.plots.coarsening.tree import TreePlot
 from viz_gcnn.plots.colours import Scale
-from viz_gcnn.state.coarsening.replay import Moment
+from viz_gcnn.state.coarsening.replay import TREE_WIDTH, Moment
 from viz_gcnn.state.coarsening.studies import CoarseningState
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
@@ -21,7 +22,8 @@ from viz_gcnn.views.coarsening.tables import colour_key, kind_mark, mark
 from viz_gcnn.views.widgets import tex
 
 _PANELS = 5
-_STRIP_SLOTS = 1024
+#: A whole number of the tree plot's widths, so that its box always falls inside the strips.
+_STRIP_SLOTS = 21 * TREE_WIDTH
 
 
 class PoolingPage(Page):
@@ -34,7 +36,7 @@ class PoolingPage(Page):
             self._canvases.append(
                 view.canvas(
                     f"pooled-{place}",
-                    lambda node, place=place: state.select(self._low + place, node),
+                    partial(self._tapped, place),
                     link=self._canvases[0] if place else None,
                     toolbar_location=None,
                 )
@@ -44,7 +46,8 @@ class PoolingPage(Page):
             widgets.stack(title, view.pane(canvas))
             for title, canvas in zip(self._titles, self._canvases, strict=True)
         ]
-        self._low, self._painted = 0, (None, 0)
+        self._low = 0
+        self._painted: tuple[object, ...] = ()
         self._strips, self._tree = LevelStrips("strips"), TreePlot("pooling-tree")
         self._above, self._below = widgets.Text(muted=True), widgets.Text(muted=True)
         self._key = widgets.Text()
@@ -62,6 +65,9 @@ class PoolingPage(Page):
             row(view.pane(self._tree.figure), height=160),
         )
         self.follow(self._draw, "pooled", state.param.moment)
+
+    def _tapped(self, place: int, node: int) -> None:
+        self.state.select(self._low + place, node)
 
     def _draw(self) -> None:
         pooled: Pooled = self.state.pooled

@@ -8,7 +8,7 @@ from markupsafe import Markup
 from viz_gcnn.plots.coarsening.marks import ACTIVE, COLOURS, KINDS, SYMBOLS
 from viz_gcnn.plots.colours import Scale
 
-_CELL = "padding:1px 5px;text-align:right;white-space:nowrap"
+_CELL = "padding:1px 3px;text-align:right;white-space:nowrap"
 _LIT = f"background:{ACTIVE}30"
 _FAINT = "opacity:0.5"
 
