@@ -52,6 +52,7 @@ def train_until(name):
 """
 POSTER = "document.querySelector('.jp-RenderedSVG img')"
 LOSSES = "model('model-measure-0-line').data.x.at(-1)"
+GROWTH = "model('model-response-line').data.y[0] / model('model-response-grey').data.y[0]"
 PEAK = "Math.max(...model('model-response-line').data.y.map(Math.abs))"
 
 
@@ -71,10 +72,10 @@ def test_every_page_served(tab, tmp_path):
         click_cell(tab, "model-curves", 1, 1)
         tab.text("channel 0 to channel 5")
         tab.text("step 30, the latest")
-        grown = tab.page.evaluate(PEAK)
+        tab.until(f"Math.abs({GROWTH} - 1.05 ** 30) < 1e-3")
         tab.page.locator(".model-time input[type=range]").fill("10")
         tab.text("step 10")
-        assert tab.page.evaluate(PEAK) == pytest.approx(grown / 1.05**20, rel=1e-4)
+        tab.until(f"Math.abs({GROWTH} - 1.05 ** 10) < 1e-3")
         tab.click_node("model-kernel", 9)
         tab.text("at node 9 of the graph")
         tab.page.get_by_role("button", name="conv2").click()
@@ -102,8 +103,9 @@ def test_a_pyg_loop_streams_into_jupyterlab_while_its_cell_runs(notebook, lab):
     pytest.importorskip("torch_geometric")
     app = notebook(
         MODEL,
-        "view = vg.ModelView(model, data, inputs=data)\ndisplay(view)\ntrain_until('first')",
+        "view = vg.ModelView(model, data, inputs=data)\ntrain_until('first')\nview",
         "train_until('second')",
+        "view = vg.ModelView(model, data)\ndisplay(view)\ntrain_until('third')",
     )
 
     def start(cell):
@@ -116,10 +118,9 @@ def test_a_pyg_loop_streams_into_jupyterlab_while_its_cell_runs(notebook, lab):
         )
 
     start(1)
-    app.until(f"{POSTER} || {LOSSES}")
-    for _ in range(2):
-        seen = app.page.evaluate(f"() => {POSTER}?.src ?? {LOSSES}")
-        app.until(f"({POSTER}?.src ?? {LOSSES}) != {seen!r}")
+    for _ in range(3):
+        seen = app.page.evaluate(f"() => {POSTER}?.src ?? ''")
+        app.until(f"{POSTER} && {POSTER}.src != {seen!r}")
     (lab[1] / "first").touch()
     app.until(f"!{POSTER} && {LOSSES} > 3")
 
@@ -131,3 +132,9 @@ def test_a_pyg_loop_streams_into_jupyterlab_while_its_cell_runs(notebook, lab):
     app.text("channel 0 to channel 3")
     app.press("Answers")
     app.text("of 34 nodes right")
+
+    start(3)
+    app.until(POSTER)
+    (lab[1] / "third").touch()
+    app.until(f"!{POSTER}")
+    app.text("default lambda_max")

@@ -164,12 +164,12 @@ def _lambda_max(call: Capture) -> float:
 
 def _explains(call: Capture, matrix: sparse.csr_array) -> bool:
     """Whether the series in ``matrix`` gives the layer's output, for one mix of its channels."""
-    x, y, bias = next(iter(call.given.values())), call.output, call.layer.bias
-    matrices = _matrices(call.layer)
-    if x.shape[-1] != matrices[-1].shape[1] or y.shape[-1] != len(matrices[-1]):
+    ends = next(iter(call.given.values())), call.output
+    x, y = (as_array(end.to_dense().reshape(-1, *end.shape[-2:])[0]) for end in ends)
+    matrices, bias = _matrices(call.layer), call.layer.bias
+    if (y.shape[1], x.shape[1]) != matrices[-1].shape:
         return False
-    coarse = y.dtype not in (torch.float32, torch.float64)
-    x, y = (as_array(t.to_dense().reshape(-1, *t.shape[-2:])[0]) for t in (x, y))
+    coarse = call.output.dtype not in (torch.float32, torch.float64)
     mix = np.random.default_rng(0).standard_normal(y.shape[1])
     columns = np.stack([mix @ as_array(each) for each in matrices]).astype(x.dtype) @ x.T
     blocks = np.ascontiguousarray(columns, dtype=float)[..., None]

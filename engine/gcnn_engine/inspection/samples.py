@@ -29,13 +29,14 @@ class Samples:
     """
 
     def __init__(self, inputs: Any, model: Module, graph: Graph, like: Tensor) -> None:
+        ours = isinstance(model, Network)
         self._data, given = _arguments(inputs, model)
-        self._values = {key: _tensor(value, graph, like) for key, value in given.items()}
+        self._values = {key: _tensor(value, graph, like, ours) for key, value in given.items()}
         self._device, self._n_nodes, n = like.device, graph.n_nodes, graph.n_nodes
         self.layout: Literal["single", "batched", "stacked"] = "single"
         self.count = 1
         self._key = next((key for key, value in self._values.items() if _is_real(value)), None)
-        if len(self._values) == 1 and self._key is None and isinstance(model, Network):
+        if ours and self._key is None:
             raise InputError("inputs must be an array of numbers.")
         if self._key is None:
             return
@@ -149,8 +150,10 @@ def _arguments(inputs: Any, model: Module) -> tuple[Any, dict[int | str, Any]]:
     return None, dict(enumerate(inputs if isinstance(inputs, tuple) else [inputs]))
 
 
-def _tensor(value: Any, graph: Graph, like: Tensor) -> Any:
+def _tensor(value: Any, graph: Graph, like: Tensor, ours: bool) -> Any:
     """Arrays and tables become tensors, with real values in the model's precision."""
+    # Another model may want a tensor of whole numbers as it is, to look up embeddings.
+    converts = ours or not isinstance(value, Tensor)
     if isinstance(value, pd.DataFrame):
         by_columns = graph.names.isin(value.columns).all()
         value = as_signal(graph, value.T).T[..., None] if by_columns else as_signal(graph, value)
@@ -166,7 +169,7 @@ def _tensor(value: Any, graph: Graph, like: Tensor) -> Any:
     n = graph.n_nodes
     if value.layout != torch.strided and value.shape != (n, n):  # features, not an adjacency
         value = value.to_dense()
-    counts = value.ndim > 1 and n in value.shape[:2] and not _is_edge_index(value)
+    counts = converts and n in value.shape[:2] and (ours or not _is_edge_index(value))
     return value.detach().to(like.dtype) if value.is_floating_point() or counts else value
 
 

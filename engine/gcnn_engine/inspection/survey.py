@@ -88,11 +88,11 @@ def take(replica: Replica, graph: Graph, samples: Samples | None, truth: Truth) 
     if passed and passed.has_signal:
         first = Layer("input", "signal", tuple(passed.gather([0]).shape[1:]), level=base)
     if samples and output is not None:
-        n, last = graph.n_nodes, calls[-1]
+        n, last = graph.n_nodes, np.asarray(calls[-1].value)
         squeezed = output.shape == (n,) and layers[-1].shape == (n, 1)
         per_node = squeezed or (output.ndim == 2 and len(output) == n)
         items = n if per_node else 1
-        straight = layers[-1].parameters and np.array_equal(np.ravel(last.value), output.ravel())
+        straight = layers[-1].parameters and np.array_equal(last.ravel(), output.ravel())
         squashed = not straight and bool(((output >= 0) & (output <= 1)).all())
         given = truth.targets, truth.classes, truth.units
         head = Head(samples.count * items, output.size // items, *given, squashed)

@@ -86,7 +86,7 @@ class Timeline:
         steps = np.asarray(arrays.get("steps", ()))
         wanted = {f"w.{name}": array.shape for name, array in present[0].weights.items()}
         found = {key: np.asarray(arrays.get(key, ())) for key in ("labels", *wanted)}
-        fits = steps.ndim == 1 and steps.dtype.kind in "iu" and (steps >= 0).all()
+        fits = steps.ndim == 1 and steps.dtype.kind in "iu" and bool((steps >= 0).all())
         fits = fits and all(v.shape == (len(steps), *wanted.get(k, ())) for k, v in found.items())
         if not fits or any(found[key].dtype.kind not in "biuf" for key in wanted):
             raise InputError("The saved history of the filters does not belong to this network.")
@@ -130,4 +130,4 @@ class Measure:
     def points(self) -> Floats:
         """Rows of (step, value)."""
         sums = np.array(self._sums, dtype=float).reshape(-1, 3)
-        return sums[:, :2] / sums[:, 2:]
+        return np.asarray(sums[:, :2] / sums[:, 2:])

@@ -225,3 +225,19 @@ def test_mistakes_are_explained():
 def test_pyg_is_never_imported():
     code = "import sys, gcnn_engine.inspection.inspector; exit('torch_geometric' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_model_that_looks_its_features_up():
+    class Featureless(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.table, self.conv = torch.nn.Embedding(30, 2), GCNConv(2, 3)
+
+        def forward(self, ids, edge_index):
+            return self.conv(self.table(ids), edge_index)
+
+    model, inputs = Featureless(), (torch.arange(30), EDGES)
+    inspector = Inspector(model, GRAPH, inputs)
+    np.testing.assert_allclose(inspector.follow().values[-1], model(*inputs).detach(), atol=1e-6)
+    with pytest.raises(ge.InputError, match="no values for the nodes"):
+        inspector.saliency(0, 0)

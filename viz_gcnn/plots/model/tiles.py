@@ -35,7 +35,7 @@ def stencil(xy: Floats, owners: Ints, around: Ints | None = None) -> Ints:
     near = near[:: len(near) // _MAX_POINTS + 1]
     tree = KDTree(xy[near])
     gap = float(np.median(tree.query(xy[near[:: len(near) // 500 + 1]], [2])[0]))
-    gap = min(gap, half)
+    gap = min(gap, float(half))
     half += gap / 2
     along = (np.arange(SIDE) + 0.5) * 2 * half / SIDE - half
     pixels = np.stack(np.meshgrid(along, along[::-1]), axis=-1) + middle
@@ -74,9 +74,9 @@ def scale_of(values: Floats) -> Scale:
     return Scale(spanning.low, spanning.high, DIVERGING) if far else centred
 
 
-def scaled(values: Floats) -> Floats:
-    """From `scale_of` to [−1, 1]."""
-    scale = scale_of(values)
+def scaled(values: Floats, scale: Scale | None = None) -> Floats:
+    """From ``scale``, which is `scale_of` unless given, to [−1, 1]."""
+    scale = scale or scale_of(values)
     return np.asarray(2 * (values - scale.low) / (scale.high - scale.low) - 1)
 
 

@@ -110,7 +110,7 @@ class ModelState(TabState):
                 return pictures.make(choice)
             finally:
                 self._working.discard(work)
-                self.pacer.rest(min(time.monotonic() - started, 5))
+                self.pacer.rest(time.monotonic() - started, choice.page)
 
         self.compute("picture", "Looking inside the network", work)
 

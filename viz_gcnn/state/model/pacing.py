@@ -19,6 +19,7 @@ class Pacer:
     def __init__(self, action: Callable[[], None], current_page: Callable[[], Post | None]) -> None:
         self._action, self._current_page = action, current_page
         self._home = current_page()
+        self._costs: dict[str, float] = {}
         self._due, self._wanted, self._armed = 0.0, False, False
 
     def ask(self) -> None:
@@ -43,7 +44,9 @@ class Pacer:
         if loop and not post:  # it runs when the notebook's cell has ended
             loop.call_later(wait, self._ring)
         else:
-            threading.Timer(wait, post or _call, [self._ring]).start()
+            timer = threading.Timer(wait, post or _call, [self._ring])
+            timer.daemon = bool(post)  # torch aborts if Python exits under a thread that uses it
+            timer.start()
 
     def flush(self) -> None:
         """Carry out a waiting request now."""
@@ -53,8 +56,10 @@ class Pacer:
             self._action()
             self.rest(time.monotonic() - started)
 
-    def rest(self, worked: float) -> None:
-        """Hold the next call back, in proportion to ``worked`` seconds."""
+    def rest(self, worked: float, kind: str = "") -> None:
+        """Hold the next call back, in proportion to ``worked`` seconds of this ``kind`` of work."""
+        # A first time includes imports and layouts, so only a cost that repeats is believed.
+        worked, self._costs[kind] = min(worked, self._costs.get(kind, 0)), worked
         self._due = max(self._due, time.monotonic() + _REST_RATIO * worked)
 
     def _ring(self) -> None:

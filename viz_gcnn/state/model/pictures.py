@@ -167,7 +167,7 @@ def _sample(choice: Choice, index: int, step: int) -> SamplePicture:
     journey, base = inspector.follow(sample, step), _place(choice, survey.base)
     row, targets = base.node if survey.per_node else 0, survey.head.targets
     truth = None if targets is None else targets[sample * len(journey.answer) + row]
-    places = tuple(each.level and _place(choice, each.level) for each in inspector.layers)
+    places = tuple(_place(choice, each.level) if each.level else None for each in inspector.layers)
     common = sample, journey, places, base, journey.answer[row], truth
     if choice.page == "sample":
         width = journey.values[index].shape[-1] if layer.level else choice.channel + 1

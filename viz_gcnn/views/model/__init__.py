@@ -73,6 +73,10 @@ class ModelView(View):
     def python(self) -> str:
         return python_for("ModelView", self.state, "model, graph, inputs, targets")
 
+    def _repr_mimebundle_(self, *arguments: Any, **options: Any) -> Any:
+        self._stream.make_room()  # above the view, where a loop later in the cell will be seen
+        return super()._repr_mimebundle_(*arguments, **options)  # type: ignore[no-untyped-call]
+
     def __panel__(self) -> Any:
         self._stream.catch_up()
         return super().__panel__()

@@ -21,9 +21,7 @@ class AnswersPage(Page):
         picked = self.handler(self._picked, lambda: self._matrix.figure)
         self._matrix: Matrix = Matrix("model-confusion", picked)
         self._sheet = self.sheet("model-members", self._opened)
-        self._canvas = view.canvas(
-            "model-nodes", lambda n: state.param.update(node=n, page="sample")
-        )
+        self._canvas = view.canvas("model-nodes", self._followed)
         self._output = self.chooser("Output")
         self._more = widgets.button(
             "More", self._turn, "The next samples in this cell.", width=70, align="center"
@@ -88,3 +86,6 @@ class AnswersPage(Page):
         if content := self._content:
             sample = int(content.members[content.shown[index]])
             self.state.param.update(cell=content.cell, sample=sample, page="sample")
+
+    def _followed(self, node: int) -> None:
+        self.state.param.update(node=node, page="sample")

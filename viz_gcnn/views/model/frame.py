@@ -59,7 +59,7 @@ class Frame:
         widgets.explained(
             boxes, "Each layer, with its output's shape and its parameters. Open one."
         )
-        self._layers = Field(boxes, lambda name: name and state.open_layer(name))
+        self._layers = Field(boxes, lambda name: state.open_layer(name) if name else None)
         player = widgets.player(
             "model-time", "Go back through training, or replay it.", interval=250, show_value=False
         )

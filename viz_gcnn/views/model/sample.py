@@ -69,7 +69,7 @@ class SamplePage(Page):
         self._channel.show(value=content.channel, end=values.shape[1] - 1)
         maps = values[:, channels.start : channels.stop].T
         scale = tiles.scale_of(maps)
-        images = tiles.thumbnails(self.stencil(place), tiles.scaled(maps))
+        images = tiles.thumbnails(self.stencil(place), tiles.scaled(maps, scale))
         self._sheet.show_tiles(images, channels, channels.index(content.channel))
         self._key.say(
             "Top: this channel after each layer. Below: {} of {} ({}), on one scale from blue to "

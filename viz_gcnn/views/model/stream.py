@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from viz_gcnn.views.model import ModelView
 
 _LOOK_EVERY = 0.25
+_NOTHING = {"text/plain": ""}
 
 
 class Stream:
@@ -36,13 +37,19 @@ class Stream:
             self._clear()
             self._view.refresh()
             return
-        if (cell := _shell().execution_count) != self._cell:
-            self._handle, self._cell = None, cell  # each cell gets a picture of its own
+        self.make_room()
         self._behind = True
         self._pacer.ask()
         if not self._waiting:
             self._waiting = True
             loop.call_soon(self._settle)
+
+    def make_room(self) -> None:
+        """Give the running cell an empty output, for the plain picture to appear in."""
+        if (shell := _shell()) and (shell.execution_count != self._cell or not self._handle):
+            display = sys.modules["IPython.display"].display
+            self._handle = display(_NOTHING, raw=True, display_id=True)
+            self._cell = shell.execution_count
 
     def catch_up(self) -> None:
         """Bring the view's own picture up to date."""
@@ -70,26 +77,23 @@ class Stream:
 
     def _clear(self) -> None:
         if self._handle:
-            self._handle.update({"text/plain": ""}, raw=True)
+            self._handle.update(_NOTHING, raw=True)
             self._handle = None
 
     def _draw(self) -> None:
-        if any(self._connections()):
+        if not self._handle:
             return
         picture = self._state.look(page="filters", step=None)
         content, title, curves, kernels = picture.content, picture.moments[-1][1], None, None
         if isinstance(content, FilterPicture):
-            title += f": the filters of {picture.layer.name} from channel {content.source}"
+            title += f": the filters of layer “{picture.layer.name}”, from channel {content.source}"
             curves, kernels = curves_of(content), kernel_tiles(content)
         measures = {f"{n}: {m.latest:.4g}": m.points() for n, m in self._state.measures.items()}
         bundle = {"image/svg+xml": poster(title[0].upper() + title[1:], measures, curves, kernels)}
-        if self._handle:
-            self._handle.update(bundle, raw=True)
-        else:
-            display = sys.modules["IPython.display"].display
-            self._handle = display(bundle, raw=True, display_id=True)
+        self._handle.update(bundle, raw=True)
 
 
 def _shell() -> Any:
     ipython = sys.modules.get("IPython")
-    return ipython.get_ipython() if ipython else None
+    shell = ipython.get_ipython() if ipython else None
+    return shell if hasattr(shell, "kernel") else None
