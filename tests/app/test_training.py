@@ -6,8 +6,9 @@ from bokeh.document import Document
 import gcnn_engine as ge
 import viz_gcnn as vg
 from gcnn_engine.training import Settings, Trainer, digits_task
-from viz_gcnn.plots.training import KernelTiles
-from viz_gcnn.state.training import SETTINGS, TrainingState
+from viz_gcnn.plots.training.network import KernelTiles
+from viz_gcnn.state.training.comparison import TrainingState
+from viz_gcnn.state.training.settings import SETTINGS
 from viz_gcnn.state.workspace import Workspace
 
 QUICK = {"architecture": "GC4-P16", "K": 3, "epochs": 1, "device": "cpu"}

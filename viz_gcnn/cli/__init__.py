@@ -5,10 +5,10 @@ import sys
 from collections.abc import Sequence
 
 from gcnn_engine.errors import InputError
-from viz_gcnn.cli import check, compare, reproduce, serve, train
+from viz_gcnn.cli import check, compare, export, reproduce, serve, train
 
 #: Each module has ``add_parser(commands)``, which sets ``run`` to a function of the arguments.
-COMMANDS = (serve, check, train, compare, reproduce)
+COMMANDS = (serve, check, train, compare, reproduce, export)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

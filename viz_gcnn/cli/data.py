@@ -52,6 +52,14 @@ _SETTINGS: dict[str, dict[str, Any]] = {
     },
     "device": {"metavar": "NAME", "help": "auto, cpu or cuda"},
 }
+_SPELLINGS = {
+    "resume=True": "--resume",
+    "overwrite=True": "--overwrite",
+    "fold_case=True": "--fold-case",
+    "fold_case=False": "--no-fold-case",
+    'task="classify"': "--task classify",
+    'task="regress"': "--task regress",
+}
 
 
 def add_data_flags(parser: argparse.ArgumentParser) -> None:
@@ -129,7 +137,13 @@ def terminal() -> Iterator[None]:
         with bar, listen(show):
             yield
     except InputError as problem:
-        raise InputError(for_terminal(str(problem))) from None
+        raise InputError(as_flags(str(problem))) from None
+
+
+def as_flags(message: str) -> str:
+    for keyword, flag in _SPELLINGS.items():
+        message = message.replace(keyword, flag)
+    return for_terminal(message)
 
 
 def _node_task(arguments: argparse.Namespace) -> "Task":

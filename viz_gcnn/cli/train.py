@@ -5,8 +5,14 @@ import json
 import sys
 from typing import Any
 
-from viz_gcnn.cli.data import add_data_flags, add_settings_flags, settings_from, task_from, terminal
-from viz_gcnn.cli.reading import for_terminal
+from viz_gcnn.cli.data import (
+    add_data_flags,
+    add_settings_flags,
+    as_flags,
+    settings_from,
+    task_from,
+    terminal,
+)
 
 
 def add_parser(commands: Any) -> None:
@@ -29,7 +35,7 @@ def run(arguments: argparse.Namespace) -> None:
         settings = settings_from(arguments, task)
     plan = f"{settings.architecture} ({settings.family}, K={settings.K}), {settings.epochs} epochs"
     for line in (task.schema.summary, repr(task.graph)[1:-1], *task.notices, plan):
-        print(for_terminal(line), file=sys.stderr)
+        print(as_flags(line), file=sys.stderr)
     with terminal():
         saved = train_into(
             arguments.out, task, settings, resume=arguments.resume, overwrite=arguments.overwrite

@@ -1,5 +1,8 @@
 from .background import BackgroundRun as BackgroundRun
 from .checkpoints import train_into as train_into
+from .comparison import Plan as Plan
+from .comparison import compare as compare
+from .executors import executor_for as executor_for
 from .folder import load_run as load_run
 from .folder import save_run as save_run
 from .folder import zip_run as zip_run
@@ -8,6 +11,7 @@ from .nodes import NodeClassification as NodeClassification
 from .nodes import karate_task as karate_task
 from .nodes import node_task as node_task
 from .reading import read_task as read_task
+from .runner import Store as Store
 from .saved import SavedRun as SavedRun
 from .settings import GCN_PROTOCOL as GCN_PROTOCOL
 from .settings import PAPER_PROTOCOL as PAPER_PROTOCOL

@@ -16,9 +16,10 @@ from gcnn_engine.training.snapshot import History, Snapshot, Status
 class BackgroundRun:
     """Drives a `Trainer` without blocking. Any thread may read ``history`` and `status`."""
 
-    def __init__(self, trainer: Trainer, history: History | None = None) -> None:
-        """``history`` is the run so far, if the trainer was restored from a checkpoint."""
-        self.trainer = trainer
+    def __init__(self, trainer: Trainer, history: History | None = None, rest: float = 0) -> None:
+        """``history`` is the run so far, if the trainer was restored from a checkpoint. ``rest`` is
+        a wait in seconds after each snapshot, for a run that would be too quick to watch."""
+        self.trainer, self.rest = trainer, rest
         self.history = history or History.starting_at(trainer.snapshot())
         self._thread: threading.Thread | None = None
         self._busy = False
@@ -53,6 +54,7 @@ class BackgroundRun:
                     if snapshot.step and time.monotonic() - notified > every:
                         notify()
                         notified = time.monotonic()
+                    time.sleep(self.rest)
         except Exception as error:
             message = str(error)
             if not isinstance(error, InputError):

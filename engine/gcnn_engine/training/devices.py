@@ -3,11 +3,13 @@
 import threading
 from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from contextvars import copy_context
 
 import torch
 
 from gcnn_engine.errors import InputError
+from gcnn_engine.progress import listen, report
 
 _THREADS = torch.get_num_threads()
 
@@ -47,6 +49,21 @@ def turn() -> Iterator[None]:
         with _moved:
             _waiting.remove(ticket)
             _moved.notify_all()
+
+
+@contextmanager
+def taking_turns() -> Iterator[None]:
+    """For long work that trains: it holds a `turn`, and queues again at each progress report."""
+    outside = copy_context()
+    with ExitStack() as held:
+
+        def give_way(stage: str, fraction: float | None) -> None:
+            held.close()
+            outside.run(report, stage, fraction)
+            held.enter_context(turn())
+
+        with sparing_a_core(), listen(give_way):
+            yield
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import threading
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from copy import deepcopy
 from dataclasses import replace
@@ -14,20 +15,19 @@ from torch import Tensor
 from gcnn_engine.arrays import Floats
 from gcnn_engine.coarsening import Tree
 from gcnn_engine.errors import InputError, check_integer
-from gcnn_engine.nn.base import GraphConv
 from gcnn_engine.nn.dense import Dropout
 from gcnn_engine.nn.network import Network
 from gcnn_engine.progress import report
 from gcnn_engine.training.devices import choose_device, is_out_of_memory
-from gcnn_engine.training.dropout import sparse_dropout
+from gcnn_engine.training.pictures import embedding, with_filters
 from gcnn_engine.training.recipe import new_model, new_optimizer
 from gcnn_engine.training.settings import Settings
-from gcnn_engine.training.snapshot import Evaluation, History, Responses, Snapshot, Status
+from gcnn_engine.training.snapshot import Evaluation, History, Snapshot, Status
 from gcnn_engine.training.stopping import Referee
 from gcnn_engine.training.tasks import Split, Task
 
-#: The most filters that a snapshot carries.
-MAX_FILTERS = 64
+#: Node features with a smaller share of non-zeros than this are multiplied as a sparse matrix.
+_SPARSE = 0.15
 
 
 class Trainer:
@@ -81,9 +81,10 @@ class Trainer:
         arrays = {id(array): array for pair in task.splits.values() for array in pair}
         tensors = {key: torch.from_numpy(array).to(self.device) for key, array in arrays.items()}
         self._data = {split: [tensors[id(a)] for a in pair] for split, pair in task.splits.items()}
-        self._sparse_dropout = sparse_dropout(self.model, self._data["train"][0])
+        self._sparse = _sparse_features(self.model, self._data["train"][0])
         self._referee = Referee(task, self.settings)
         self._order: tuple[int, Tensor] | None = None
+        self._embedding: Floats | None = None
         self._request: Status | None = None
         self.status: Status = "ready"
         self.step, self.seconds = 0, 0.0
@@ -137,12 +138,10 @@ class Trainer:
         for layer in self.model.train().modules():
             if isinstance(layer, Dropout):
                 layer.generator = self._masks
-        if self._sparse_dropout:
-            inputs = self._sparse_dropout(self._masks)
         for group in self.optimizer.param_groups:
             group["lr"] = self.settings.rate_in(epoch)
         with torch.enable_grad():
-            loss = self.task.loss(self.model(inputs.to(self._dtype)), targets)
+            loss = self.task.loss(self._answer(inputs), targets)
         self.optimizer.zero_grad()
         loss.backward()
         self.optimizer.step()
@@ -158,7 +157,7 @@ class Trainer:
         parts: list[Tensor] = []
         for batch in inputs.split(self.batch_size):
             report("Evaluating the network", len(parts) * self.batch_size / len(inputs))
-            parts.append(self.model(batch.to(self._dtype)))
+            parts.append(self._answer(batch))
         outputs = torch.cat(parts)
         loss, score = self.task.loss(outputs, targets), self.task.score(outputs, targets)
         return Evaluation(float(loss), score, outputs.cpu().numpy())
@@ -179,6 +178,11 @@ class Trainer:
         self.optimizer.load_state_dict(deepcopy(state["optimizer"]))
         self._referee.load_state_dict(state["referee"])
         self.step, self.seconds = state["step"], state["seconds"]
+
+    def _answer(self, inputs: Tensor) -> Tensor:
+        given = inputs if self._sparse is None else self._sparse
+        outputs: Tensor = self.model(given.to(self._dtype))
+        return outputs if self._sparse is None else outputs[None]
 
     def _rng(self, purpose: int, count: int) -> np.random.Generator:
         return np.random.default_rng([self.settings.seed, purpose, count])
@@ -259,16 +263,15 @@ class Trainer:
         epoch = self.step / self.steps_per_epoch
         return Snapshot(self.status, self.step, self.total_steps, epoch, self.seconds)
 
-    @torch.no_grad()
     def _snapshot(self, loss: float | None, validation: Evaluation | None) -> Snapshot:
         snapshot = replace(self._position(), loss=loss, validation=validation)
-        convolutions = (m for m in self.model.modules() if isinstance(m, GraphConv))
-        first = next(convolutions, None) if self.filters else None
-        if first is not None and (found := first.responses()):
-            snapshot = replace(snapshot, responses=Responses(found[0].numpy(), _rows(found[1])))
-        if first is not None and self.probe is not None:
-            snapshot = replace(snapshot, kernels=_rows(first.kernels(self.probe)))
-        return snapshot
+        if not self.filters:
+            return snapshot
+        if self.task.per_node:
+            features = self._data["train"][0][0] if self._sparse is None else self._sparse
+            self._embedding = embedding(self.model, features.to(self._dtype), self._embedding)
+            return replace(snapshot, embedding=self._embedding)
+        return with_filters(snapshot, self.model, self.probe)
 
     def _validates(self) -> bool:
         """At reports 0, 1, 2, 4, …, while things change fast; then about once an epoch."""
@@ -278,6 +281,11 @@ class Trainer:
         return due and not early
 
 
-def _rows(filters: Tensor) -> Floats:
-    """From (points, in, out) to a copy with one row for each of the first filters."""
-    return np.array(filters.detach().flatten(1).T[:MAX_FILTERS].cpu().numpy())
+def _sparse_features(model: torch.nn.Module, inputs: Tensor) -> Tensor | None:
+    """A paper has few of all the words, and neither dropout nor a product need visit the rest."""
+    takes_them = isinstance(model, Network) and model.blueprint.per_node and len(inputs) == 1
+    if not takes_them or inputs.count_nonzero() > _SPARSE * inputs.numel():
+        return None
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
+        return inputs[0].to_sparse_csr()

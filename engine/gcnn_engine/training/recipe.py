@@ -1,7 +1,5 @@
 """From `Settings` to a network and its optimiser."""
 
-from collections import OrderedDict
-from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -10,9 +8,9 @@ import torch
 from gcnn_engine.coarsening import Tree
 from gcnn_engine.errors import InputError
 from gcnn_engine.graphs.graph import Graph
-from gcnn_engine.nn.architecture import Layer, parse
+from gcnn_engine.nn.architecture import parse
 from gcnn_engine.nn.base import Weighted
-from gcnn_engine.nn.dense import Dense, FlatReLU
+from gcnn_engine.nn.dense import Dense
 from gcnn_engine.nn.network import Network, build
 from gcnn_engine.training.settings import Settings
 from gcnn_engine.training.tasks import Task
@@ -47,12 +45,10 @@ def network_for(
         per_node=per_node,
         seed=settings.seed,
         lmax=settings.lmax,
+        activation=settings.activation,
+        dense_output=settings.readout == "dense",
         **_layer_options(settings),
     )
-    if settings.activation == "tanh":
-        _use_tanh(model)
-    if per_node and settings.readout == "dense" and model.convolutions:
-        _use_dense_output(model, settings.seed)
     if settings.init == "faint" and model.convolutions:
         model.convolutions[0].weight.data *= _FAINT
     elif settings.init == "paper":
@@ -72,26 +68,6 @@ def _layer_options(settings: Settings) -> dict[str, Any]:
     }
     on_pixels = any(layer.kind == "C" for layer in parse(settings.architecture))
     return {"bias": settings.bias} | ({} if on_pixels else own.get(settings.family, {}))
-
-
-def _use_tanh(model: Network) -> None:
-    layers: OrderedDict[str, torch.nn.Module] = OrderedDict()
-    for name, layer in model.layers.named_children():
-        if isinstance(layer, FlatReLU):
-            layers |= {"tanh": torch.nn.Tanh(), name: torch.nn.Flatten()}
-        elif isinstance(layer, torch.nn.ReLU):
-            layers[name.replace("relu", "tanh")] = torch.nn.Tanh()
-        else:
-            layers[name] = layer
-    model.layers = torch.nn.Sequential(layers)
-
-
-def _use_dense_output(model: Network, seed: int) -> None:
-    *stages, last = model.footprint.stages
-    n_in, n_out = stages[-1].channels, last.channels
-    model.layers.output = Dense(n_in, n_out, generator=torch.Generator().manual_seed(seed))
-    last = replace(last, layer=Layer("FC", n_out), parameters=(n_in + 1) * n_out)
-    model.footprint = replace(model.footprint, stages=(*stages, last))
 
 
 def new_optimizer(model: torch.nn.Module, settings: Settings) -> torch.optim.Optimizer:

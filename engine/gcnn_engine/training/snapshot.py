@@ -50,6 +50,8 @@ class Snapshot:
     responses: Responses | None = None
     #: The first layer's (filters, nodes) kernels at the trainer's ``probe`` node, if it has one.
     kernels: Floats | None = None
+    #: When nodes are classified, a point in the plane for each, in place of the filters.
+    embedding: Floats | None = None
     #: Why the run failed or stopped early, and what to do about it.
     message: str = ""
     #: Set while the network does no better than a guess.

@@ -13,7 +13,6 @@ KARATE_PROTOCOL = replace(
     architecture="GC4-GC4-GC2",
     activation="tanh",
     readout="dense",
-    bias=True,
     dropout=0.0,
     weight_decay=0.0,
     patience=0,

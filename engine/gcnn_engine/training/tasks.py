@@ -20,7 +20,7 @@ from gcnn_engine.io.examples import digits
 from gcnn_engine.training.samples import as_samples
 from gcnn_engine.training.schema import Goal, Scaling, Schema
 from gcnn_engine.training.schema import Split as Split
-from gcnn_engine.training.splits import SPLITS, stratified
+from gcnn_engine.training.splits import SPLITS
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -225,6 +225,19 @@ class SignalRegression(Task):
         return float(np.square(self.targets("validation")).mean()), 0.0
 
 
+def breakdown(task: Task) -> pd.DataFrame:
+    """A column for each split: the count of each class, or each target's mean and deviation."""
+    columns: dict[str, Any] = {}
+    for split in task.splits:
+        targets = task.targets(split)
+        if task.units:
+            values = task.units.undo(targets).T
+            columns[split] = [f"{each.mean():.4g} ± {each.std():.3g}" for each in values]
+        else:
+            columns[split] = np.bincount(targets, minlength=task.n_outputs)
+    return pd.DataFrame(columns, index=task.classes)
+
+
 def as_quantities(targets: Any) -> Floats:
     """Regression targets as a finite (samples, quantities) array."""
     if targets.dtype.kind not in "biuf" or targets.ndim not in (1, 2):
@@ -251,11 +264,12 @@ def digits_task(graph: Graph | None = None) -> SignalClassification:
     graph, data = grid_graph(28) if graph is None else as_graph(graph), digits()
     pixels = pixels_of(graph)
     columns = slice(None) if (np.diff(pixels) == 1).all() else pixels  # a slice copies nothing
+    by_class = data.test_labels.argsort(kind="stable")
     validation, test = (
         (data.test_images[half][:, columns], data.test_labels[half])
-        for half in stratified(data.test_labels, (1, 1), seed=0)
+        for half in (np.sort(by_class[::2]), np.sort(by_class[1::2]))
     )
     train = data.train_images[:, columns], data.train_labels
     task = SignalClassification(graph, train, validation, test)
-    task.name, task.split_seed = DIGITS, 0
+    task.name = DIGITS
     return task

@@ -1,0 +1,116 @@
+import io
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import gcnn_engine as ge
+from gcnn_engine.io.files import File
+from gcnn_engine.io.questions import Ambiguous
+from gcnn_engine.training import read_task, signal_task
+
+NAMES = ["Oslo", "Bern", "Rome", "Riga", "Kyiv"]
+GRAPH = replace(ge.path_graph(5), names=NAMES)
+X = np.random.default_rng(0).normal(size=(40, 5)).round(2)
+Y = np.where(X[:, 0] > 0, "warm", "cold")
+TABLE = pd.DataFrame(X, columns=NAMES).assign(label=Y)
+DIGEST = signal_task(X, Y, GRAPH).schema.digest
+
+
+def csv(table, **options):
+    return File("data.csv", table.to_csv(**{"index": False} | options).encode())
+
+
+def npz(*unnamed, **arrays):
+    np.savez(stream := io.BytesIO(), *unnamed, **arrays)
+    return File("data.npz", stream.getvalue())
+
+
+@pytest.mark.parametrize("graph", [GRAPH, None])
+@pytest.mark.parametrize(
+    "file",
+    [
+        csv(TABLE),
+        csv(TABLE, index=True),
+        csv(TABLE, sep=";", decimal=","),
+        csv(TABLE, header=False),
+        csv(TABLE.rename(columns=str.upper)),
+        csv(TABLE.rename(columns={"label": "weather"})),
+        csv(TABLE.assign(id=np.arange(40)[::-1], day=pd.date_range("2020", periods=40))),
+        File("data.csv", b"Winter, 2020\n\n" + csv(TABLE).data + b"\n,,,,,\n"),
+        npz(X=X, y=Y),
+        npz(X, Y),
+        npz(signals=X, labels=Y.astype("S"), names=NAMES),
+    ],
+)
+def test_the_same_samples_however_they_are_saved(file, graph):
+    assert read_task(file, graph).schema.digest == DIGEST
+
+
+def test_columns_go_to_their_nodes_by_name():
+    assert read_task(csv(TABLE.iloc[:, ::-1]), GRAPH).schema.digest == DIGEST
+    assert read_task(npz(X=X[:, ::-1], y=Y, nodes=NAMES[::-1]), GRAPH).schema.digest == DIGEST
+    spare = read_task(csv(TABLE.assign(Nuuk=1.5)), GRAPH)
+    assert spare.schema.digest == DIGEST
+    assert "'Nuuk'" in " ".join(spare.notices)
+
+
+@pytest.mark.parametrize("labels", [Y, (Y == "warm") * 1])
+@pytest.mark.parametrize("name", ["label", "weather"])
+def test_a_header_of_node_numbers(labels, name):
+    table = pd.DataFrame(X).iloc[:, ::-1].assign(**{name: labels})
+    assert read_task(csv(table), ge.path_graph(5)).schema.digest == DIGEST
+
+
+def test_the_files_own_split_is_kept():
+    split = np.repeat(["Train", "test"], [30, 10])
+    arrays = npz(x_train=X[:30], y_train=Y[:30], x_test=X[30:], y_test=Y[30:])
+    for file in (csv(TABLE.assign(split=split)), arrays):
+        task = read_task(file, GRAPH, scale=False)
+        np.testing.assert_allclose(task.splits["test"][0][..., 0], X[30:], rtol=1e-6)
+        assert task.schema.sizes["train"] + task.schema.sizes["validation"] == 30
+
+
+def test_a_graph_in_the_archive_is_used():
+    task = read_task(npz(X=X, y=Y, adjacency=GRAPH.weights.toarray(), names=NAMES))
+    assert (task.graph.names.tolist(), task.graph.n_edges) == (NAMES, 4)
+
+
+def test_doubts_are_questions():
+    numbers = csv(TABLE.drop(columns="label"))
+    with pytest.raises(Ambiguous, match='target="Kyiv"'):
+        read_task(numbers)
+    assert read_task(numbers, target=["kyiv", "Riga"]).schema.outputs == ("Kyiv", "Riga")
+    mixed = csv(TABLE.assign(label=[*Y[:-1], Y[-1].upper()]))
+    with pytest.raises(Ambiguous, match="letter case"):
+        read_task(mixed)
+    assert read_task(mixed, fold_case=True).schema.digest == DIGEST
+
+
+EDGES = pd.DataFrame({"graph_id": np.arange(40) // 4, "source": 0, "target": 1, "label": 1})
+
+
+@pytest.mark.parametrize(
+    ("file", "message"),
+    [
+        (csv(TABLE.rename(columns={"Rome": "Roma"})), "1 node .*'Rome'.*'Roma'"),
+        (npz(X=X, y=Y, names=[*NAMES[:4], "Kiev"]), "'Kyiv'.*'Kiev'"),
+        (csv(TABLE.assign(Bern=[1, "oops", *X[2:, 1]])), "row 3, column 'Bern' holds 'oops'"),
+        (csv(TABLE.assign(label=["", *Y[1:]])), "row 2, column 'label' is empty"),
+        (csv(TABLE.drop(columns="label")), "no column left to predict"),
+        (csv(TABLE[:6]), "at least 10 samples"),
+        (csv(TABLE.assign(split=["train"] * 39 + ["tset"])), "not 'tset'"),
+        (csv(pd.DataFrame(X.T, NAMES).add_prefix("day"), index=True), "rows of data.csv are nodes"),
+        (csv(EDGES), "different graph for each sample"),
+        (npz(X=X, y=Y, A=np.ones((40, 5, 5))), "different graph for each sample"),
+        (npz(X=X.astype(object), y=Y), "never loaded"),
+        (npz(X=X[:, :4], y=Y), r"\(samples, 5\)"),
+        (npz(X=X, y=Y[:7]), "40 samples"),
+        (npz(readings=X), "It has 'readings'"),
+        (File("data.npz", b"PK nonsense"), "Cannot read data.npz"),
+    ],
+)
+def test_bad_files_are_refused_by_cause(file, message):
+    with pytest.raises(ge.InputError, match=message):
+        read_task(file, GRAPH)

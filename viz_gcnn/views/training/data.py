@@ -1,0 +1,123 @@
+"""The Data page: bring a table or choose a node attribute, and see how it was understood."""
+
+from typing import Any
+
+import numpy as np
+import panel as pn
+import panel_material_ui as pmui
+from markupsafe import Markup
+
+from gcnn_engine.training.tasks import breakdown
+from viz_gcnn.plots.colours import Scale
+from viz_gcnn.state.training.comparison import TrainingState
+from viz_gcnn.state.training.data import Loaded, class_attributes
+from viz_gcnn.views import widgets
+from viz_gcnn.views.base import View
+from viz_gcnn.views.coarsening.tables import short, table
+from viz_gcnn.views.training.controls import locked_while_begun, number, pair
+from viz_gcnn.views.upload import drop_box, question_cards
+
+_MOST_ROWS = 12
+_HOW = Markup(
+    "<p><b>A table</b> (CSV, TSV or xlsx) has a row for each sample, a column for each node, and "
+    "a column to predict:</p>{}<p>A column named <i>split</i> may say which rows are <i>train</i>, "
+    "<i>validation</i> or <i>test</i>. Use it when rows are not independent, as in a time series."
+    "</p><p><b>An .npz file</b> holds <i>X</i>, of shape (samples, nodes) or (samples, nodes, "
+    "channels), and <i>y</i>. It may also hold the nodes' <i>names</i>.</p><p>All samples lie on "
+    "one graph. A different graph for each sample is a different task, which this does not do.</p>"
+).format(
+    table(
+        ["Brest", "Lorient", "Rennes", "…", "target"],
+        [[8.1, 7.4, 5.9, "…", "rain"], [6.0, 6.3, 2.2, "…", "dry"]],
+    )
+)
+
+
+class DataPage:
+    def __init__(self, view: View, state: TrainingState) -> None:
+        self.state, p = state, state.param
+        box = drop_box("Drop a table or .npz, or click", state.take, "drop-samples", 56)
+        self._label = pmui.Select(label="Classes", size="small", **widgets.FIELD)
+        self._label.param.watch(self._labelled, "value")
+        self._neighbours = number(p.neighbours, "Neighbours")
+        fields: dict[str, list[Any]] = {
+            "table": [
+                widgets.explained(box, "Samples by nodes, with a target. It stays on this server."),
+                widgets.control(pmui.TextInput, p.target, "Target column"),
+                widgets.select(p.aim, "Task"),
+                widgets.select(p.joined, "Graph of the columns"),
+            ],
+            "nodes": [widgets.explained(self._label, str(p.label.doc))],
+            "paper": [widgets.select(p.experiment, "Experiment")],
+        }
+        numbers = {
+            "table": (self._neighbours, number(p.split_seed, "Split seed")),
+            "nodes": (number(p.per_class, "Labels a class"), number(p.split_seed, "Split seed")),
+        }
+        locked_while_begun(
+            view, state, *(f for d in (fields, numbers) for fs in d.values() for f in fs)
+        )
+        self._groups = {
+            name: [*own, *([pair(*numbers[name])] if name in numbers else [])]
+            for name, own in fields.items()
+        }
+        self._own = pn.Column(sizing_mode="stretch_width")
+        self._summary = widgets.Text(css_classes=["data-summary"])
+        self._notes, self._counts, self._title = widgets.Text(), widgets.Text(), widgets.heading("")
+        self._canvas = view.canvas("training-data", on_tap=lambda _: None)
+        facts: Any = state  # the cards need only its questions, and a way to answer
+        text = widgets.stack(self._summary, question_cards(facts), self._counts, self._notes)
+        text.styles = text.styles | {"overflow-y": "auto"}
+        self.columns = [text, widgets.stack(self._title, view.pane(self._canvas), share=1.2)]
+        self.controls, self.advanced = [self._own], list[Any]()
+        view.draw(self._offer, p.data, p.joined, p.label, state.workspace.param.graph)
+        view.draw(self._draw, p.loaded, p.problem, p.questions)
+
+    def _labelled(self, event: Any) -> None:
+        if event.new and event.new != (self.state.label or self._label.options[0]):
+            self.state.label = event.new
+
+    def _offer(self) -> None:
+        state = self.state
+        self._own.objects = self._groups.get(state.data, [])
+        self._neighbours.visible = state.joined == "data"
+        if state.data == "nodes":
+            labels = class_attributes(state.workspace.graph)
+            value = state.label if state.label in labels else next(iter(labels), "")
+            self._label.param.update(options=labels or [""], value=value, visible=bool(labels))
+
+    def _draw(self) -> None:
+        state = self.state
+        loaded: Loaded | None = state.loaded
+        self._canvas.figure.visible = self._title.visible = loaded is not None
+        if loaded is None:
+            self._summary.say("<b>{}</b>", state.problem)
+            self._counts.say("")
+            self._notes.say("{}", _HOW if state.data == "table" else "")
+            return
+        task, preset = loaded.task, loaded.preset
+        self._summary.say("<b>{}</b> Press Start to train on it.", task.schema.summary)
+        counts = breakdown(task)
+        rows = [[short(name, 30), *row] for name, row in counts[:_MOST_ROWS].iterrows()]
+        rows += [[f"{len(counts) - _MOST_ROWS:,} more…"]] * (len(counts) > _MOST_ROWS)
+        self._counts.say("{}", table(["", *counts.columns], rows))
+        notes = [*task.notices, "The test set is read once, when a run finishes."]
+        if preset:
+            published = f"Published accuracy: {preset.published}%." if preset.published else ""
+            notes += filter(None, (published, preset.note, preset.credit))
+        items = Markup().join(Markup("<li>{}</li>").format(note) for note in notes)
+        self._notes.say('<ul style="margin:6px 0;padding-left:18px">{}</ul>', items)
+        self._draw_graph(loaded)
+
+    def _draw_graph(self, loaded: Loaded) -> None:
+        task, canvas = loaded.task, self._canvas
+        canvas.set_graph(task.graph, loaded.xy)
+        (inputs, targets), graph = task.splits["train"], repr(task.graph)[1:-1]
+        if task.per_node:
+            self._title.say("<b>The labels that are taught</b>, on {}", graph)
+            labels = [short(name, 24) for name in task.schema.outputs]
+            canvas.set_categories(targets[0], labels, title="class")
+        else:
+            self._title.say("<b>The first training sample</b>, on {}", graph)
+            values = np.asarray(inputs[0, :, 0], dtype=float)
+            canvas.set_values(values, Scale.spanning(values), "scaled" if task.scaling else "value")
