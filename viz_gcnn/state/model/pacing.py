@@ -1,10 +1,12 @@
 """Redrawing at a bounded share of the time, however often there is news."""
 
 import asyncio
+import sys
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
 from viz_gcnn.state.jobs import Post
 
@@ -68,10 +70,17 @@ class Pacer:
             self.ask()
 
 
+def notebook_shell() -> Any:
+    """IPython's shell, if this process is a notebook's kernel."""
+    ipython = sys.modules.get("IPython")
+    shell = ipython.get_ipython() if ipython else None
+    return shell if hasattr(shell, "kernel") else None
+
+
 def kernel_loop() -> asyncio.AbstractEventLoop | None:
-    """The event loop of this thread, which a notebook's cell has and a script has not."""
+    """The kernel's event loop, if this thread is the one that runs a notebook's cells."""
     with suppress(RuntimeError):
-        return asyncio.get_running_loop()
+        return asyncio.get_running_loop() if notebook_shell() else None
     return None
 
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import panel as pn
 
 from viz_gcnn.plots.model.poster import poster
-from viz_gcnn.state.model.pacing import Pacer, kernel_loop
+from viz_gcnn.state.model.pacing import Pacer, kernel_loop, notebook_shell
 from viz_gcnn.state.model.pictures import FilterPicture
 from viz_gcnn.views import session
 from viz_gcnn.views.model.filters import curves_of, kernel_tiles
@@ -33,7 +33,7 @@ class Stream:
 
     def show(self) -> None:
         loop = kernel_loop()
-        if not (loop and _shell()) or session.current_page() or any(self._connections()):
+        if not loop or session.current_page() or any(self._connections()):
             self._clear()
             self._view.refresh()
             return
@@ -46,7 +46,9 @@ class Stream:
 
     def make_room(self) -> None:
         """Give the running cell an empty output, for the plain picture to appear in."""
-        if (shell := _shell()) and (shell.execution_count != self._cell or not self._handle):
+        if (shell := notebook_shell()) and (
+            shell.execution_count != self._cell or not self._handle
+        ):
             display = sys.modules["IPython.display"].display
             self._handle = display(_NOTHING, raw=True, display_id=True)
             self._cell = shell.execution_count
@@ -91,9 +93,3 @@ class Stream:
         measures = {f"{n}: {m.latest:.4g}": m.points() for n, m in self._state.measures.items()}
         bundle = {"image/svg+xml": poster(title[0].upper() + title[1:], measures, curves, kernels)}
         self._handle.update(bundle, raw=True)
-
-
-def _shell() -> Any:
-    ipython = sys.modules.get("IPython")
-    shell = ipython.get_ipython() if ipython else None
-    return shell if hasattr(shell, "kernel") else None
