@@ -16,7 +16,7 @@ _SAMPLE = 200
 
 
 def approximate_neighbours(
-    points: ArrayLike, k: int = 8, *, metric: Metric = "euclidean", effort: int = 32, seed: int = 0
+    points: ArrayLike, k: int = 8, *, metric: Metric = "euclidean", effort: int = 24, seed: int = 0
 ) -> Neighbours:
     """`nearest_neighbours` from USearch's HNSW index. Call ``.graph()`` on the result.
 
@@ -33,7 +33,7 @@ def approximate_neighbours(
         ndim=vectors.shape[1],
         metric="l2sq",
         dtype="f32",
-        expansion_add=2 * effort,
+        expansion_add=effort + k,
         expansion_search=effort + k,
     )
     # An index built in the order of sorted data links its clusters poorly.

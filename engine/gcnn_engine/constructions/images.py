@@ -178,7 +178,7 @@ def _superpixels(pixels: Floats, count: int) -> tuple[Graph, sparse.csr_array]:
         other[one != other],
         n_nodes=len(sizes),
         undirected=True,
-        positions=matrix @ _centres(np.arange(flat.size), len(labels), labels.shape[1]),
+        positions=matrix @ _centres(np.arange(flat.size), len(pixels), pixels.shape[1]),
         title=f"{len(sizes):,} superpixels",
     )
     return replace(graph, notices=()), matrix
