@@ -1,7 +1,9 @@
+from . import plots as plots
 from .state.workspace import Workspace as Workspace
 from .views.coarsening import CoarseningView as CoarseningView
 from .views.construct import ConstructView as ConstructView
 from .views.explorer import Explorer as Explorer
+from .views.export import save_page as save_page
 from .views.filter import FilterView as FilterView
 from .views.graph import GraphView as GraphView
 from .views.model import ModelView as ModelView

@@ -48,7 +48,7 @@ class GraphCanvas:
             y_range=link.figure.y_range if link else models.Range1d(),
             x_axis_type=None,
             y_axis_type=None,
-            tools=[self.pan, zoom, "reset", "save"],
+            tools=[self.pan, zoom, "reset"],
             active_scroll=zoom,
             outline_line_color=None,
             min_border=2,

@@ -162,7 +162,6 @@ class Explorer(View):
             lambda: setattr(self, "tour", 1),
             "Eight short steps, from convolution to training.",
             variant="text",
-            icon="school",
         )
         return pn.Row(start, *super().tools(), align="center")
 

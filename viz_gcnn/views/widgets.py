@@ -15,13 +15,16 @@ from viz_gcnn.plots.curves import hv
 #: A dashboard fills the window below the tabs, within reason.
 DASHBOARD_HEIGHT = "clamp(540px, calc(100vh - 146px - var(--taken, 0px)), 1000px)"
 FIELD = {"sizing_mode": "stretch_width", "margin": (7, 8)}
+#: Panel waits 50 ms for more moves. Less is enough to merge those that queue behind a redraw.
+_DEBOUNCE = 12
 _BUTTON = {"variant": "outlined", "size": "small", "sx": {"textTransform": "none"}}
 _EXPLANATION = """
 :host > div:is(:hover, :has(:focus-visible))::after {
   content: TEXT; position: fixed; left: 8px; bottom: 6px; z-index: 2000; padding: 4px 10px;
   width: max-content; max-width: 90vw; font: 13px/1.4 Roboto, sans-serif; pointer-events: none;
   color: #fff; background: #39424c; border-radius: 4px;
-}"""
+}
+:host > div:has(:focus-visible):not(:hover)::after { bottom: 36px }"""
 
 
 class _Steady:
@@ -37,11 +40,16 @@ class Formula(_Steady, pn.pane.LaTeX):
     """A line of typeset mathematics. It is for numbers and our own words, never the user's text."""
 
     def __init__(self, latex: str = "", **options: Any) -> None:
-        styles = {"font-size": "13px", "overflow-x": "auto", "overflow-y": "hidden"}
+        styles = {
+            "font-size": "13px",
+            "overflow-x": "auto",
+            "overflow-y": "hidden",
+            "padding": "2px 8px",
+        }
         look = {
             "sizing_mode": "stretch_width",
-            "margin": (2, 8),
-            "min_height": 26,
+            "margin": 0,
+            "min_height": 30,
             "styles": styles,
         }
         super().__init__(renderer="katex", **look | options)  # type: ignore[no-untyped-call]
@@ -120,8 +128,7 @@ def select(parameter: param.Parameter[Any], label: str, **options: Any) -> Any:
 def slider(parameter: param.Parameter[Any], label: str, **options: Any) -> Any:
     kind = pmui.IntSlider if isinstance(parameter, param.Integer) else pmui.FloatSlider
     widget = control(kind, parameter, label, **{"margin": (2, 14)} | options)
-    # Panel waits 50 ms for more moves. Less is enough to merge those that queue behind a redraw.
-    widget._debounce = 12
+    widget._debounce = _DEBOUNCE
     return widget
 
 
@@ -202,7 +209,7 @@ def download(
 
 def player(name: str, help: str = "", **options: Any) -> Any:
     """Play, pause and step buttons over a slider. Its ``value`` runs from 0 to its ``end``."""
-    widget = pmui.Player(
+    widget: Any = pmui.Player(
         **{"start": 0, "end": 1, "interval": 450, "variant": "minimal", "size": "small"}
         | {"sx": {"button": {"color": "text.secondary"}}}
         | {"css_classes": [name], "sizing_mode": "stretch_width", "margin": (0, 18, 0, 4)}
@@ -214,4 +221,5 @@ def player(name: str, help: str = "", **options: Any) -> Any:
             widget.value = widget.start
 
     widget.param.watch(rewind, "direction")
+    widget._debounce = _DEBOUNCE
     return explained(widget, help)
