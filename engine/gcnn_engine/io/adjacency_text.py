@@ -184,6 +184,7 @@ def _pajek_vertices(name: str, n: int, body: str, first_line: int) -> Draft:
     if len(places) == n > 0:
         x, y, z = np.array([places[node] for node in range(n)]).T
         draft.positions = np.column_stack([x, y, z] if np.ptp(z) else [x, y])
+        draft.turn_y_up()
     return draft
 
 

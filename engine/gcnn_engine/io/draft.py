@@ -78,6 +78,12 @@ class Draft:
         if self.weights is not None:
             self.weights = np.concatenate([self.weights, self.weights[again]])
 
+    def turn_y_up(self) -> None:
+        """For a format whose y runs down the screen. A graph's positions have y running up."""
+        if self.positions is not None and not self.geographic:
+            self.positions = self.positions.copy()
+            self.positions[:, 1] = 0.0 - self.positions[:, 1]
+
     def build(self, options: Options, **fields: Any) -> Graph:
         """The cleaned graph. ``fields``, those of `Graph`, take the place of the draft's own."""
         report("Building the graph")

@@ -33,6 +33,8 @@ def read_graphml(file: File, options: Options) -> Draft:
     with warnings.catch_warnings(action="ignore"):  # about ports and untyped keys
         graph = nx.read_graphml(io.BytesIO(data), force_multigraph=True)
     draft = _from_file(graph, file, options, ids_are_internal=False)
+    if re.search(rb"<\w+:Geometry\s", data):  # where yEd keeps a node's place
+        draft.turn_y_up()
     if (graphs := len(re.findall(rb"<graph[\s>]", data))) > 1 + data.count(b'foldertype="group"'):
         draft.notices.append(f"{file.name} holds {graphs} graphs. Only the first was read.")
     return draft
@@ -56,7 +58,10 @@ def read_gml(file: File, options: Options) -> Draft:
         text = re.sub(r"\bgraph\s*\[", "graph [ multigraph 1 ", text, count=1)
     # It also reads 1e-05 as the integer 1 followed by a key.
     text = re.sub(r'("[^"]*")|(?<=\s)([-+]?\d+)([eE][-+]?\d+)', _with_point, text)
-    return _from_file(nx.parse_gml(text, label=None), file, options, ids_are_internal=True)
+    draft = _from_file(nx.parse_gml(text, label=None), file, options, ids_are_internal=True)
+    if re.match(r'\s*Creator\s+"(yFiles|yEd)', text):
+        draft.turn_y_up()
+    return draft
 
 
 def read_edge_list(file: File, options: Options) -> Draft:

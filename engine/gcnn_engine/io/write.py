@@ -45,10 +45,17 @@ def node_csv(graph: Graph, columns: Mapping[str, ArrayLike] | None = None) -> by
 
 
 def edge_csv(graph: Graph) -> bytes:
-    """The cleaned graph, each edge once, as a table that `read_graph` and Gephi both read."""
-    sources, targets, weights = graph.edges()
+    """The cleaned graph as a table that `read_graph` and Gephi both read.
+
+    It has a row for each edge or, if the graph is directed, for each arc.
+    """
+    if graph.arcs is None:
+        sources, targets, weights = graph.edges()
+    else:
+        arcs = graph.arcs.tocoo()
+        sources, targets, weights = arcs.row, arcs.col, arcs.data
     names = _cells(graph.names.to_series())
-    kinds = pa.repeat("Undirected", len(weights))
+    kinds = pa.repeat("Undirected" if graph.arcs is None else "Directed", len(weights))
     columns = [names.take(sources), names.take(targets), pa.array(weights), kinds]
     return _encode(columns, ["source", "target", "weight", "type"])
 

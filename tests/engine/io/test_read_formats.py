@@ -14,6 +14,7 @@ import scipy.io
 from scipy import sparse
 
 import gcnn_engine as ge
+from gcnn_engine.io.write import edge_csv
 from gcnn_engine.io.files import File
 from gcnn_engine.io.questions import Ambiguous
 from tests.graphs import random_graph
@@ -136,6 +137,43 @@ def test_pajek_sections():
     assert graph.arcs.toarray().tolist() == [[0, 3, 0, 0], [0, 0, 1, 0], [0, 1, 0, 0], [1, 1, 0, 0]]
     assert graph.attributes["label"].dropna().to_dict() == {1: "A a", 2: "A a"}
     assert read("g.net", "*Vertices 2\n*Matrix\n0 0.5\n0.5 0\n").weights[0, 1] == 0.5
+
+
+YED_NODE = (
+    '<node id="{0}"><data key="d"><y:ShapeNode><y:Geometry x="1.0" y="{1}"/>'
+    "<y:NodeLabel>{0}</y:NodeLabel></y:ShapeNode></data></node>"
+)
+YED = (
+    '<graphml xmlns="http://graphml.graphdrawing.org/xmlns" '
+    'xmlns:y="http://www.yworks.com/xml/graphml">'
+    '<key for="node" id="d" yfiles.type="nodegraphics"/><graph edgedefault="undirected">'
+    f"{YED_NODE.format('roof', 0.25)}{YED_NODE.format('floor', 0.75)}"
+    '<edge source="roof" target="floor"/></graph></graphml>'
+)
+PLACED_GML = (
+    'graph [ node [ id 0 label "roof" graphics [ x 1.0 y 0.25 ] ] '
+    'node [ id 1 label "floor" graphics [ x 1.0 y 0.75 ] ] edge [ source 0 target 1 ] ]'
+)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "sign"),
+    [
+        ("g.net", '*Vertices 2\n1 "roof" 1 0.25\n2 "floor" 1 0.75\n*Edges\n1 2\n', -1),
+        ("g.graphml", YED, -1),
+        ("g.gml", 'Creator\t"yFiles"\nVersion\t"2.18"\n' + PLACED_GML, -1),
+        ("g.gml", PLACED_GML, 1),
+    ],
+)
+def test_screen_coordinates_are_turned_the_right_way_up(name, content, sign):
+    assert read(name, content).positions.tolist() == [[1, sign * 0.25], [1, sign * 0.75]]
+
+
+def test_a_directed_graph_is_written_with_its_direction():
+    graph = read("g.csv", "source,target,weight\na,b,2\nb,a,5\nb,c,1\n")
+    again = read("again.csv", edge_csv(graph))
+    assert again.arcs.toarray().tolist() == [[0, 2, 0], [5, 0, 1], [0, 0, 0]]
+    assert b'"b","c",1,"Directed"' in edge_csv(graph)
 
 
 def test_metis_with_isolated_nodes_and_both_kinds_of_weight():
