@@ -1,6 +1,7 @@
 """Coarsening.
 
-The peer needs ``torch_cluster``; without it those rows show our time alone.
+The peer needs `torch_cluster`; without it those rows show our time alone. It visits nodes in an
+order of its own, so the check is that the nodes and the weight left agree to 15%.
 """
 
 from functools import partial
@@ -42,12 +43,11 @@ def peer(graph):
 
 def graclus(name, graph):
     coarsest = ge.coarsen(graph).graphs[-1]
-    row = Row(f"Four levels of Graclus, {name}", best(partial(ge.coarsen, graph)))
+    row = Row(f"Four levels of Graclus, {name}", best(partial(ge.coarsen, graph), 8), ratio=3)
     row.note = f"{graph.n_edges:,} edges, float64; {coarsest.n_nodes:,} nodes left"
     if find_spec("torch_cluster"):
         run = peer(graph)
         nodes, weight = run()
-        # It visits every level in its own random order, so only the totals can agree.
         assert abs(nodes / coarsest.n_nodes - 1) < 0.15
         assert abs(weight / coarsest.weights.sum() - 1) < 0.15
         row.peer, row.peer_seconds = "torch_cluster and PyG, float32", best(run, 3)

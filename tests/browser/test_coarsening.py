@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -22,6 +24,12 @@ def test_step_play_select_and_teach(app):
     app.tab("Coarsening")
     app.drawn("coarsening")
     app.text("1,175 pairs")
+    app.press("Start")
+    app.text("Decision 1 of")
+    while not app.page.get_by_text(re.compile(r"Decision ([3-9]|\d\d) of")).count():
+        app.page.keyboard.down("ArrowRight")  # held, so all but the first are repeats
+        app.page.wait_for_timeout(30)
+    app.page.keyboard.up("ArrowRight")
     app.choose("Graph", "The paper's 8 nodes")
     app.text("3 pairs")
 
@@ -127,6 +135,7 @@ def test_a_large_graph_under_names_that_hold_html(tab, tmp_path):
         tab.until("model('coarsening-bonds').get_length()")
         tab.page.get_by_text("Close-up that follows").click()
         tab.until("model('coarsening-node-image').get_length()")
+        tab.page.goto("about:blank")  # before the server goes
 
 
 def test_in_a_notebook(notebook):

@@ -3,12 +3,16 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from gcnn_engine.arrays import Floats, Ints
 from gcnn_engine.coarsening.tree import Tree
 from gcnn_engine.graphs.graph import Graph
 
 FREE, REGULAR, SINGLETON, FAKE = -1, 0, 1, 2
+
+_MAX_SMALL, _MAX_PASSED = 1000, 60
+_SAMPLE, _OTHERS = 100, 10_000
 
 
 def kinds(tree: Tree, level: int, decision: int | None = None, nodes: Ints | None = None) -> Ints:
@@ -79,7 +83,7 @@ def arranged(
     """The weight matrix and the signal, with ``nodes`` at ``places`` in an order so long.
 
     Past ``most`` places, neighbouring ones share a cell: weights add up, and the signal shows its
-    maximum. A cell with no node is NaN in the signal.
+    mean. A cell with no node is NaN in the signal.
 
     >>> from gcnn_engine import path_graph
     >>> signal, nodes, places = np.array([[5, 7], [0, 1], [2, 0]])
@@ -93,6 +97,24 @@ def arranged(
     rows = graph.weights[nodes]
     flat = np.repeat(cells[nodes], np.diff(rows.indptr)) * (size + 1) + cells[rows.indices]
     matrix = np.bincount(flat, rows.data, size * (size + 1)).reshape(size, size + 1)[:, :size]
-    strip = np.full(size, -np.inf)
-    np.maximum.at(strip, cells[nodes], signal[nodes])
-    return matrix.astype(float), np.where(np.isfinite(strip), strip, np.nan)
+    counts, totals = (np.bincount(cells[nodes], each, size) for each in (None, signal[nodes]))
+    return matrix.astype(float), totals / np.where(counts, counts, np.nan)
+
+
+def is_hairball(graph: Graph, xy: Floats) -> bool:
+    """Whether a large drawing's typical edge passes so many nodes that no close-up could hold it.
+
+    >>> from gcnn_engine import grid_graph
+    >>> grid = grid_graph(50)
+    >>> shuffled = np.random.default_rng(0).permutation(grid.positions)
+    >>> is_hairball(grid, grid.positions), is_hairball(grid, shuffled)
+    (False, True)
+    """
+    if graph.n_nodes <= _MAX_SMALL or not graph.n_edges:
+        return False
+    entries = np.linspace(0, graph.weights.nnz - 1, _SAMPLE, dtype=graph.weights.indptr.dtype)
+    starts = xy[np.searchsorted(graph.weights.indptr, entries, side="right") - 1]
+    lengths = np.hypot(*(xy[graph.weights.indices[entries]] - starts).T)
+    others = xy[:: len(xy) // _OTHERS + 1]
+    passed = (cdist(starts, others) < lengths[:, None]).mean(axis=1) * len(xy)
+    return bool(np.median(passed) > max(_MAX_PASSED, 2 * len(xy) / len(others)))

@@ -142,7 +142,7 @@ def test_the_matrix_in_tree_order():
     np.testing.assert_array_equal(strip, np.append(signal, np.nan)[slots])
     matrix, strip = arranged(graph, signal, nodes, tree.slot_of(0), len(slots), len(slots) // 4)
     np.testing.assert_allclose(matrix, tree.graphs[2].weights + np.diag(2 * tree.inner[2]))
-    np.testing.assert_array_equal(strip, pool(tree, signal).values[2])
+    np.testing.assert_allclose(strip, pool(tree, signal, "mean").values[2])
 
 
 @pytest.mark.parametrize("name", ["directed", "no edges", "components"])

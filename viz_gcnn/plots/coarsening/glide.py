@@ -35,8 +35,8 @@ pairs.frame = requestAnimationFrame(start => {
   for (let i = 0; i < x.length; i++) {
     if (goal(i) != from[i]) farthest = Math.max(farthest, Math.hypot(mx[i] - hx[i], my[i] - hy[i]))
   }
-  const still = x.length > 3000 || farthest * pixels < 3
-    || matchMedia('(prefers-reduced-motion: reduce)').matches
+  const still = x.length > 3000 || riders[0].data.x.length > 15000
+    || farthest * pixels < 3 || matchMedia('(prefers-reduced-motion: reduce)').matches
   const move = time => {
     const t = still ? 1 : Math.min((time - start) / 480, 1), eased = t * t * (3 - 2 * t)
     const [bx, by] = [[], []]

@@ -7,7 +7,7 @@ from bokeh.transform import transform
 from gcnn_engine.arrays import Floats, Ints
 from gcnn_engine.coarsening import Tree
 from gcnn_engine.coarsening.matching import Decision
-from gcnn_engine.coarsening.slices import FAKE, FREE, REGULAR, SINGLETON, kinds
+from gcnn_engine.coarsening.slices import FAKE, FREE, REGULAR, SINGLETON, is_hairball, kinds
 from viz_gcnn.plots.canvas import GraphCanvas, named_source, polyline
 from viz_gcnn.plots.coarsening.glide import Glide
 from viz_gcnn.plots.coarsening.marks import ACTIVE, COLOURS, INK, KINDS, MARKERS
@@ -24,6 +24,7 @@ _MAX_CANDIDATES, _MAX_SCORES, _MAX_MEMBERS = 200, 8, 2048
 _CLOSE_UP = 45
 #: With more nodes in sight, shapes and moves are too small to see, so the canvas draws an image.
 _MAX_MOVING = 4500
+_MAX_LONG_EDGES = 1000
 
 
 class MatchingCanvas:
@@ -44,7 +45,8 @@ class MatchingCanvas:
         self._reach, self._aside = 1.0, (Dodge(), Dodge())
         self._finest: Floats = np.empty((0, 2))
         self._close_up: tuple[Floats, Floats] | None = None
-        canvas.max_nodes, canvas.max_edges = _MAX_MOVING, 3 * _MAX_MOVING
+        self._tangled = False
+        canvas.max_nodes = _MAX_MOVING
         self._add_glyphs()
 
     def show(
@@ -59,6 +61,10 @@ class MatchingCanvas:
         canvas, graph = self.canvas, tree.graphs[level]
         if graph is not canvas.graph or xy[level] is not canvas.xy:
             keep_view = self._finest is xy[0] or np.array_equal(self._finest, xy[0])
+            if not keep_view:
+                # Long edges are slow to paint, and their pairs would glide out of sight.
+                self._tangled = is_hairball(tree.graphs[0], xy[0])
+                canvas.max_edges = _MAX_LONG_EDGES if self._tangled else 3 * _MAX_MOVING
             self._finest = xy[0]
             canvas.set_graph(graph, xy[level], keep_view)
             self._close_up = self._close_up if keep_view else None
@@ -71,7 +77,8 @@ class MatchingCanvas:
                 "colour": ["white" if inside else INK] * len(names),
             }
         self._keep_in_sight(close_to)
-        self._glide.show(tree.matchings[level] if level < tree.levels else None, index)
+        moving = level < tree.levels and not self._tangled
+        self._glide.show(tree.matchings[level] if moving else None, index)
         hover = {"members": tree.sizes[level]}
         canvas.set_categories(kinds(tree, level, index) - FREE, *_LEGEND, hover=hover)
         # Last, because Bokeh trips if a glyph changes just before its data changes length.

@@ -2,7 +2,6 @@
 
 import numpy as np
 from bokeh import models
-from bokeh.palettes import interp_palette
 from bokeh.plotting import figure
 
 from gcnn_engine.arrays import Floats, Ints
@@ -13,10 +12,10 @@ from viz_gcnn.plots.coarsening.marks import ACTIVE, COLOURS, INK
 from viz_gcnn.plots.coarsening.tree import LevelPlot
 from viz_gcnn.plots.colours import BLUE, GREY, SELECTED, Scale
 
-#: Past this many slots, windows are too thin to draw or to point at.
-MAX_WINDOWED = 1024
+#: Past so many slots, windows are too thin to box, and then too thin to point at.
+MAX_BOXED, MAX_WINDOWED = 256, 1024
 _NO_VALUE = f"{COLOURS[FAKE]}99"
-_HEAVY = interp_palette(("#8cc3ea", BLUE, "#1668a6"), 64)
+_HEAVY = [f"{BLUE}{opacity:02x}" for opacity in range(30, 256, 5)]
 
 # Light up the window under the pointer in both orders: its members, and the one that won.
 _HOVER = """
@@ -95,7 +94,7 @@ class Orders:
         given = nodes if drawn else nodes[:0]
         self._sides[0].fill(given, slots[given] >> level, stretch, pooled)
         self._sides[1].fill(in_order, np.arange(len(in_order)) >> level, stretch, pooled)
-        self._sides[1].outline(stretch.width >> level if stretch.width <= 256 else 0)
+        self._sides[1].outline(stretch.width >> level if stretch.width <= MAX_BOXED else 0)
 
 
 class _Order:

@@ -10,7 +10,7 @@ import gcnn_engine as ge
 from gcnn_engine.arrays import Floats, Ints
 from gcnn_engine.coarsening import Tree
 from gcnn_engine.coarsening.matching import Decision
-from gcnn_engine.coarsening.slices import Stretch
+from gcnn_engine.coarsening.slices import Stretch, is_hairball
 from gcnn_engine.graphs.edit import toggle_edge
 from gcnn_engine.io.write import node_csv
 from viz_gcnn.state.base import TabState
@@ -20,7 +20,7 @@ MAX_EDITED_NODES = 20_000
 #: How many levels above its lowest the tree shows, and how many slots wide it is.
 _TREE_DEPTH, TREE_WIDTH = 4, 48
 _FIGURE_LEVELS = 2
-#: A graph with more nodes opens on a close-up.
+#: A graph with more nodes opens on a close-up, if that can show its edges.
 _MAX_WHOLE = 1000
 
 
@@ -258,13 +258,15 @@ class ReplayState(TabState):
 
     def _suit_graph(self, *_: object) -> None:
         """Start afresh on other nodes; keep the place if only the edges have changed."""
-        names = self.workspace.graph.names
+        graph = self.workspace.graph
+        names = graph.names
         if self._names is None or not names.equals(self._names):
+            close_up = len(names) > _MAX_WHOLE and not is_hairball(graph, self.workspace.xy)
             self.param.update(
                 level=0,
                 decision=None,
                 selected_level=0,
-                close_up=len(names) > _MAX_WHOLE,
+                close_up=close_up,
                 editing=False,
             )
         self._names = names

@@ -17,6 +17,8 @@ class ArrowKeys(JSComponent):
     _esm = """
     export function render({model, view, el}) {
       const fields = 'input, textarea, select, [role=combobox], [role=listbox], [role=option]'
+      let waiting = false
+      model.on('msg:custom', () => setTimeout(() => { waiting = false }, 120))
       const listen = event => {
         const target = event.composedPath()[0]
         if (!event.key?.startsWith('Arrow')) return
@@ -26,6 +28,9 @@ class ArrowKeys(JSComponent):
         if (!model.anywhere && !view.root.el.matches(':hover')) return
         event.preventDefault()
         event.stopPropagation()
+        // A held key repeats faster than steps are drawn, so it waits for the last one's answer.
+        if (event.repeat && waiting) return
+        waiting = true
         model.send_msg(event.key)
       }
       window.addEventListener('keydown', listen, {capture: true})
@@ -41,3 +46,4 @@ class ArrowKeys(JSComponent):
     def _handle_msg(self, data: Any) -> None:
         if action := self._actions.get(str(data)):
             action()
+        self._send_msg("done")

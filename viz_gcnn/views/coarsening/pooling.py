@@ -10,7 +10,7 @@ from gcnn_engine.coarsening.slices import FAKE, Stretch
 from gcnn_engine.errors import counted
 from viz_gcnn.plots.canvas import GraphCanvas
 from viz_gcnn.plots.coarsening.marks import ACTIVE
-from viz_gcnn.plots.coarsening.strips import MAX_WINDOWED, LevelStrips, Orders
+from viz_gcnn.plots.coarsening.strips import MAX_BOXED, MAX_WINDOWED, LevelStrips, Orders
 from viz_gcnn.plots.coarsening.tree import TreePlot
 from viz_gcnn.plots.colours import Scale
 from viz_gcnn.state.coarsening.replay import TREE_WIDTH, Moment
@@ -166,7 +166,8 @@ class OrderPage(Page):
             part if stretch.width < tree.n_slots(0) else f"all {stretch.width:,} slots",
         )
         self._titles[0].say("<b>The graph's own order</b>: weights and signal")
-        self._titles[1].say("<b>The tree's order</b>: each box is a window")
+        boxes = "each box is a window" if stretch.width <= MAX_BOXED else "the same nodes"
+        self._titles[1].say("<b>The tree's order</b>: {}", boxes)
         if stretch.width <= MAX_WINDOWED:
             self._key.say(
                 "Point at a window to see where its members lie in both orders. {} "

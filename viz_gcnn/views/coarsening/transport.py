@@ -13,7 +13,7 @@ from viz_gcnn.views.coarsening.keys import ArrowKeys
 #: The frames in which fast play gets through a level.
 _FAST_FRAMES = 25
 #: For this many seconds, a value that the browser was sent may come back as if the user chose it.
-_ECHO = 3.0
+_ECHO = 10.0
 
 
 class _Scrubber:
