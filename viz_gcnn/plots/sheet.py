@@ -57,4 +57,4 @@ def _chart(
 
 
 def _page(title: str, charts: list[figure]) -> str:
-    return file_html(column(*charts), INLINE, title)
+    return str(file_html(column(*charts), INLINE, title))

@@ -105,7 +105,7 @@ CORA = replace(
             runs=_SEEDS,
             ours=True,
             note="ChebNetII (He, Wei and Wen, 2022): a perceptron of 64 units, then one filter of "
-            "11 terms. The weights of lowest validation loss are tested.",
+            "11 terms, with its authors' settings for Cora. The weights of lowest validation loss are tested.",
         ),
         *_depth_curve(),
     ),

@@ -98,11 +98,9 @@ class Classic(OnProblem):
 
     def __call__(self) -> Outcome:
         task, started = self.problem.task(self.seed), time.perf_counter()
-        (x, y), (more_x, more_y), (queries, answers) = (
-            (task.splits[split][0][..., 0], task.splits[split][1])
-            for split in ("train", "validation", "test")
-        )
-        x, y = np.concatenate([x, more_x]), np.concatenate([y, more_y])
+        taught = task.splits["train"], task.splits["validation"]
+        x, y = (np.concatenate(arrays) for arrays in zip(*taught, strict=True))
+        x, queries, answers = x[..., 0], task.splits["test"][0][..., 0], task.targets("test")
         if self.method == "nearest":
             guesses = y[nearest(x, queries)]
         else:

@@ -30,8 +30,10 @@ class OnFeatures(torch.nn.Sequential):
 
     def forward(self, input: Tensor) -> Tensor:
         self.features = self.features.to(input.device)
-        logits: Tensor = super().forward(self.features)
-        return logits[None]
+        x = self.features
+        for layer in self:
+            x = layer(x)
+        return x[None]
 
 
 class Hidden(Module):

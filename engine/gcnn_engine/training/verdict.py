@@ -66,7 +66,8 @@ class Summary:
 
     @property
     def seconds(self) -> float | None:
-        return self._mean("seconds")
+        """The median, since the first run of a process also loads the libraries."""
+        return statistics.median(outcome.seconds for outcome in self.finished) if self.n else None
 
     @property
     def parameters(self) -> int | None:
