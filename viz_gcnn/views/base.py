@@ -61,7 +61,7 @@ class View(pn.viewable.Viewer):
 
     def tools(self) -> list[Any]:
         """The buttons that take this view away."""
-        return [share.copy_as_python(self.python)]
+        return [share.figures(), share.save_page(self), share.copy_as_python(self.python)]
 
     def draw(self, update: Callable[[], None], *parameters: param.Parameter[Any]) -> None:
         """Call ``update`` now and when one of ``parameters`` changes, and send what it drew."""

@@ -1,4 +1,4 @@
-"""Taking a view away: as a link, and as Python."""
+"""Taking a view away: as a link, as Python, as a saved page and as figures."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,7 +7,12 @@ import panel as pn
 import panel_material_ui as pmui
 import param
 
+from gcnn_engine.errors import InputError
 from viz_gcnn.views import widgets
+from viz_gcnn.views.export import page_writer, script
+
+#: The name of the saved page, for each view and each of the explorer's tabs that has one.
+_PAGES = {"Filter": "filter.html", "Coarsening": "coarsening.html", "Training": "run.html"}
 
 
 class Address(pn.custom.JSComponent):
@@ -74,7 +79,57 @@ def copy_as_python(code: Callable[[], str]) -> Any:
             show,
             "A few lines that remake this view in a notebook.",
             variant="text",
-            icon="code",
         )
     )
     return holder
+
+
+class Delivery(pn.custom.JSComponent):
+    """Hands the browser a file whenever it is ready, which a download button cannot wait for."""
+
+    _esm = """
+    export function render({model}) {
+      model.on('msg:custom', ({name, text}) => {
+        const href = URL.createObjectURL(new Blob([text], {type: 'text/html'}))
+        Object.assign(document.createElement('a'), {href, download: name}).click()
+        setTimeout(() => URL.revokeObjectURL(href), 60000)
+      })
+    }
+    """
+
+    def send(self, name: str, text: str) -> None:
+        self._send_msg({"name": name, "text": text})
+
+
+def save_page(view: Any) -> Any:
+    """A button that downloads ``view``, or an explorer's tab in sight, as a page."""
+    jobs, has_tabs = view.workspace.jobs, "tab" in view.state.param
+    delivery = Delivery(width=0, height=0, margin=0)  # type: ignore[no-untyped-call]
+
+    def file_name() -> str:
+        kinds = (kind.__name__.removesuffix("View") for kind in type(view).__mro__)
+        return next(filter(None, map(_PAGES.get, [view.state.tab] if has_tabs else kinds)), "")
+
+    def save() -> None:
+        name = file_name()
+        try:
+            write = page_writer(view)
+        except InputError as problem:
+            jobs.fail(problem, "page")
+        else:
+            jobs.run("page", "Saving the page", write, lambda text: delivery.send(name, text))
+
+    explanation = "One file that opens offline, with no Python, and whose sliders still work."
+    button = widgets.button("Save page", save, explanation, variant="text")
+    button.disabled, button.visible = not file_name(), has_tabs or bool(file_name())
+    if has_tabs:
+        view.state.param.watch(lambda _: setattr(button, "disabled", not file_name()), "tab")
+    return pn.Row(button, delivery, margin=0)
+
+
+def figures() -> Any:
+    """A button that offers each figure in sight as SVG and PNG. All of it runs in the browser."""
+    explanation = "Download any figure in sight as SVG or PNG."
+    button = widgets.button("Figures", lambda: None, explanation, variant="text")
+    button.js_on_click(args={"button": button}, code=script("figures"))
+    return button

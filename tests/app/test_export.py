@@ -1,0 +1,89 @@
+import numpy as np
+import pytest
+
+import gcnn_engine as ge
+import viz_gcnn as vg
+from viz_gcnn.cli import main
+from viz_gcnn.views.export import coarsening, page_writer, save_page
+
+
+@pytest.fixture
+def export(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    return lambda *words: (main(["export", *words]), "".join(capsys.readouterr()))
+
+
+def test_a_file_becomes_a_page_that_links_to_nothing(export, tmp_path):
+    (tmp_path / "roads.csv").write_text("from,to\nAyr,Bath\nBath,Cork\nCork,Cork\n")
+    status, said = export("filter", "roads.csv", "--node", "cork", "--response", "heat", "-K", "3")
+    page = (tmp_path / "filter.html").read_text()
+    assert (status, "Dropped 1 self-loop" in said, "Wrote filter.html" in said) == (0, True, True)
+    assert "A Chebyshev filter: heat" in page
+    assert "<script src" not in page
+    assert "<link" not in page
+    assert len(page) < 2.5e6
+
+
+def test_the_coarsening_flags_are_followed(export, tmp_path):
+    flags = ["--levels", "2", "--method", "heavy-edge", "--seed", "3", "-o", "k.html"]
+    assert export("coarsening", "karate", *flags)[0] == 0
+    tree = ge.coarsen(ge.example("karate"), 2, "heavy-edge", seed=3)
+    assert (
+        f" {tree.graphs[2].n_nodes} nodes in 2 levels, seed 3" in (tmp_path / "k.html").read_text()
+    )
+
+
+def test_a_saved_regression_is_exported(export, tmp_path):
+    from gcnn_engine.training import Settings, signal_task, train_into
+
+    signals = np.random.default_rng(0).normal(size=(60, 8))
+    task = signal_task(signals, signals.sum(axis=1), ge.ring_graph(8))
+    run = train_into(tmp_path / "run", task, Settings("GC2-P2-FC4", K=2, epochs=1))
+    assert export("run", "run")[0] == 0
+    assert f"{run.history.validation.score:.3f}" in (tmp_path / "run.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["filter", "karate", "-o", "edges.csv"], "must end in .html"),
+        (["filter", "karate", "-o", "nowhere/a.html"], "Cannot write"),
+        (["filter", "karate", "-K", "0"], "K must"),
+        (["filter", "karate", "--cut", "2"], "--cut"),
+        (["filter", "karate", "--signal", "age"], "--signal"),
+        (["filter", "karate", "--node", "Zed"], "Zed"),
+        (["coarsening", "karate", "--method", "best"], "graclus"),
+        (["coarsening", "missing.csv"], "missing.csv"),
+        (["run", "missing"], "missing"),
+    ],
+)
+def test_bad_input_is_named_and_writes_nothing(export, tmp_path, words, message):
+    status, said = export(*words)
+    assert (status, list(tmp_path.iterdir())) == (2, [])
+    assert message in said
+
+
+def test_limits_are_refused_before_any_work(monkeypatch):
+    with pytest.raises(ge.InputError, match="up to 20,000 nodes"):
+        coarsening.check_size(ge.path_graph(20_001))
+    monkeypatch.setattr(coarsening, "MAX_DECISIONS", 10)
+    with pytest.raises(ge.InputError, match="fewer levels"):
+        page_writer(vg.CoarseningView("karate"))
+
+
+def test_measurements_stay_out_of_a_page_that_does_not_show_them(tmp_path):
+    (tmp_path / "e.csv").write_text("source,target\na,b\nb,c\n")
+    (tmp_path / "n.csv").write_text("id,monthly salary\na,1.5\nb,2.5\nc,4.5\n")
+    view = vg.FilterView(ge.read_graph(tmp_path / "e.csv", tmp_path / "n.csv"))
+    view.signal = "monthly salary"
+    assert "monthly salary" not in page_writer(view)()
+    view.show = "filtered"
+    assert "monthly salary" in page_writer(view)()
+
+
+def test_an_explorer_saves_the_tab_in_sight(tmp_path):
+    explorer = vg.Explorer("paper", tab="Coarsening")
+    assert "Coarsening by Graclus" in save_page(explorer, tmp_path / "a.html").read_text()
+    explorer.tab = "Spectrum"
+    with pytest.raises(ge.InputError, match="Filter, Coarsening or Training"):
+        save_page(explorer, tmp_path / "a.html")

@@ -1,0 +1,177 @@
+"""Saved pages from file://, held to the engine's answers; and the two buttons."""
+
+import io
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+
+import gcnn_engine as ge
+import viz_gcnn as vg
+from gcnn_engine.coarsening.slices import FREE, kinds
+from gcnn_engine.filters.locality import kernel_at
+from viz_gcnn.views.export import save_page
+
+HOSTILE = "</script><img src=x onerror=alert(1)> $$x$$"
+SVG = "{http://www.w3.org/2000/svg}"
+
+
+@pytest.fixture
+def opened(tab, tmp_path):
+    """Call it with a view, a run or a file. The page may request nothing but itself."""
+    requests = []
+    tab.page.on("request", lambda request: requests.append(request.url))
+
+    def open_page(source):
+        path = (
+            source if source == tmp_path / "page.html" else save_page(source, tmp_path / "a.html")
+        )
+        tab.page.route(path.as_uri(), lambda route: route.continue_())
+        tab.page.goto(path.as_uri())
+        tab.until("model('story').text")
+        return tab
+
+    yield open_page
+    files = {url for url in requests if url.startswith("file:")}
+    assert len(files) == 1
+
+
+def named_karate():
+    graph = ge.example("karate")
+    names = pd.Index([HOSTILE, *(f"member {i}" for i in range(1, graph.n_nodes))])
+    heights = pd.DataFrame({HOSTILE: np.linspace(150, 190, graph.n_nodes)})
+    return replace(graph, names=names, title=HOSTILE, attributes=heights)
+
+
+def slide(app, name, key, times=1):
+    handle = app.page.evaluate_handle(f"view('{name}').shadow_el.querySelector('.noUi-handle')")
+    for _ in range(times):
+        handle.as_element().press(key)
+
+
+def download(app, label):
+    with app.page.expect_download() as coming:
+        app.press(label)
+    return coming.value.path().read_bytes()
+
+
+def test_a_saved_filter_follows_its_slider_and_clicks(opened):
+    view = vg.FilterView(named_karate(), K=2, node=0, signal=HOSTILE, show="filtered")
+    app = opened(view)
+    app.text(f"{HOSTILE}, filtered")
+    assert app.page.locator("img").count() == 0
+    slide(app, "K", "ArrowRight")
+    app.text("K = 3 terms, reaching 2 hops")
+    view.K = 3
+    design = view.picture.design
+    np.testing.assert_allclose(app.column("filter-nodes", "v"), view.picture.after, atol=1e-4)
+
+    app.press("Kernel")
+    app.text(f"at node {HOSTILE}")
+    app.click_node("filter", "member 16")
+    kernel = kernel_at(design.filter, design.lap, 16)
+    app.text(f"member 16: it reaches 2 hops, which is {len(kernel.support.nodes)} of the 34 nodes")
+    np.testing.assert_allclose(app.column("filter-nodes", "v"), kernel.masked(), atol=1e-6)
+    app.text(f"95% within {kernel.radius()} hop")
+    bars = "model('energy').renderers[0]"
+    shares = app.page.evaluate(f"{bars}.data_source.data[{bars}.glyph.top.field]")
+    np.testing.assert_allclose(shares, 100 * kernel.energy, atol=1e-9)
+
+
+def test_a_saved_coarsening_steps_through_every_level(opened):
+    view = vg.CoarseningView(named_karate(), levels=2, decision=0)
+    app, tree = opened(view), view.tree
+
+    def shows(level, index):
+        total = tree.matchings[level].n_decisions
+        app.text(f"All {total} decisions" if index is None else f"Decision {index + 1} of {total}:")
+        app.drawn(f"level-{level}")
+        codes = app.column(f"level-{level}-nodes", "v")
+        assert codes == (kinds(tree, level, index) - FREE).tolist()
+        if index is not None:
+            circled = 1 + len(tree.decision(level, index).candidates)
+            assert len(app.column(f"level-{level}-halos", "x")) == circled
+
+    shows(0, 0)
+    app.press("Next")
+    shows(0, 1)
+    slide(app, "step", "ArrowRight", 3)
+    shows(0, 4)
+    app.page.wait_for_timeout(600)  # the glide
+    app.click_node("level-0", HOSTILE)
+    shows(0, tree.matchings[0].decision_of(0))
+    app.text(HOSTILE[:30])
+    assert app.page.locator("img").count() == 0
+    slide(app, "level", "ArrowRight")
+    shows(1, None)
+    app.press("Next")
+    app.text("Level 2 is the coarsest")
+    app.press("Previous")
+    shows(1, None)
+    app.press("Play")
+    app.text("Decision 2 of")
+    app.press("Pause")
+
+    app.press("Figures")
+    picture = ElementTree.fromstring(download(app, "level-1.svg"))
+    assert "singleton" in [text.text for text in picture.iter(f"{SVG}text")]
+    assert not list(picture.iter(f"{SVG}image"))  # not even the legend's keys
+
+
+def test_a_saved_run_shows_its_scores_and_each_kernel(opened):
+    from gcnn_engine.training import SavedRun, Settings, Trainer, karate_task
+
+    trainer = Trainer(karate_task(), Settings("GC4", K=3, epochs=3, init="glorot"))
+    run = SavedRun.of(trainer, trainer.fit())
+    app = opened(run)
+    app.text(f"Validation accuracy {run.history.validation.score:.1%}")
+    node = vg.Workspace(run.graph).node
+    kernels = run.model.convolutions[0].kernels(node)[:, 0].detach().numpy()
+    slide(app, "filter", "ArrowRight", 2)
+    app.text("Filter: 2")
+    shown = np.nan_to_num(app.column("kernel-nodes", "v"))
+    np.testing.assert_allclose(shown, kernels[:, 2], atol=1e-6)
+
+
+def test_the_explorer_gives_figures_for_paper_and_a_page(tab, server, opened, tmp_path):
+    app = tab.open(server, dark=True)
+    ink = "model('response').below[0].axis_label_text_color"
+    before = app.page.evaluate(ink)
+    app.press("Figures")
+    chart = ElementTree.fromstring(download(app, "response.svg"))
+    labels = {text.text: text.get("fill") for text in chart.iter(f"{SVG}text")}
+    assert labels["gain"] == "#222222"
+    assert not list(chart.iter(f"{SVG}image"))
+    graph = ElementTree.fromstring(download(app, "filter.svg"))
+    assert {text.get("fill") for text in graph.iter(f"{SVG}text") if text.text == "kernel"} == {
+        "#222222"
+    }
+    assert len(list(graph.iter(f"{SVG}path"))) > 200
+    picture = Image.open(io.BytesIO(download(app, "filter.png"))).convert("RGB")
+    assert picture.width == 4 * float(graph.get("width"))
+    assert np.median(picture) == 255
+    assert np.ptp(np.asarray(picture), axis=2).max() > 150  # it has colour
+    app.press("Close")
+    assert app.page.evaluate(ink) == before
+
+    app.slider("K =").fill("5")
+    app.text("reaches 4 hops")
+    (tmp_path / "page.html").write_bytes(download(app, "Save page"))
+    app.tab("Coarsening")
+    app.drawn("coarsening")
+    app.text("It settled the selected node")
+    app.press("Figures")
+    assert b"<line" in download(app, "the-node-and-its-neighbours.svg")
+    assert app.page.locator(".figures figure").count() == 3
+    opened(tmp_path / "page.html").text("K = 5 terms")
+
+
+def test_both_buttons_work_in_a_notebook(notebook):
+    app = notebook("import viz_gcnn as vg\nvg.FilterView('karate', K=3)")
+    app.drawn("filter")
+    assert b"A Chebyshev filter" in download(app, "Save page")
+    app.press("Figures")
+    assert download(app, "filter.png").startswith(b"\x89PNG")

@@ -1,0 +1,13 @@
+from .elements import coefficient_plot as coefficient_plot
+from .elements import degree_plot as degree_plot
+from .elements import density_plot as density_plot
+from .elements import eigenvalue_plot as eigenvalue_plot
+from .elements import energy_plot as energy_plot
+from .elements import graph_plot as graph_plot
+from .elements import kernel_plot as kernel_plot
+from .elements import level_plot as level_plot
+from .elements import loss_plot as loss_plot
+from .elements import pooling_plot as pooling_plot
+from .elements import reach_plot as reach_plot
+from .elements import response_plot as response_plot
+from .elements import score_plot as score_plot

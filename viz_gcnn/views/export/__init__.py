@@ -1,0 +1,53 @@
+"""A view or a run as one HTML file, which opens offline with no Python."""
+
+import os
+from collections.abc import Callable
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from gcnn_engine.errors import InputError
+
+
+def save_page(source: Any, path: str | os.PathLike[str]) -> Path:
+    """Write ``source`` as a web page. It is a `FilterView`, a `CoarseningView`, a `TrainingView`,
+    an `Explorer` on one of those tabs, or a `SavedRun`."""
+    path = checked_path(path)
+    text = page_writer(source)()
+    try:
+        path.write_text(text, encoding="utf-8")
+    except OSError as problem:
+        raise InputError(f"Cannot write {path}: {problem.strerror}.") from None
+    return path
+
+
+def script(name: str) -> str:
+    """The JavaScript in the file of this name, beside this one."""
+    return files(__package__).joinpath(f"{name}.js").read_text(encoding="utf-8")
+
+
+def checked_path(path: str | os.PathLike[str]) -> Path:
+    """A slip of the hand must not put a page in the place of a data file."""
+    path = Path(path).expanduser()
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"The page's name must end in .html, and {path.name!r} does not.")
+    return path
+
+
+def page_writer(source: Any) -> Callable[[], str]:
+    """Note what ``source`` shows now. The function returned makes the page, on any thread."""
+    from viz_gcnn.views.export import coarsening, filter, run
+
+    state = getattr(source, "state", source)
+    if hasattr(state, "tab"):
+        return page_writer(source[state.tab])
+    if isinstance(state, filter.KernelState):
+        return filter.writer(state)
+    if isinstance(state, coarsening.ReplayState):
+        return coarsening.writer(state)
+    if hasattr(state, "saver"):
+        saver = state.saver()
+        return lambda: run.page(saver())
+    if hasattr(source, "schema") and hasattr(source, "history"):
+        return lambda: run.page(source)
+    raise InputError("A page is made from the Filter, Coarsening or Training view, or a saved run.")

@@ -1,0 +1,126 @@
+"""A training run as a saved page: its scores, its curves and its first layer's filters."""
+
+from dataclasses import asdict, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from bokeh import layouts, models
+from markupsafe import Markup
+
+from gcnn_engine import inspection
+from gcnn_engine.errors import counted
+from gcnn_engine.training.settings import Settings
+from gcnn_engine.training.snapshot import Responses
+from viz_gcnn.plots.canvas import GraphCanvas
+from viz_gcnn.plots.colours import BLUE, GREY, ORANGE, Scale
+from viz_gcnn.plots.training.curves import Curves, Line, loss_name
+from viz_gcnn.plots.training.network import MAX_CELLS, ResponseCells
+from viz_gcnn.state.workspace import Workspace
+from viz_gcnn.views.export import document
+from viz_gcnn.views.export.document import packed, words
+
+if TYPE_CHECKING:
+    from gcnn_engine.inspection.inspector import Inspector
+    from gcnn_engine.training.saved import SavedRun
+
+#: The page of a run on a larger graph has no kernels.
+MAX_NODES, MAX_EDGES = 50_000, 500_000
+
+_SHOW_KERNEL = """
+const values = kernels[slider.value], v = new Float32Array(nodes.get_length()).fill(NaN)
+reached.forEach((node, place) => { v[node] = values[place] })
+const peak = values.reduce((most, value) => Math.max(most, Math.abs(value)), 0) || 1
+colours.setv({low: -peak, high: peak})
+nodes.data = {...nodes.data, v}
+"""
+
+
+def page(run: "SavedRun") -> str:
+    """It holds no samples and no node attributes."""
+    settings = run.settings
+    columns = [document.stack(*_curves(run))]
+    if run.model.convolutions:
+        inspector = inspection.Inspector(run.model, run.graph)
+        first = next(place for place, layer in enumerate(inspector.layers) if layer.bank)
+        found = (_responses(run, inspector, first), _kernels(inspector, first))
+        columns += [document.stack(*parts) for parts in found if parts]
+    usual = asdict(Settings()) | {"architecture": None, "K": None, "family": None}
+    chosen = ", ".join(f"{k}={v!r}" for k, v in asdict(settings).items() if v != usual[k])
+    return document.html(
+        f"A training run: {settings.architecture}",
+        run.schema.summary,
+        words("{}", _scores(run), name="story"),
+        layouts.row(*columns, sizing_mode="stretch_both"),
+        words("<code>Settings({})</code>", chosen),
+    )
+
+
+def _scores(run: "SavedRun") -> Markup:
+    now, schema = run.history.latest, run.schema
+    form = ".3f" if schema.kind == "regress" else ".1%"
+    scored = {"Validation": run.history.validation, "Test": now.test}
+    told = [
+        Markup("{} {} <b>{}</b>.").format(split, schema.score_name, format(found.score, form))
+        for split, found in scored.items()
+        if found
+    ]
+    chance = f"The best constant guess scores {schema.chance:{form}}."
+    state = f"{now.status.capitalize()} at epoch {now.epoch:.4g}, after {now.seconds:,.1f} s."
+    return Markup(" ").join([*told, chance, state, now.message, now.warning])
+
+
+def _curves(run: "SavedRun") -> list[Any]:
+    history, schema, epochs = run.history, run.schema, run.history.latest.epoch or 1
+    losses, scores = Curves("loss", log=True), Curves("score")
+    held = Line("validation", history.validation_losses, ORANGE, dotted=True)
+    lines = [Line("training", history.losses, BLUE), held]
+    losses.show_losses(lines, epochs, loss_name(schema.kind))
+    scores.show_scores([replace(held, curve=history.scores)], epochs, schema.score_name)
+    key = Markup(' &nbsp;<b style="color:{}">━</b> {}')
+    return [
+        words("<b>Loss</b>{}{}", *(key.format(line.colour, line.label) for line in lines)),
+        losses.figure,
+        words("<b>Validation {}</b>", schema.score_name),
+        scores.figure,
+    ]
+
+
+def _responses(run: "SavedRun", inspector: "Inspector", layer: int) -> list[Any]:
+    found, start = inspector.responses(layer), run.history.first.responses
+    if found is None:
+        return []
+    now = Responses(found.frequencies, found.gains[:MAX_CELLS])
+    title = (
+        "<b>Frequency responses</b> of the first layer from input channel 0, in reading order"
+        + (f' &nbsp;<b style="color:{GREY}">━</b>&nbsp;before training' if start else "")
+    )
+    cells = ResponseCells()
+    cells.show(now, start or now)
+    return [words(title), cells.figure]
+
+
+def _kernels(inspector: "Inspector", layer: int) -> list[Any]:
+    level = inspector.layers[layer].level
+    if level is None or level.graph.n_nodes > MAX_NODES or level.graph.n_edges > MAX_EDGES:
+        return []
+    graph, place = level.graph, Workspace(level.graph)
+    kernels = inspector.kernels(layer, place.node, channels=slice(MAX_CELLS))
+    canvas = document.draw_every_node(GraphCanvas("kernel"), graph)
+    canvas.set_graph(graph, place.xy)
+    shown = kernels.spread(0, graph.n_nodes, np.nan)
+    canvas.set_values(shown, Scale.centred(shown), "kernel")
+    canvas.select(place.node)
+    count = len(kernels.values)
+    slider = models.Slider(start=0, end=max(count - 1, 1), value=0, title="Filter", name="filter")
+    slider.update(sizing_mode="stretch_width", visible=count > 1)
+    parts = {
+        "kernels": list(map(packed, kernels.values)),
+        "reached": packed(kernels.nodes, np.int32),
+        "nodes": canvas.nodes,
+        "colours": canvas.figure.select_one(models.ColorBar).color_mapper,
+        "slider": slider,
+    }
+    slider.js_on_change("value", models.CustomJS(args=parts, code=_SHOW_KERNEL))
+    reach = counted(len(kernels.nodes), "node")
+    title = words("<b>Kernel</b> at node {}, which reaches {}", place.node_name, reach)
+    return [title, slider, canvas.figure]
