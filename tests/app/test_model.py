@@ -3,6 +3,7 @@ import time
 from xml.etree import ElementTree
 
 import numpy as np
+import panel_material_ui as pmui
 import pytest
 import torch
 from bokeh.document import Document
@@ -97,6 +98,10 @@ def test_updates_draw_curves_and_a_past_moment_stays_put(model):
     view.step = 1
     view.update(loss=0.5)
     np.testing.assert_allclose(screen.data("model-response-line")["y"], 2 * start, rtol=1e-6)
+    (player,) = view.column.select(pmui.Player)
+    assert (player.start, player.value) == (-3, -2)  # the new moment has not moved the slider
+    player.value = 0
+    assert (view.step, player.start) == (None, -4)
     with pytest.raises(ge.InputError, match="one number"):
         view.update(loss=torch.ones(3))
 

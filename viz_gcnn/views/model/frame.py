@@ -60,10 +60,7 @@ class Frame:
             boxes, "Each layer, with its output's shape and its parameters. Open one."
         )
         self._layers = Field(boxes, lambda name: state.open_layer(name) if name else None)
-        player = widgets.player(
-            "model-time", "Go back through training, or replay it.", interval=250, show_value=False
-        )
-        self._time = Field(player, self._scrubbed)
+        self._time = _Scrubber(state)
         self._moment = widgets.Text(
             muted=True,
             width=170,
@@ -81,14 +78,9 @@ class Frame:
             state.param.page, width=380, height=34, sizing_mode="fixed", align="center"
         )
         self.column = widgets.stack(
-            boxes, bar(switch, player, self._moment), self._holder, self._notes
+            boxes, bar(switch, self._time.field, self._moment), self._holder, self._notes
         )
         view.draw(self._draw, state.param.picture, state.param.cells)
-
-    def _scrubbed(self, index: int) -> None:
-        if picture := self.state.picture:
-            latest = index >= len(picture.moments) - 1
-            self.state.step = None if latest else picture.moments[max(index, 0)][0]
 
     def _draw(self) -> None:
         picture: Picture | None = self.state.picture
@@ -116,12 +108,50 @@ class Frame:
             }
         opened = picture.layer.name if picture.page in ("filters", "sample") else ""
         self._layers.show(**shown, value=opened)
-        self._time.show(end=max(last, 1), value=picture.moment, visible=bool(last))
+        self._time.show(picture)
         when = picture.moments[picture.moment][1] + ", the latest" * (picture.moment == last)
         total = counted(inspector.n_parameters, "parameter")
         self._moment.say("{}<br><b>{}</b>" if last else "{}", total, when)
         self._notes.say("{}", " ".join(inspector.survey.notes))
         self._notes.visible = bool(inspector.survey.notes)
+
+
+class _Scrubber:
+    """A slider that counts moments back from the latest, which is 0.
+
+    The browser may echo a value that it was sent, late, and that would pass for the user's choice.
+    So new moments never change the value: they lengthen the slider while it is at 0, and are left
+    off it while it is not.
+    """
+
+    def __init__(self, state: ModelState) -> None:
+        self._state = state
+        about = "Go back through training, or replay it."
+        player = widgets.player(
+            "model-time", about, start=-1, end=0, interval=250, show_value=False
+        )
+        self.field = Field(player, self._moved)
+        self._steps: list[int] = []
+        self._of: object = None
+
+    def show(self, picture: Picture) -> None:
+        step, of = self._state.step, (picture.inspector, picture.page == "filters")
+        agrees = self._step_at(self.field.widget.value) in (
+            step,
+            picture.moments[picture.moment][0],
+        )
+        if step is None or of != self._of or not agrees:
+            self._steps, self._of = [step for step, _ in picture.moments], of
+            past = len(self._steps) - 1
+            self.field.show(start=-max(past, 1), value=picture.moment - past, visible=bool(past))
+
+    def _step_at(self, value: int) -> int | None:
+        return (
+            self._steps[max(len(self._steps) - 1 + value, 0)] if value < 0 and self._steps else None
+        )
+
+    def _moved(self, value: int) -> None:
+        self._state.step = self._step_at(value)
 
 
 def _box(layer: "Layer") -> str:

@@ -5,7 +5,7 @@ import panel as pn
 from markupsafe import Markup
 
 from gcnn_engine.errors import counted
-from viz_gcnn.plots.colours import Scale
+from viz_gcnn.plots.colours import DIVERGING, Scale
 from viz_gcnn.plots.model import tiles
 from viz_gcnn.plots.model.charts import UnitChart
 from viz_gcnn.plots.model.sheet import shortened
@@ -94,7 +94,8 @@ class SamplePage(Page):
                 values[:, min(self.state.channel, values.shape[1] - 1)] if place else values.ravel()
             )
             where = self.stencil(place) if place else tiles.unit_stencil(len(row))
-            images.append(tiles.thumbnails(where, tiles.scaled(row[None]))[0])
+            scale = None if place else Scale.centred(row)
+            images.append(tiles.thumbnails(where, tiles.scaled(row[None], scale))[0])
         self._names = [layer.name for layer in layers[part]]
         self._strip.show_tiles(images, self._names, index - start, columns=len(images))
 
@@ -140,9 +141,10 @@ class SaliencyPage(Page):
         channels = content.journey.values[0].shape[1]
         several, times = channels > 1, self.state.times_input
         self._input.set_values(content.signal, title="length of the input" if several else "input")
+        scale = Scale.centred(content.saliency)
         self._saliency.set_values(
             np.where(content.saliency == 0, np.nan, content.saliency),
-            Scale.centred(content.saliency),
+            Scale(0, scale.high, DIVERGING[127:]) if several and not times else scale,
             "gradient × input" if times else "length of the gradient" if several else "gradient",
         )
         how = "Raising a red node's value raises {0} and raising a blue one's lowers it"
