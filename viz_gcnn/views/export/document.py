@@ -65,7 +65,8 @@ def stack(*parts: Any, share: float = 1) -> Any:
 def on_click(canvas: GraphCanvas, then: models.CustomJS) -> None:
     """Run ``then`` after a click, with the nearest node in the ``tags`` of the canvas's nodes."""
     nearest = """
-    const {x, y} = nodes.data, gaps = Array.from(x, (a, i) => Math.hypot(a - cb_obj.x, y[i] - cb_obj.y))
+    const {x, y} = nodes.data
+    const gaps = Array.from(x, (a, i) => Math.hypot(a - cb_obj.x, y[i] - cb_obj.y))
     nodes.tags = [gaps.reduce((best, gap, i) => gap < gaps[best] ? i : best, 0), Date.now()]
     """
     canvas.figure.js_on_event(

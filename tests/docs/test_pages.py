@@ -1,0 +1,90 @@
+"""The manual is held to the product: its code runs, its links exist, its lists are whole."""
+
+import argparse
+import importlib
+import inspect
+import re
+import socket
+from pathlib import Path
+
+import pytest
+
+from tests.docs.files import GIVEN, write_files
+from viz_gcnn.cli import COMMANDS
+from viz_gcnn.state.link import FIELDS
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+STUBS = [*ROOT.glob("engine/**/__init__.pyi"), *ROOT.glob("viz_gcnn/**/__init__.pyi")]
+MODULES = sorted(
+    ".".join(stub.relative_to(ROOT).parent.parts).removeprefix("engine.") for stub in STUBS
+)
+#: A block is left out if the line before it is ``<!-- not run: the reason -->``.
+BLOCK = re.compile(r"^(<!-- not run: .+ -->\n+)?```python\n((?s:.*?))^```$", re.MULTILINE)
+
+
+def read(name):
+    return (ROOT / name).read_text(encoding="utf-8")
+
+
+def blocks(page):
+    """Each block that is to run, behind blank lines, so that a traceback has the page's numbers."""
+    text = read(page)
+    found = (block for block in BLOCK.finditer(text) if not block[1])
+    return ["\n" * text.count("\n", 0, block.start(2)) + block[2] for block in found]
+
+
+@pytest.mark.parametrize("page", list(filter(blocks, PAGES)), ids=lambda page: page.name)
+def test_the_code_of_a_page_runs(page, tmp_path, monkeypatch):
+    def refuse(*_, **__):
+        pytest.fail("A block that needs the network must be marked <!-- not run: why -->.")
+
+    monkeypatch.setattr(socket, "getaddrinfo", refuse)
+    monkeypatch.setenv("VIZ_GCNN_MIRROR", "http://127.0.0.1")
+    monkeypatch.delenv("VIZ_GCNN_DATA", raising=False)
+    monkeypatch.setenv("VIZ_GCNN_CACHE", str(tmp_path / "cache"))
+    monkeypatch.chdir(tmp_path)
+    write_files(tmp_path)
+    names = {"__name__": "__main__"}
+    exec(GIVEN.get(page.name, ""), names)
+    for block in blocks(page):
+        exec(compile(block, str(page), "exec"), names)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_and_pictures_exist(page):
+    prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", read(page))
+    targets = re.findall(r"\]\((?!\w+:)([^)#]+)", prose)
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("name", MODULES)
+def test_the_reference_has_every_public_name(name):
+    module = importlib.import_module(name)
+    listed = set(re.findall(r"`(\w+)[`(]", read("docs/reference.md")))
+    unlisted = [each for each in module.__all__ if each not in listed]
+    assert [each for each in unlisted if not inspect.ismodule(getattr(module, each))] == []
+
+
+def commands(parser, words="viz-gcnn"):
+    groups = [a for a in parser._actions if isinstance(a, argparse._SubParsersAction)]
+    if not groups:
+        yield words, parser
+    for group in groups:
+        for name, child in group.choices.items():
+            yield from commands(child, f"{words} {name}")
+
+
+def test_the_reference_has_every_command_and_only_real_flags():
+    parser = argparse.ArgumentParser()
+    group = parser.add_subparsers()
+    for command in COMMANDS:
+        command.add_parser(group)
+    rows = read("docs/reference.md").splitlines()
+    for words, command in commands(parser):
+        [row] = [row for row in rows if row.startswith(f"| `{words} ")]
+        assert set(re.findall(r"`(-[-\w]+)`", row)) <= set(command._option_string_actions), words
+
+
+def test_every_key_of_a_link_is_explained():
+    assert [key for key in FIELDS if f"`{key}`" not in read("docs/sharing.md")] == []
