@@ -50,8 +50,19 @@ class ConstructView(View):
         main, more = (pn.Column(sizing_mode="stretch_width") for _ in range(2))
         folded = widgets.folded("More settings", more)
         wide: dict[str, Any] = {"sizing_mode": "stretch_width", "margin": (6, 8)}
-        use = widgets.button("Use this graph in every tab", state.use, variant="contained", **wide)
-        edges = widgets.download("Edges as CSV", "edges.csv", lambda: edge_csv(state.built.graph))
+        use = widgets.button(
+            "Use this graph in every tab",
+            state.use,
+            "Open what was built as the working graph.",
+            variant="contained",
+            **wide,
+        )
+        edges = widgets.download(
+            "Edges as CSV",
+            "edges.csv",
+            lambda: edge_csv(state.built.graph),
+            "Download what was built.",
+        )
 
         def arrange() -> None:
             image = state.construction == "image"
@@ -96,8 +107,7 @@ class ConstructView(View):
                 )
 
         def number(name: str, label: str) -> Any:
-            look = widgets.FIELD | {"size": "small", "description": "", "label": label}
-            return pmui.IntInput.from_param(settings[name], **look)
+            return widgets.control(pmui.IntInput, settings[name], label)
 
         self.draw(count, settings.built)
         return {name: self._drop(name) for name in _DROPS} | {
@@ -138,7 +148,7 @@ class ConstructView(View):
     def _picture(self) -> Any:
         state = self.state
         canvas = self.canvas("built", self._tapped)
-        labels = plots.Labels(canvas)
+        labels, formula = plots.Labels(canvas), widgets.Formula()
         story, notices = Text(min_height=40, css_classes=["built-story"]), Text(muted=True)
 
         def update() -> None:
@@ -157,10 +167,15 @@ class ConstructView(View):
                 canvas.select([self.workspace.node])
             labels.show(built.labelled)
             story.say("{}", built.story)
+            unit = r"\text{ km}" * built.graph.geographic
+            rule = r"W_{ij} = \exp(-d_{ij}^2 / \sigma^2), \quad \sigma = "
+            formula.write(rule + widgets.tex(built.sigma) + unit if built.sigma else "")
             notices.say("{}", " ".join(built.graph.notices[-3:]))
 
         self.draw(update, state.param.built)
-        return widgets.stack(question_cards(state), story, self.pane(canvas), notices, share=2.3)
+        return widgets.stack(
+            question_cards(state), story, formula, self.pane(canvas), notices, share=2.3
+        )
 
     def _tapped(self, node: int) -> None:
         if self.state.built.xy is self.workspace.xy:  # only a rewired graph has the same nodes

@@ -18,7 +18,7 @@ from viz_gcnn.state.graph import BUILD, COMPONENT, GraphState
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
 from viz_gcnn.views.upload import question_cards, upload_controls
-from viz_gcnn.views.widgets import FIELD, Chart, Text, heading, stack
+from viz_gcnn.views.widgets import Chart, Text, heading, stack
 
 _SWITCH_HEIGHT = 40
 
@@ -48,6 +48,9 @@ class GraphView(View):
         switch = widgets.toggle(state.param.section, sizing_mode="fixed", width=254, margin=(2, 8))
         return pn.Column(switch, holder, sizing_mode="stretch_width")
 
+    def python(self) -> str:
+        return self._construct.python() if self.state.section == BUILD else super().python()
+
     @cached_property
     def _construct(self) -> View:
         from viz_gcnn.views.construct import ConstructView
@@ -61,8 +64,18 @@ class GraphView(View):
             *upload_controls(state.upload),
             widgets.select(state.param.colour, "Colour by", margin=(14, 8, 7, 8)),
             pn.Row(
-                widgets.download("Edges", "edges.csv", lambda: edge_csv(workspace.graph)),
-                widgets.download("Nodes", "nodes.csv", lambda: node_csv(workspace.graph)),
+                widgets.download(
+                    "Edges",
+                    "edges.csv",
+                    lambda: edge_csv(workspace.graph),
+                    "Download the cleaned edges.",
+                ),
+                widgets.download(
+                    "Nodes",
+                    "nodes.csv",
+                    lambda: node_csv(workspace.graph),
+                    "Download the nodes, with coordinates and attributes.",
+                ),
                 sizing_mode="stretch_width",
             ),
             self._remarks(),
@@ -111,9 +124,14 @@ class GraphView(View):
         reach, pooling, degrees = Chart(), Chart(), Chart()
         terms, depth = Text(css_classes=["advice-terms"]), Text(css_classes=["advice-depth"])
         why_terms, why_depth, memory = Text(muted=True), Text(muted=True), Text(muted=True)
-        in_use = Text(muted=True)
+        in_use, formula = Text(muted=True), widgets.Formula()
         look = {"variant": "contained", "sizing_mode": "stretch_width"}
-        apply = widgets.button("Use this advice in every tab", state.apply_advice, **look)
+        apply = widgets.button(
+            "Use this advice in every tab",
+            state.apply_advice,
+            "Set K, the depth and the coarsening method.",
+            **look,
+        )
         charts = [stack(chart) for chart in (reach, pooling, degrees)]
 
         def update() -> None:
@@ -125,6 +143,7 @@ class GraphView(View):
                 terms.say("<b>How far does a filter reach?</b>")
                 depth.say("<b>How deep can it pool?</b>")
                 why_terms.object = why_depth.object = ""
+                formula.write("")
                 return
             method, levels = checkup.method, checkup.levels
             terms.say("<b>Try K = {}</b>", checkup.K.value)
@@ -133,6 +152,9 @@ class GraphView(View):
             why_depth.say(
                 "{} {}", levels.reason, "" if method.value == "graclus" else method.reason
             )
+            K = min(checkup.K.value, len(checkup.reach.terms))
+            share = widgets.tex(checkup.reach.share()[K - 1], 2)
+            formula.write(rf"|\{{j : \operatorname{{hops}}(i, j) \le {K - 1}\}}| \,/\, n = {share}")
             reach.show(plots.reach_plot(checkup))
             pooling.show(plots.pooling_plot(checkup))
             degrees.show(plots.degree_plot(checkup.graph))
@@ -148,12 +170,11 @@ class GraphView(View):
         self.draw(update, state.param.checkup)
         self.draw(compare, state.param.checkup, shared.K, shared.levels, shared.method)
         self.draw(lambda: memory.say("{}", state.memory), state.param.memory)
-        field = FIELD | {"size": "small", "description": ""}
-        network = pmui.TextInput.from_param(state.param.architecture, label="Network", **field)
-        batch = pmui.IntInput.from_param(state.param.batch_size, label="Batch size", **field)
+        network = widgets.control(pmui.TextInput, state.param.architecture, "Network")
+        batch = widgets.control(pmui.IntInput, state.param.batch_size, "Batch size")
         sizing = heading("Memory"), network, batch, memory
         return [
-            stack(terms, why_terms, charts[0], heading("Degree distribution"), charts[2]),
+            stack(terms, why_terms, formula, charts[0], heading("Degree distribution"), charts[2]),
             stack(depth, why_depth, charts[1], apply, in_use, *sizing),
         ]
 

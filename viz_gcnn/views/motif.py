@@ -43,13 +43,28 @@ class MotifView(View):
         state, workspace = self.state, self.workspace
         story, hint = Text(css_classes=["motif-story"]), Text(muted=True)
         use = widgets.button(
-            "Use the motif graph in every tab", state.use, variant="contained", **_WIDE
+            "Use the motif graph in every tab",
+            state.use,
+            "Filter, coarsen and train on the motif's weights.",
+            variant="contained",
+            **_WIDE,
         )
-        restore = widgets.button("Go back to the original graph", state.restore, **_WIDE)
+        restore = widgets.button(
+            "Go back to the original graph", state.restore, "Undo that, in every tab.", **_WIDE
+        )
         example = widgets.button(
-            "Open a directed example", partial(workspace.open, "motifs"), **_WIDE
+            "Open a directed example",
+            partial(workspace.open, "motifs"),
+            "A small graph whose motif cluster differs from its edge cluster.",
+            **_WIDE,
         )
-        table = widgets.download("Clusters as CSV", "clusters.csv", state.table, **_WIDE)
+        table = widgets.download(
+            "Clusters as CSV",
+            "clusters.csv",
+            state.table,
+            "Each node's side of both cuts.",
+            **_WIDE,
+        )
 
         def update() -> None:
             result: Comparison | None = state.result
@@ -119,8 +134,14 @@ class MotifView(View):
 
     def _profile(self) -> list[Any]:
         state, key = self.state, Text(muted=True)
+        formula = widgets.Formula()
         profile = plots.Profile(partial(setattr, state, "cut"))
-        best = widgets.button("Best cut", partial(setattr, state, "cut", None), width=84)
+        best = widgets.button(
+            "Best cut",
+            partial(setattr, state, "cut", None),
+            "Move the cut back to the lowest conductance.",
+            width=84,
+        )
 
         def update() -> None:
             sweep = state.result.by_motif.sweep if state.result else None
@@ -128,7 +149,13 @@ class MotifView(View):
             best.disabled = sweep is None or state.size == sweep.size
             if sweep is None:
                 key.say("<b>Sweep profile.</b> There is nothing to cut.")
+                formula.write("")
                 return
+            formula.write(
+                r"\phi(S) = \operatorname{cut}(S) \,/\, \min(\operatorname{vol} S, "
+                rf"\operatorname{{vol}} \bar S) = {widgets.tex(sweep.profile[state.size - 1], 4)}"
+                rf"\qquad |S| = {state.size}"
+            )
             key.say(
                 f'<b>Sweep profile.</b> <b style="color:{VERMILION}">┃</b> the cut (drag it) &nbsp;'
                 f'<b style="color:{ORANGE}">●</b> the best, {{:.4g}} &nbsp;'
@@ -140,7 +167,7 @@ class MotifView(View):
             )
 
         self.draw(update, state.param.result, state.param.cut)
-        return [pn.Row(key, best, sizing_mode="stretch_width"), self.pane(profile.figure)]
+        return [pn.Row(key, best, sizing_mode="stretch_width"), formula, self.pane(profile.figure)]
 
 
 def _caption(left: Text, right: Text, *, result: Comparison, size: int) -> None:

@@ -10,7 +10,7 @@ import panel_material_ui as pmui
 from gcnn_engine.io.files import MAX_FILE_BYTES, File
 from gcnn_engine.io.questions import Question
 from viz_gcnn.state.upload import Upload
-from viz_gcnn.views.widgets import FIELD, Text, button, folded
+from viz_gcnn.views.widgets import FIELD, Text, button, explained, folded
 
 #: For each option of the reader: its label, and its values under theirs.
 _CHOICES: dict[str, tuple[str, dict[str, Any]]] = {
@@ -55,7 +55,7 @@ def drop_box(
         take(*files)
 
     box.param.watch(arrived, "filename")
-    return box
+    return explained(box, "Drop a file here, or click to choose one.")
 
 
 def upload_controls(upload: Upload) -> list[Any]:
@@ -64,12 +64,20 @@ def upload_controls(upload: Upload) -> list[Any]:
     )
     node_box = drop_box("Node table (optional)", upload.take_nodes, "drop-nodes")
     status = Text(muted=True, css_classes=["files"])
-    forget = button("Remove the node table", lambda: upload.take_nodes(None), variant="text")
+    forget = button(
+        "Remove the node table",
+        lambda: upload.take_nodes(None),
+        "Read the graph again without it.",
+        variant="text",
+    )
     distances = pmui.Switch(label="The weights are distances", size="small", margin=(2, 12))
     selects = {
         option: pmui.Select(label=label, options=list(values), size="small", **FIELD)
         for option, (label, values) in _CHOICES.items()
     }
+    explained(distances, "Turn distances into similarities, so that near nodes weigh most.")
+    for select in selects.values():
+        explained(select, "Changing this reads the same file again.")
     choices = folded("How to read it", *selects.values())
 
     def follow(*_: object) -> None:

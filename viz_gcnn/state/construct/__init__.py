@@ -41,27 +41,37 @@ _VECTORS = {
 class Settings(TabState):
     """Everything that a recipe can depend on."""
 
-    construction: param.Selector[Any] = param.Selector(objects=CONSTRUCTIONS)
+    construction: param.Selector[Any] = param.Selector(
+        objects=CONSTRUCTIONS, doc="The kind of data, and how its edges are chosen."
+    )
     k = param.Integer(8, bounds=(1, MAX_K), doc="How many others each node chooses.")
     sigma = param.Number(1.0, bounds=(0.1, 4), step=0.05, doc="A small σ weakens long edges.")
     radius = param.Number(1.2, bounds=(0.1, 5), step=0.05, doc="In mean 8th-neighbour distances.")
     metric: param.Selector[Any] = param.Selector(
-        objects={"Euclidean": "euclidean", "Cosine": "cosine"}
+        objects={"Euclidean": "euclidean", "Cosine": "cosine"},
+        doc="Cosine compares directions and ignores lengths.",
     )
     approximate = param.Boolean(False, doc="Pays for over 100,000 points in many dimensions.")
     measure: param.Selector[Any] = param.Selector(
-        objects={"Correlation": "correlation", "Covariance": "covariance"}
+        objects={"Correlation": "correlation", "Covariance": "covariance"},
+        doc="Covariance favours features that vary much.",
     )
     threshold = param.Number(0.0, bounds=(0, 1), step=0.02, doc="If above 0, it replaces k.")
     absolute = param.Boolean(False, doc="Count a negative similarity by its size.")
-    n_images = param.Integer(8000, bounds=(10, 8000), step=10)
-    nodes: param.Selector[Any] = param.Selector(objects=_NODES)
-    n_nodes = param.Integer(400, bounds=(10, 10_000))
+    n_images = param.Integer(
+        8000, bounds=(10, 8000), step=10, doc="More samples give a surer estimate."
+    )
+    nodes: param.Selector[Any] = param.Selector(
+        objects=_NODES, doc="Which places of the picture become nodes."
+    )
+    n_nodes = param.Integer(400, bounds=(10, 10_000), doc="The number of nodes to aim at.")
     side = param.Integer(80, bounds=(8, 1000), doc="A picture is shrunk to this many pixels.")
-    vectors: param.Selector[Any] = param.Selector(objects=_VECTORS)
-    n_words = param.Integer(300, bounds=(10, 20_000), step=10)
-    share = param.Number(0.05, bounds=(0, 1), step=0.01)
-    seed = param.Integer(0, bounds=(0, 2**31))
+    vectors: param.Selector[Any] = param.Selector(
+        objects=_VECTORS, doc="What makes two words near."
+    )
+    n_words = param.Integer(300, bounds=(10, 20_000), step=10, doc="The number of nodes.")
+    share = param.Number(0.05, bounds=(0, 1), step=0.01, doc="At 1, the graph is wholly random.")
+    seed = param.Integer(0, bounds=(0, 2**31), doc="Another seed gives another random draw.")
     files = param.Dict({}, doc="Uploads for points, features, picture, texts and vectors.")
 
 

@@ -41,6 +41,8 @@ class Built:
     labelled: bool = False
     #: Rows of images to show beside the graph, each under its caption.
     pictures: dict[str, list[Floats]] = field(default_factory=dict)
+    #: The σ of its weights, where they are Gaussian.
+    sigma: float | None = None
 
 
 class Recipes:
@@ -67,10 +69,10 @@ class Recipes:
         graph = radius_graph(table.values, radius, **options)
         unit = " km" * table.geographic
         story = (
-            f"All points within {radius:.3g}{unit} of each other, with weights exp(−d²/σ²) and "
-            f"σ = {s.sigma * radius:.3g}{unit}. Unlike k neighbours, a radius strands lone points."
+            f"All points within {radius:.3g}{unit} of each other. "
+            "Unlike k neighbours, a radius strands lone points."
         )
-        return Built(graph, ge.layout(graph), story)
+        return Built(graph, ge.layout(graph), story, sigma=s.sigma * radius)
 
     def features(self, s: Any) -> Built:
         table = self._table(s.files.get("features"), False)
@@ -162,8 +164,7 @@ class Recipes:
         sigma = s.sigma * found.sigma(s.k)
         graph = found.graph(s.k, sigma)
         xy = self._layout(found, s.k) if graph.positions is None else ge.layout(graph)
-        unit = " km" * graph.geographic
-        return Built(graph, xy, f"{opening}, with weights exp(−d²/σ²) and σ = {sigma:.3g}{unit}.")
+        return Built(graph, xy, f"{opening}.", sigma=sigma)
 
 
 def _metric(table: Measurements, chosen: Any) -> Any:
