@@ -18,6 +18,7 @@ _CELLS = 110
 _MAX_RINGS = 5
 _MAX_PIECES = 6
 _HIDE_IF_CROWDED = """
+if (plot.properties.inner_width.is_unset) return
 const [{x, y}, {x_range: range}] = [labels.data, plot]
 const span = Math.hypot(x[0] - x[x.length - 1], y[0] - y[y.length - 1])
 const crowded = span * plot.inner_width / (range.end - range.start) < 14 * (x.length - 1)

@@ -8,8 +8,12 @@ from bokeh.models import ColumnDataSource, CustomJS, CustomJSTransform, Plot
 from gcnn_engine.arrays import Floats
 from viz_gcnn.plots.raster import Window
 
+_LAID_OUT = """
+if (plot.properties.inner_width.is_unset || plot.properties.inner_height.is_unset) return"""
 # Show the wanted box with equal scales on both axes.
-_FIT = """
+_FIT = (
+    _LAID_OUT
+    + """
 const [x0, y0, x1, y1] = wanted.data.box
 const [width, height] = [plot.inner_width, plot.inner_height]
 if (!(width > 40 && height > 40)) return
@@ -21,8 +25,11 @@ const span = (range, middle, pixels) => {
 span(plot.x_range, (x0 + x1) / 2, width)
 span(plot.y_range, (y0 + y1) / 2, height)
 """
+)
 # Size the nodes for the new zoom and, once it has settled, say what is in sight.
-_MOVED = """
+_MOVED = (
+    _LAID_OUT
+    + """
 const {x_range: x, y_range: y, inner_width: width, inner_height: height} = plot
 if (!(width > 40 && height > 40)) return
 const size = Math.min(Math.max(wanted.tags[0] * width / (x.end - x.start), 3), 18)
@@ -35,6 +42,7 @@ if (wanted.tags[1]) wanted.timer = setTimeout(() => {
   seen.data = {window: [x.start, y.start, x.end, y.end, plot.inner_width, plot.inner_height]}
 }, 120)
 """
+)
 
 
 class Viewport:
