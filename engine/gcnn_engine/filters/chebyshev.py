@@ -99,7 +99,9 @@ class Chebyshev(LocalFilter):
         return clenshaw(step, addend, self.K)
 
     def _filter_tensor(self, lap: Laplacian, x: "Tensor") -> "Tensor":
-        from gcnn_engine.filters.torch_step import filter_tensor
+        from gcnn_engine.filters.torch_step import filter_tensor, uses_kernels
 
+        if uses_kernels(x):
+            return super()._filter_tensor(lap, x)
         self._check_lmax(lap)
         return filter_tensor(lap, self.theta, x)

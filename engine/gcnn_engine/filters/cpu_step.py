@@ -51,7 +51,8 @@ class CpuStep:
         c, z = plus or (0.0, x)
         work = self._entries * (out.shape[1] + _LOOKUP_COST)
         operands = (out, number(a), x, number(b), y, number(c), z)
-        share_rows(_step, len(out), work, *self._matrix, *operands)
+        rows = _single_step if out.shape[1] == 1 else _step
+        share_rows(rows, len(out), work, *self._matrix, *operands)
 
     def times(self, x: Floats) -> Floats:
         """A new block that holds M·x. Here the matrix need not be square."""
@@ -67,6 +68,25 @@ class CpuStep:
     def empty_like(self, z: Floats) -> Floats:
         out: Floats = aligned_empty(z.shape, z.dtype)
         return out
+
+
+@kernel
+def _single_step(first: int, last: int, *operands: Any) -> None:
+    """`_step` for one column. Each addition waits for the last, so two sums take turns."""
+    indptr, indices, data, out, a, x, b, y, c, z = operands
+    out, x, y, z = out.ravel(), x.ravel(), y.ravel(), z.ravel()
+    entry, one = np.uint64(indptr[first]), np.uint64(1)
+    for row in range(np.uint64(first), np.uint64(last)):
+        stop = np.uint64(indptr[row + one])
+        even = odd = out.dtype.type(0)
+        while entry + one < stop:
+            even += data[entry] * x[indices[entry]]
+            odd += data[entry + one] * x[indices[entry + one]]
+            entry += one + one
+        if entry < stop:
+            even += data[entry] * x[indices[entry]]
+            entry += one
+        out[row] = a * (even + odd) + b * y[row] + c * z[row]
 
 
 @kernel

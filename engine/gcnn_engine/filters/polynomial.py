@@ -8,6 +8,7 @@ from scipy import sparse
 
 from gcnn_engine.arrays import Floats
 from gcnn_engine.errors import check_integer
+from gcnn_engine.filters import renumbering
 from gcnn_engine.filters.base import Filter, coefficients
 from gcnn_engine.filters.cpu_step import CpuStep
 from gcnn_engine.graphs.graph import Graph, per_graph
@@ -40,7 +41,10 @@ class LocalFilter(Filter):
         return near.spread(self._evaluate(step, np.eye(len(near.nodes), 1))[:, 0])
 
     def _filter(self, lap: Laplacian, x: Floats) -> Floats:
-        return self._evaluate(CpuStep(self._operator(lap), x.dtype), x)
+        matrix = self._operator(lap)
+        if renumbering.pays(lap.n_nodes, self.K):
+            return renumbering.renumbered(self._evaluate, lap, matrix, x)
+        return self._evaluate(CpuStep(matrix, x.dtype), x)
 
     @abstractmethod
     def _operator(self, lap: Laplacian) -> sparse.csr_array:
