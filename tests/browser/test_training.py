@@ -1,9 +1,12 @@
 import re
 import time
 
+import numpy as np
+import pandas as pd
+
 from tests.browser import driver
 
-POINTS = "model('training-loss').get_length()"
+POINTS = "model('loss-lines').data.xs[0].length"
 
 
 def enter(app, label, text):
@@ -31,7 +34,7 @@ def test_train_pause_resume_stop_and_reset(app, browser, server):
     app.press("Start")
     app.until(f"{POINTS} >= 3")
     app.until(f"{POINTS} > {app.page.evaluate(POINTS)}")
-    app.until("model('held-out-accuracy').data.y.at(-1) > 80")
+    app.until("model('score-lines').data.ys[0].at(-1) > 80")
     assert app.column("filter-gains", "y")[:100] != untrained[:100]
     app.press("Pause")
     app.text("Paused")
@@ -58,13 +61,14 @@ def test_train_pause_resume_stop_and_reset(app, browser, server):
     app.until(f"{POINTS} == 0")
 
 
-def test_a_run_stops_when_its_tab_closes(tab, tmp_path):
+def test_a_run_pauses_when_its_tab_closes(tab, tmp_path):
     ended, script = tmp_path / "ended", tmp_path / "training.py"
     script.write_text(
         "from pathlib import Path; import viz_gcnn as vg\n"
         "view = vg.TrainingView(architecture='GC1-P16', K=1, epochs=9999)\n"
         f"note = Path({str(ended)!r})\n"
-        "view.state.param.watch(lambda event, note=note: note.write_text(event.new), 'status')\n"
+        "view.run.background.trainer.observers.append(\n"
+        "    lambda _, now, note=note: note.write_text(now.status))\n"
         "view.start()\n"
         "view.servable()\n"
     )
@@ -72,12 +76,107 @@ def test_a_run_stops_when_its_tab_closes(tab, tmp_path):
     with driver.panel_served(*quickly, script=script) as url:
         tab.page.goto(f"{url}/training")
         tab.until(f"{POINTS} >= 2")
-        assert ended.read_text() == "running"
+        assert ended.read_text() != "paused"
         tab.page.goto("about:blank")
         deadline = time.monotonic() + 60
-        while ended.read_text() != "stopped" and time.monotonic() < deadline:
+        while ended.read_text() != "paused" and time.monotonic() < deadline:
             time.sleep(0.2)
-        assert ended.read_text() == "stopped"
+        assert ended.read_text() == "paused"
+
+
+def test_upload_train_open_a_filter_save_and_reopen(app, server, tmp_path):
+    x = np.random.default_rng(0).normal(size=(200, 6))
+    table = pd.DataFrame(x, columns=[*"abcde", "<img src=x>"]).assign(up=(x[:, 0] > 0) * 1)
+    table.to_csv(path := tmp_path / "trials.csv", index=False, sep=";", decimal=",")
+    app.tab("Training")
+    app.text("Ready.")
+    app.choose("Data", "Your table of samples")
+    app.page.locator(".drop-samples input[type=file]").set_input_files(path)
+    app.text("Which column of trials.csv is to be predicted?")
+    app.press("up")
+    app.text("trials.csv: 2 classes")
+    app.press("Train")
+    app.text("6×16")
+    enter(app, "Epochs", "20")
+    app.press("Start")
+    app.text("of the test samples right")
+    scores = app.page.evaluate("Array.from(model('score-lines').data.ys[0])")
+    assert scores[-1] > 85
+
+    def open_a_filter():
+        app.press("Inside")
+        app.drawn("model-kernel")
+        app.idle()
+        app.page.mouse.click(*app.point("model-curves", 3.5, -0.5))
+        app.text("channel 0 to channel 3")
+        app.idle()
+        return app.column("model-kernel-nodes", "v")
+
+    kernel = open_a_filter()
+    app.press("Runs")
+    with app.page.expect_download() as download:
+        app.press("Save this run")
+    download.value.save_as(saved := tmp_path / "run.zip")
+
+    app.page.evaluate("sessionStorage.clear()")
+    app.open(server).tab("Training")
+    app.text("Ready.")
+    app.press("Runs")
+    app.page.locator(".drop-runs input[type=file]").set_input_files(path)
+    app.text("Cannot read trials.csv as a saved run")
+    app.page.locator(".drop-runs input[type=file]").set_input_files([saved, saved])
+    app.until("model('runs-score-lines').data.ys.length == 2")
+    app.text("trials.csv: GC16-FC64")
+    assert app.page.evaluate("Array.from(model('runs-score-lines').data.ys[1])") == scores
+    assert open_a_filter() == kernel
+
+
+def test_the_karate_club_pulls_apart_survives_a_reload_and_needs_its_graph(app):
+    app.tab("Training")
+    app.text("Ready.")
+    app.choose("Data", "Karate club")
+    app.text("34×34")
+    app.until("model('embedding-nodes').get_length() == 34")
+    before = np.ptp(app.column("embedding-nodes", "x"))
+    enter(app, "Epochs", "9999")
+    app.press("Start")
+    app.until(f"{POINTS} > 40")
+    assert np.ptp(app.column("embedding-nodes", "x")) > 3 * before
+    step, address = step_shown(app), app.page.url
+    assert app.page.evaluate("Object.values(sessionStorage)[0]") not in address
+    app.page.reload()
+    app.text("34×34")
+    app.press("Stop")
+    app.text("Stopped")
+    assert step_shown(app) > step
+    app.press("Compare")
+    enter(app, "Seeds", "2")
+    enter(app, "Epochs", "60")
+    app.text("6 runs of GC4-GC4-GC2")
+    app.press("Run the comparison")
+    app.text("ahead of a network with no graph")
+    assert app.column("compared-score-lines", "label") == ["GCN", "No graph", "Rewired graph"]
+
+
+def test_five_tabs_train_at_once(browser, server):
+    tabs = [driver.App(browser) for _ in range(5)]
+    for tab in tabs:
+        tab.page.goto(f"{server}?tab=Training")
+        tab.text("Ready.")
+        enter(tab, "Architecture", "GC4-P16")
+        enter(tab, "Epochs", "9999")
+        tab.text("784×4")
+    for tab in tabs:
+        tab.press("Start")
+    for tab in tabs:
+        tab.until(f"{POINTS} > 3")
+    for tab in tabs:
+        tab.until(f"{POINTS} > {tab.page.evaluate(POINTS)}")
+    for tab in tabs:
+        tab.press("Stop")
+        tab.text("Stopped")
+        tab.close()
+        assert tab.errors == []
 
 
 def test_in_jupyterlab(notebook):

@@ -12,6 +12,7 @@ from gcnn_engine.errors import InputError
 from gcnn_engine.progress import listen, report
 
 _THREADS = torch.get_num_threads()
+_FEW_CORES = 4
 
 
 def choose_device(name: str) -> torch.device:
@@ -68,9 +69,12 @@ def taking_turns() -> Iterator[None]:
 
 @contextmanager
 def sparing_a_core() -> Iterator[None]:
-    """Inside the block, this thread's torch work leaves one core to the page that shows it."""
+    """Inside the block, this thread's torch work leaves one core to the page that shows it.
+
+    On a small machine that core would be too large a share, and the page only needs it in bursts.
+    """
     torch.get_num_threads()  # a thread's first call would otherwise undo the setting
-    torch.set_num_threads(max(1, _THREADS - 1))
+    torch.set_num_threads(_THREADS - (_THREADS > _FEW_CORES))
     try:
         yield
     finally:

@@ -80,8 +80,15 @@ class NodeClassification(Classification):
                 f"The model must give {self.n_outputs} logits for each node, one a class, "
                 f"not {tuple(outputs.shape[1:])}."
             )
-        known = targets >= 0
-        return super().loss(outputs[known], targets[known])
+        import torch
+
+        from gcnn_engine.filters.torch_step import uses_kernels
+
+        if uses_kernels(outputs):  # on a GPU, picking rows by a mask would wait for the device
+            known = targets >= 0
+            return super().loss(outputs[known], targets[known])
+        flat = outputs.flatten(0, 1), targets.flatten()
+        return torch.nn.functional.cross_entropy(*flat, ignore_index=-1)
 
     def score(self, outputs: "Tensor", targets: "Tensor") -> float:
         known = targets >= 0

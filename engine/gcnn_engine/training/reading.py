@@ -153,7 +153,7 @@ def _is_id(table: Table, column: int) -> bool:
     if column or not table.is_numeric(column):
         return False
     values = table.numbers(column, allow_missing=True)
-    distinct = not (values % 1).any() and len(np.unique(values)) == len(values)
+    distinct = (values == values.round()).all() and len(np.unique(values)) == len(values)
     return bool((np.diff(values) == 1).all() or (distinct and name.endswith("id")))
 
 
@@ -174,7 +174,7 @@ def _target_of(table: Table, columns: list[int], graph: Graph | None) -> int:
     if find(table.columns, ["x"]) is not None:  # then y is a coordinate
         named = [at for at in named if plain(table.columns[at]) != "y"]
     text = [at for at in spare if not table.is_numeric(at)]
-    groups = [at for at in text if 2 * len(table.text(at).unique()) <= len(table)]
+    groups = [at for at in text if 1 < len(table.text(at).unique()) <= len(table) / 2]
     spare = [at for at in spare if at in groups or at not in text]
     # A lone column of text is the class. A lone spare column of any kind is the target.
     for candidates in (named, spare, groups if graph is None or not table.header else []):

@@ -160,12 +160,12 @@ def _as_labels(y: Any, fold_case: bool | None) -> Any:
             'a class. Choose another target, or task="regress" if it is a quantity.'
         )
     spellings = pd.Series(classes).astype(str)
-    folded = spellings.str.casefold()
+    folded = spellings.str.normalize("NFKC").str.casefold().str.strip(" .")
     if folded.is_unique or fold_case is False:
         return y
     if fold_case is None:
         alike = spellings[folded == folded[folded.duplicated()].iloc[0]]
-        text = f"The labels {listed(alike)} differ only in letter case."
+        text = f"The labels {listed(alike)} differ only in letter case or the like."
         raise Ambiguous(Question(text, "fold_case", {"One class": True, "Different": False}))
     return spellings.groupby(folded).transform("first").to_numpy()[codes]
 

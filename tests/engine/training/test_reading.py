@@ -36,6 +36,7 @@ def npz(*unnamed, **arrays):
         csv(TABLE, sep=";", decimal=","),
         csv(TABLE, header=False),
         csv(TABLE.rename(columns=str.upper)),
+        csv(TABLE.rename(columns={"label": "weather"}).assign(checked="yes")),
         csv(TABLE.rename(columns={"label": "weather"})),
         csv(TABLE.assign(id=np.arange(40)[::-1], day=pd.date_range("2020", periods=40))),
         File("data.csv", b"Winter, 2020\n\n" + csv(TABLE).data + b"\n,,,,,\n"),
@@ -82,7 +83,7 @@ def test_doubts_are_questions():
     with pytest.raises(Ambiguous, match='target="Kyiv"'):
         read_task(numbers)
     assert read_task(numbers, target=["kyiv", "Riga"]).schema.outputs == ("Kyiv", "Riga")
-    mixed = csv(TABLE.assign(label=[*Y[:-1], Y[-1].upper()]))
+    mixed = csv(TABLE.assign(label=[*Y[:-1], Y[-1].upper() + "."]))
     with pytest.raises(Ambiguous, match="letter case"):
         read_task(mixed)
     assert read_task(mixed, fold_case=True).schema.digest == DIGEST

@@ -10,6 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import r2_score
 
 import gcnn_engine as ge
+from gcnn_engine.filters.torch_step import device_path
 from gcnn_engine.training import (
     GCN_PROTOCOL,
     NodeClassification,
@@ -228,5 +229,8 @@ def test_sparse_features_train_as_dense_ones_do(family, monkeypatch):
     task = NodeClassification(communities(), features, np.arange(90) % 3, np.arange(30), [33, 34])
     settings = replace(GCN_PROTOCOL, family=family, dropout=0, optimizer="sgd", epochs=8)
     found = Trainer(task, settings).fit().validation.outputs
+    with device_path():
+        on_device = Trainer(task, settings).fit().validation.outputs
     monkeypatch.setattr(loop, "_SPARSE", 0)
-    np.testing.assert_allclose(found, Trainer(task, settings).fit().validation.outputs, atol=1e-5)
+    dense = Trainer(task, settings).fit().validation.outputs
+    np.testing.assert_allclose([found, on_device], [dense, dense], atol=1e-5)

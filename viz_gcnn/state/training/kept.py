@@ -172,7 +172,9 @@ class KeptState(RunState):
             self._take(run.settings)
 
     def _next_number(self, on_show: bool = True) -> int:
-        used = [each.number for each in self.kept] + [self.number] * on_show
+        used = [each.number for each in self.kept] + [self.number] * (
+            on_show and self.status != "ready"
+        )
         return max(used, default=0) + 1
 
     def _keep(self, new: Kept) -> None:

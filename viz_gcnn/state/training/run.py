@@ -32,6 +32,8 @@ class RunState(DataState):
     def __init__(self, workspace: Workspace, **settings: Any) -> None:
         super().__init__(workspace, **settings)
         self._given: Any = None
+        #: The data that was still loading when Start was pressed.
+        self._starts_on: list[Any] = []
         self._job, self._posted = f"{self.name} build", False
         #: Without a page, the run's own thread publishes too.
         self._publishing = threading.RLock()
@@ -51,9 +53,14 @@ class RunState(DataState):
         """Train in the background: resume a paused run, or begin one with the present settings."""
         if self.status == "paused" or (self.status == "ready" and self._is_current()):
             self._launch()
-        elif self.status != "running":
+        elif self.status != "running" and self.loaded:
             self._load()
             self._prepare(then=self._launch)
+        elif self.status != "running":  # the data is on its way, or loading it was cancelled
+            self._loaded_from, self._starts_on = [], self._data_sources()
+            self._load()
+            if self.problem and self.workspace.jobs.current_page() is None:
+                raise InputError(self.problem)
 
     def resume(self) -> None:
         if self.status == "paused":
@@ -66,6 +73,7 @@ class RunState(DataState):
 
     def stop(self) -> None:
         """End the run for good. Its curves and its model stay."""
+        self._starts_on = []
         self.workspace.jobs.cancel(self._job)
         if self.run and self.run.background and self.begun:
             self.run.background.trainer.stop()
@@ -101,8 +109,9 @@ class RunState(DataState):
     def _arrived(self, loaded: Loaded) -> None:
         self._given = self._given if self.run is None else None
         super()._arrived(loaded)
+        starts, self._starts_on = self._starts_on == self._data_sources(), []
         if not self.begun:
-            self._prepare()
+            self._prepare(self._launch if starts else lambda: None)
 
     def _preview(self) -> None:
         if self.status == "ready" and self.loaded and not self._is_current():

@@ -79,7 +79,7 @@ class Shown:
 
         if self.background:
             self.left_running = False
-            self.background.launch(notify, every=0.1 if self.background.rest else 0.5)
+            self.background.launch(notify, every=0.1 if self.background.rest else 1.0)
 
 
 def label_of(settings: Settings, schema: Schema) -> str:

@@ -59,8 +59,9 @@ class RunControls:
         if state.status == "running":
             state.pause()
         else:
-            state.page = "train" if state.page in ("data", "compare") else state.page
             state.start()
+            if state.page in ("data", "compare") and not (state.problem or state.questions):
+                state.page = "train"
 
     def _draw(self) -> None:
         self._go.label = {"running": "Pause", "paused": "Resume"}.get(self.state.status, "Start")
@@ -71,7 +72,7 @@ class NetworkControls:
     def __init__(self, view: View, state: TrainingState) -> None:
         self.state, p = state, state.param
         self._K = widgets.slider(p.K, "K")
-        self._about = widgets.Text(muted=True, margin=(0, 10, 0, 10))
+        self._about = widgets.Text(muted=True, margin=(0, 10, 5, 10))
         self._formula = widgets.Formula(margin=(0, 10, 4, 10))
         fields = [
             widgets.control(pmui.TextInput, p.architecture, "Architecture"),

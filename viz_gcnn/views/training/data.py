@@ -68,7 +68,11 @@ class DataPage:
         facts: Any = state  # the cards need only its questions, and a way to answer
         text = widgets.stack(self._summary, question_cards(facts), self._counts, self._notes)
         text.styles = text.styles | {"overflow-y": "auto"}
-        self.columns = [text, widgets.stack(self._title, view.pane(self._canvas), share=1.2)]
+        self._parts, self._picture = (
+            [self._title, view.pane(self._canvas)],
+            widgets.stack(share=1.2),
+        )
+        self.columns = [text, self._picture]
         self.controls, self.advanced = [self._own], list[Any]()
         view.draw(self._offer, p.data, p.joined, p.label, state.workspace.param.graph)
         view.draw(self._draw, p.loaded, p.problem, p.questions)
@@ -89,7 +93,7 @@ class DataPage:
     def _draw(self) -> None:
         state = self.state
         loaded: Loaded | None = state.loaded
-        self._canvas.figure.visible = self._title.visible = loaded is not None
+        self._picture.objects = self._parts if loaded else []
         if loaded is None:
             self._summary.say("<b>{}</b>", state.problem)
             self._counts.say("")

@@ -6,10 +6,11 @@ import panel as pn
 import param
 
 from viz_gcnn.state.training.comparison import TrainingState
+from viz_gcnn.views import session
 from viz_gcnn.views.base import View
 
 
-class _Token(pn.custom.JSComponent):
+class RunToken(pn.custom.JSComponent):
     """It lives in the tab's sessionStorage, and not in the address, so a copied link has no run."""
 
     token = param.String()
@@ -29,8 +30,13 @@ class _Token(pn.custom.JSComponent):
 
 
 def remembering(view: View, state: TrainingState) -> Any:
-    memory = _Token(width=0, height=0, margin=0)  # type: ignore[no-untyped-call]
+    memory = RunToken(width=0, height=0, margin=0)  # type: ignore[no-untyped-call]
     state.findable = True
-    memory.param.watch(lambda event: state.find(event.new), "found")
+
+    def find() -> None:
+        state.find(memory.found)
+
+    # Changes made while the page is still loading would not reach it.
+    memory.param.watch(lambda _: session.when_loaded(find), "found")
     view.draw(lambda: setattr(memory, "token", state.token), state.param.token)
     return memory

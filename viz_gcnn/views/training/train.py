@@ -186,7 +186,7 @@ class _Kernel(_Filters):
         self._kernels.set_values(np.where(values, values, np.nan), Scale.centred(values), "weight")
         self._kernels.select([node])
         name = str(run.graph.names[node])[:40]
-        return f"Filter {strongest + 1}, at the ringed node ({name}). Inside shows them all."
+        return f"Filter {strongest}, at the ringed node ({name}). Inside shows them all."
 
 
 class _Nodes:
