@@ -24,6 +24,11 @@ def _on_pixels(architecture: str, k: int = 8, **changes: Any) -> Training:
     return Training(Subsampled(k), replace(_RECIPE, architecture=architecture, **changes))
 
 
+def _spectral(architecture: str, family: str, **changes: Any) -> Training:
+    adam = {"optimizer": "adam", "learning_rate": 0.01, "weight_decay": 1e-5}
+    return _on_pixels(architecture, 8, family=family, modes=300, **adam, **changes)
+
+
 def _error(name: str, trial: Trial, published: float, note: str = "") -> Entry:
     return Entry(name, trial, published, 0.5, unit="error", note=note)
 
@@ -38,15 +43,17 @@ SUBSAMPLED = Experiment(
         _error("FC800-FC50", _on_pixels("FC800-FC50"), 1.8),
         _error("LRF1600-MP800", _on_pixels("GC4-P2", 36, family="local"), 1.8),
         _error("LRF3200-MP800-LRF800-MP400", _on_pixels("GC8-P4-GC8-P2", 16, family="local"), 1.3),
-        _error("SP1600, free gains", _on_pixels("GC4", family="nonparametric", modes=300), 2.6),
-        _error("SP1600, q = 32", _on_pixels("GC4", family="spline", modes=300, K=32), 2.3),
-        _error("SP4800, q = 20", _on_pixels("GC12", family="spline", modes=300, K=20), 1.8),
+        _error("SP1600, free gains", _spectral("GC4", "nonparametric"), 2.6),
+        _error("SP1600, q = 32", _spectral("GC4", "spline", K=32), 2.3),
+        _error("SP4800, q = 20", _spectral("GC12", "spline", K=20), 1.8),
     ),
     "No code of the authors is known, so the graph and the training are ours. The seed draws the "
     "pixels. LRF is locally connected, MP a max pooling and SP spectral; the numbers count units. "
     "Spectral layers use the 300 lowest modes of the combinatorial Laplacian of the 8-nearest-"
     "neighbour graph, and q spline points. The LRF networks see 36 and 16 neighbours, which gives "
-    "about the published numbers of parameters.",
+    "about the published numbers of parameters. All train for 10 epochs, by SGD at 0.1 with "
+    "momentum 0.9, except that the spectral networks use Adam at 0.01, which validates better. "
+    "With SGD the two SP1600 networks underfit, and have test errors of 3.87 and 3.12.",
 )
 
 _ON_SPHERE = replace(_RECIPE, learning_rate=0.03, decay=0.7, epochs=5)
