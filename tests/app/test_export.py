@@ -81,6 +81,17 @@ def test_measurements_stay_out_of_a_page_that_does_not_show_them(tmp_path):
     assert "monthly salary" in page_writer(view)()
 
 
+def test_the_training_view_saves_its_run_once_there_is_one():
+    from gcnn_engine.training import karate_task
+
+    view = vg.TrainingView(task=karate_task(), epochs=3)
+    with pytest.raises(ge.InputError, match="no run"):
+        page_writer(view)
+    view.start()
+    view.wait()
+    assert "Finished at epoch 3" in page_writer(view)()
+
+
 def test_an_explorer_saves_the_tab_in_sight(tmp_path):
     explorer = vg.Explorer("paper", tab="Coarsening")
     assert "Coarsening by Graclus" in save_page(explorer, tmp_path / "a.html").read_text()

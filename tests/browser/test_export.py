@@ -69,6 +69,7 @@ def test_a_saved_filter_follows_its_slider_and_clicks(opened):
     design = view.picture.design
     np.testing.assert_allclose(app.column("filter-nodes", "v"), view.picture.after, atol=1e-4)
 
+    assert app.page.evaluate("view('filter').el.getBoundingClientRect().bottom") > 680
     app.press("Kernel")
     app.text(f"at node {HOSTILE}")
     app.click_node("filter", "member 16")
@@ -119,6 +120,18 @@ def test_a_saved_coarsening_steps_through_every_level(opened):
     picture = ElementTree.fromstring(download(app, "level-1.svg"))
     assert "singleton" in [text.text for text in picture.iter(f"{SVG}text")]
     assert not list(picture.iter(f"{SVG}image"))  # not even the legend's keys
+
+
+def test_a_large_saved_coarsening_closes_in_on_each_visit(opened):
+    view = vg.CoarseningView("minnesota", levels=2)
+    app, span = opened(view), "(r => r.end - r.start)(model('level-1').y_range)"
+    app.press("Next")
+    xy = view.moment.hierarchy.xy[1]
+    app.until(f"{span} < {np.ptp(xy[:, 1]) / 2}")
+    middle = app.page.evaluate("(r => (r.end + r.start) / 2)(model('level-1').y_range)")
+    assert middle == pytest.approx(xy[view.tree.decision(1, 0).node, 1])
+    slide(app, "step", "End")
+    app.until(f"{span} > {np.ptp(xy[:, 1])}")
 
 
 def test_a_saved_run_shows_its_scores_and_each_kernel(opened):

@@ -18,5 +18,6 @@ def test_a_notebook_is_stored_without_outputs_and_shows_its_views(path, tmp_path
         monkeypatch.setenv(name, str(tmp_path / name))
     NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
     outputs = [output for cell in cells for output in cell.outputs]
-    assert [output.text for output in outputs if output.get("name") == "stderr"] == []
+    # An error in a callback or on a thread is printed, and does not fail its cell.
+    assert [output.text for output in outputs if "Traceback" in output.get("text", "")] == []
     assert any("holoviews_exec" in kind for each in outputs for kind in each.get("data", {}))

@@ -26,7 +26,8 @@ if TYPE_CHECKING:
 
 #: Named so that in a layout two drawings zoom together, but not with a chart of x against y.
 _PLANE = ["graph x", "graph y"]
-_SIDE = 420
+#: In pixels. Two drawings with their colour bars fit a notebook cell.
+_SIDE = 340
 _ALONE = {"responsive": False, "width": 420, "height": 280, "toolbar": "above"}
 
 
@@ -101,7 +102,7 @@ def density_plot(lap: Laplacian, marked: float = 0.0) -> Any:
 
 def degree_plot(graph: Any) -> Any:
     """How many nodes have each number of neighbours, on logarithmic axes."""
-    return _alone(checkup.degree_plot(ge.as_graph(graph)))
+    return _alone(checkup.degree_plot(ge.as_graph(graph)), xlim=(0.8, np.nan))
 
 
 def reach_plot(report: "CheckUp") -> Any:
@@ -192,6 +193,8 @@ def _drawing(
             ),
         ]
     bare = {"xaxis": None, "yaxis": None, "show_frame": False, "width": None, "height": None}
-    square = {"frame_width": _SIDE, "frame_height": _SIDE}
+    # HoloViews sets either size but not both, and Bokeh warns of a fixed plot with no outer one.
+    outer = {"plot.width": _SIDE + (130 if scale else 30), "plot.height": _SIDE + 45}
+    square = {"frame_width": _SIDE, "frame_height": _SIDE, "backend_opts": outer}
     limits = {"xlim": (window.x0, window.x1), "ylim": (window.y0, window.y1)}
     return _alone(hv.Overlay([edges, *nodes, *over]), **bare | square | limits)

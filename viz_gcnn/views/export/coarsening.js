@@ -36,6 +36,22 @@ function go(number, place) {
   here.offered.data = points(offers.flatMap(node => [path[0], node, -1]))
   here.chosen.data = points(path)
   here.halos.data = {...points(circled), extra: circled.map((_, i) => i ? 6 : 16)}
+  if (here.close_up && path.length) closeIn(here, here.x[path[0]], here.y[path[0]])
+  else if (here.close_up) here.figure.reset.emit()
+}
+
+// A level that has only now come into sight has no size yet, and frames itself once it has.
+function closeIn({figure, close_up: height}, x, y) {
+  const asked = step.shown
+  const frame = () => {
+    const view = Bokeh.index.find_one(figure)
+    if (step.shown != asked) return
+    if (!view?.el.clientHeight || !(figure.inner_height > 40)) return setTimeout(frame, 50)
+    const width = height * figure.inner_width / figure.inner_height
+    figure.x_range.setv({start: x - width / 2, end: x + width / 2})
+    figure.y_range.setv({start: y - height / 2, end: y + height / 2})
+  }
+  setTimeout(frame, 50)
 }
 
 function move(by) {

@@ -25,6 +25,8 @@ MAX_DECISIONS = 60_000
 #: Up to this many decisions, each comes with its close-up and its table of scores.
 MAX_DETAILED = 1_000
 _MAX_CANDIDATES = 200
+#: A level with more nodes is stepped through in a close-up, about this many nodes high.
+_MAX_WHOLE, _CLOSE_UP = 1000, 10
 
 
 def check_size(graph: Graph) -> None:
@@ -126,6 +128,7 @@ def _level(moment: Moment, level: int, canvas: GraphCanvas, detailed: bool) -> d
     sources = ("nodes", "pairs", "offered", "chosen", "halos", "padding")
     return {name: document.part(canvas, name) for name in sources} | {
         "figure": canvas.figure,
+        "close_up": _CLOSE_UP * canvas.spacing if len(canvas.xy) > _MAX_WHOLE else 0,
         "x": packed(canvas.xy[:, 0], np.float64),
         "y": packed(canvas.xy[:, 1], np.float64),
         "decided": packed(matching.decided_at if matching else [], np.int32),

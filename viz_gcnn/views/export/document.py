@@ -19,7 +19,10 @@ from viz_gcnn.views.export import script
 _MAX_LINES = 100_000
 # Left to itself, Bokeh also links the scripts of every Panel model that was ever imported.
 _TEMPLATE = """
-{% block resources %}{% for each in code %}<script>{{ each }}</script>{% endfor %}{% endblock %}
+{% block resources %}
+<style>html, body { height: 100%; margin: 0 }</style>
+{% for each in code %}<script>{{ each }}</script>{% endfor %}
+{% endblock %}
 """
 _WORDS = {"font-size": "14px", "line-height": "1.4", "overflow-wrap": "anywhere"}
 

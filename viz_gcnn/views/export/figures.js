@@ -84,6 +84,7 @@ function plotFigure(plot) {
     for (const path of svg.querySelectorAll('path[d]')) {
       path.setAttribute('d', path.getAttribute('d').replace(/(\.\d\d)\d+(?![\de])/g, '$1'))
     }
+    for (const outline of svg.querySelectorAll('text[fill=none]')) outline.remove()
     for (const image of svg.querySelectorAll('image')) image.style.imageRendering = 'pixelated'
     return svg
   }

@@ -73,7 +73,8 @@ def _page(
     canvas.select(node)
     canvas.nodes.tags = [node]
     if not show and graph.n_nodes > 10 * len(kernel.support.nodes):
-        canvas.focus(kernel.support.nodes)
+        # Not `focus`, which would drop the edges that it leaves out of sight.
+        canvas.viewport.show(xy[kernel.support.nodes], 8 * canvas.spacing)
 
     slider = models.Slider(
         start=1, end=len(designs), value=K, show_value=False, name="K", sizing_mode="stretch_width"
