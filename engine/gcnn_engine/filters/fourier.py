@@ -8,6 +8,7 @@ from scipy import sparse
 from gcnn_engine.arrays import Bools, Floats, Ints
 from gcnn_engine.coarsening.multigrid import lowest_eigenpairs
 from gcnn_engine.errors import InputError, check_integer
+from gcnn_engine.filters.factorised import factorised_modes
 from gcnn_engine.graphs.graph import Graph, per_graph
 from gcnn_engine.graphs.laplacian import Kind, Laplacian
 from gcnn_engine.limits import check_memory
@@ -105,19 +106,13 @@ def _null_space(lap: Laplacian) -> sparse.csc_array:
 
 
 def _lowest_modes(lap: Laplacian, d: int) -> tuple[Floats, Floats]:
-    graph, n = lap.graph, lap.n_nodes
+    n = lap.n_nodes
     check_memory(130 * n * (d + 3), f"Finding {d:,} Fourier modes", "Ask for fewer.")
     null = _null_space(lap)[:, :d].toarray()
-    normalized = lap.kind == "normalized"
     # On a large graph the last digits would cost minutes.
     tolerance = 1e-11 if n * d <= 1e6 else 1e-5
-    mass = graph.degrees if normalized else None
-    values, vectors = lowest_eigenpairs(graph, d - null.shape[1], mass, tolerance)
-    if normalized:
-        isolated = np.flatnonzero(graph.degrees == 0)[:d]
-        impulses = np.arange(n)[:, None] == isolated
-        values = np.r_[values, np.ones(len(isolated))]
-        vectors = np.c_[np.sqrt(graph.degrees)[:, None] * vectors, impulses]
+    k = d - null.shape[1]
+    values, vectors = factorised_modes(lap, null, k) or _multigrid_modes(lap, k, tolerance)
     values = np.r_[np.zeros(null.shape[1]), values]
     lowest = np.argsort(values, kind="stable")[:d]
     values, vectors = values[lowest], np.c_[null, vectors][:, lowest]
@@ -129,3 +124,15 @@ def _lowest_modes(lap: Laplacian, d: int) -> tuple[Floats, Floats]:
             "Chebyshev filters do not need them."
         )
     return values, vectors
+
+
+def _multigrid_modes(lap: Laplacian, k: int, tolerance: float) -> tuple[Floats, Floats]:
+    """Eigenpairs among which are the ``k`` lowest outside the null space."""
+    graph = lap.graph
+    if lap.kind != "normalized":
+        return lowest_eigenpairs(graph, k, None, tolerance)
+    values, vectors = lowest_eigenpairs(graph, k, graph.degrees, tolerance)
+    isolated = np.flatnonzero(graph.degrees == 0)[:k]
+    impulses = np.arange(graph.n_nodes)[:, None] == isolated
+    vectors = np.c_[np.sqrt(graph.degrees)[:, None] * vectors, impulses]
+    return np.r_[values, np.ones(len(isolated))], vectors

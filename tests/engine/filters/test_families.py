@@ -1,7 +1,6 @@
 from dataclasses import replace
 
 import numpy as np
-import pygsp
 import pytest
 import torch
 from scipy import linalg
@@ -85,6 +84,8 @@ def test_gcns_response_is_exact_on_a_regular_graph(kind):
 
 
 def test_wavelets_equal_pygsps():
+    import pygsp
+
     graph, x = ge.example("sensor"), RNG.normal(size=300)
     theirs = pygsp.graphs.Graph(graph.weights)
     theirs.compute_fourier_basis()

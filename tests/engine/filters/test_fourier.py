@@ -3,7 +3,7 @@ import pytest
 from scipy import sparse
 
 import gcnn_engine as ge
-from gcnn_engine.filters import analysis, density, fourier
+from gcnn_engine.filters import analysis, density, factorised, fourier
 from tests.graphs import AWKWARD, random_graph, star
 
 
@@ -17,17 +17,39 @@ def beside(*graphs):
     [
         ge.ring_graph(1100),
         ge.grid_graph(33),
+        beside(*[ge.ring_graph(220)] * 5, AWKWARD["many isolated"]),
         beside(random_graph(0, 1050, 0.01), AWKWARD["many isolated"]),
         beside(star(1000), AWKWARD["no edges"]),
         ge.as_graph(sparse.csr_array((1100, 1100))),
     ],
 )
-def test_the_lowest_modes_equal_the_dense_solvers(graph, kind):
-    lap = ge.laplacian(graph, kind)
+@pytest.mark.parametrize("may_factorise", [True, False])
+def test_the_lowest_modes_equal_the_dense_solvers(graph, kind, may_factorise, monkeypatch):
+    if not may_factorise:
+        monkeypatch.setattr(factorised, "_MAX_NODES", 0)
+    lap = ge.laplacian(ge.Graph(graph.weights), kind)
     basis = ge.eigenbasis(lap, 15)
     assert np.allclose(basis.values, np.linalg.eigvalsh(lap.matrix.toarray())[:15], atol=1e-9)
     assert np.allclose(basis.vectors.T @ basis.vectors, np.eye(15))
     assert np.allclose(lap.matrix @ basis.vectors, basis.vectors * basis.values, atol=1e-4)
+
+
+def test_factorising_declines_a_tangled_graph_and_notices_a_missed_mode(monkeypatch):
+    def modes(graph):
+        constant = np.full((graph.n_nodes, 1), graph.n_nodes**-0.5)
+        return factorised.factorised_modes(ge.laplacian(graph, "combinatorial"), constant, 10)
+
+    assert modes(random_graph(0, 1050, 0.02)) is None
+    values, _ = modes(ge.ring_graph(1100))
+    assert np.allclose(np.sort(values), 2 - 2 * np.cos(2 * np.pi * (np.arange(10) // 2 + 1) / 1100))
+
+    def all_but_one(matrix, null, k, lowest=factorised._lowest):
+        values, vectors = lowest(matrix, null, k + 1)
+        kept = values.argsort()[1:]
+        return values[kept], vectors[:, kept]
+
+    monkeypatch.setattr(factorised, "_lowest", all_but_one)
+    assert modes(ge.ring_graph(1100)) is None
 
 
 def test_a_solver_that_stops_early_is_an_error_and_not_a_wrong_answer(monkeypatch):
