@@ -7,11 +7,10 @@ order of its own, so the check is that the nodes and the weight left agree to 15
 from functools import partial
 from importlib.util import find_spec
 
-import networkx
 import numpy as np
 
 import gcnn_engine as ge
-from benchmarks.harness import Row, best, once, random_knn
+from benchmarks.harness import Row, best, once, power_law, random_knn
 from gcnn_engine.coarsening import METHODS
 from gcnn_engine.coarsening.kron import kron_reduce
 from gcnn_engine.coarsening.quality import eigenvalue_error, quality
@@ -59,9 +58,7 @@ def graclus_rows():
     for n in (100_000, 1_000_000):
         yield graclus(f"{n:,} nodes", random_knn(n))
     yield graclus("a 300×300 grid", ge.grid_graph(300))
-    yield graclus(
-        "100,000 nodes with hubs", ge.as_graph(networkx.barabasi_albert_graph(100_000, 5, 0))
-    )
+    yield graclus("100,000 nodes with hubs", power_law(100_000, 5))
 
 
 def rows(device):

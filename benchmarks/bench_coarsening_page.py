@@ -7,8 +7,7 @@ from time import perf_counter
 
 import numpy as np
 
-from benchmarks.bench_page import save
-from benchmarks.harness import Row, random_knn
+from benchmarks.harness import Row, need, random_knn, save
 from benchmarks.paint import to_paint
 from tests.browser import driver
 
@@ -17,15 +16,18 @@ def measure(app, n, view):
     scrubber, keys = app.page.locator(".decisions input"), app.page.keyboard
     places = np.random.default_rng(0).integers(0, n // 2, 6)
     scrubs = [partial(scrubber.fill, str(place)) for place in places]
-    yield Row(f"Scrub to paint, {n:,} nodes, {view}", to_paint(app, "coarsening", scrubs))
+    seconds = to_paint(app, "coarsening", scrubs)
+    yield Row(f"Scrub to paint, {n:,} nodes, {view}", seconds, within=0.5)
     scrubber.blur()
     steps = [partial(keys.press, "ArrowRight")] * 6
-    yield Row(f"Step to paint, {n:,} nodes, {view}", to_paint(app, "coarsening", steps))
+    seconds, limit = to_paint(app, "coarsening", steps), 0.15 if n <= 10_000 else None
+    yield Row(f"Step to paint, {n:,} nodes, {view}", seconds, within=limit)
     levels = [partial(keys.press, key) for key in ("ArrowUp", "ArrowDown") * 2]
     yield Row(f"Level to paint, {n:,} nodes, {view}", to_paint(app, "coarsening", levels, rest=1))
 
 
 def rows(device, sizes=(10_000, 1_000_000)):
+    need("panel")
     with driver.chromium() as browser:
         for n in sizes:
             with (

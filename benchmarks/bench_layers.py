@@ -1,19 +1,21 @@
-"""`ChebConv` forward and backward, float32, against the quicker of PyG and `torch.sparse`."""
+"""`ChebConv` over a spread of shapes.
 
-import warnings
+Forward and backward in float32, against the quicker of PyG and a plain `torch.sparse` recurrence.
+"""
 
-import networkx
+from statistics import geometric_mean
+
 import torch
 
 import gcnn_engine as ge
-from benchmarks.bench_training import PygConv, finished
-from benchmarks.harness import Row, best, random_knn
+from benchmarks.harness import Row, best, finished, power_law, random_knn
+from benchmarks.peers import PygConv, csr_tensor
 from gcnn_engine import nn
 
 GRAPHS = {
     "kNN": random_knn,
     "grid": lambda n: ge.grid_graph(round(n**0.5)),
-    "power law": lambda n: ge.as_graph(networkx.barabasi_albert_graph(n, 3, seed=0)),
+    "power law": lambda n: power_law(n, 3),
 }
 # graph, nodes, batch, in, out, K
 SHAPES = [
@@ -32,9 +34,7 @@ SHAPES = [
 
 def sparse_recurrence(conv, device):
     """The layer as one would write it with torch.sparse, node-major."""
-    scaled = conv.lap.scaled
-    parts = (torch.tensor(part) for part in (scaled.indptr, scaled.indices, scaled.data))
-    matrix = torch.sparse_csr_tensor(*parts, scaled.shape, check_invariants=True).float().to(device)
+    matrix = csr_tensor(conv.lap.scaled, device)
 
     def layer(x):
         terms = [x.transpose(0, 1).flatten(1)]
@@ -56,8 +56,7 @@ def both_ways(layer, x, upstream, device):
     return best(finished(call, device), repeats=10, budget=0.5)
 
 
-def rows(device):
-    warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
+def shapes(device):
     for name, nodes, batch, n_in, n_out, K in SHAPES:
         conv = nn.ChebConv(ge.laplacian(GRAPHS[name](nodes)), n_in, n_out, K).to(device)
         x = torch.randn(batch, nodes, n_in, device=device, requires_grad=True)
@@ -69,4 +68,13 @@ def rows(device):
         times = {label: both_ways(peer, x, upstream, device) for label, peer in peers.items()}
         quicker = min(times, key=times.get)
         work = f"{name}, {nodes:,} nodes, batch {batch}, {n_in} → {n_out} channels, K={K}"
-        yield Row(work, both_ways(conv, x, upstream, device), quicker, times[quicker])
+        yield Row(work, both_ways(conv, x, upstream, device), quicker, times[quicker], ratio=0.9)
+
+
+def rows(device):
+    times = []
+    for row in shapes(device):
+        times.append((row.seconds, row.peer_seconds))
+        yield row
+    ours, theirs = map(geometric_mean, zip(*times, strict=True))
+    yield Row("Geometric mean", ours, "the quicker", theirs, ratio=3)

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 import gcnn_engine as ge
-from benchmarks.harness import Row, best, once, random_knn
+from benchmarks.harness import Row, best, need, once, random_knn
 from benchmarks.paint import to_paint
 from gcnn_engine.inspection import Inspector
 from gcnn_engine.io.examples import digits
@@ -53,6 +53,7 @@ def kernels_row(device):
 
 
 def rows(device):
+    need("panel")
     yield kernels_row(device)
     graph, data, steps = ge.grid_graph(28), digits(), count(1)
     model = ge.nn.build(ge.nn.PAPER, graph).to(device)

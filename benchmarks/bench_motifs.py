@@ -1,12 +1,12 @@
-"""Motif graphs of wiki-Vote (7,115 nodes, 103,689 arcs), read from $VIZ_GCNN_DATA/large."""
+"""Motifs.
 
-import os
-from pathlib import Path
+The motif graphs of wiki-Vote, which has 7,115 nodes and 103,689 arcs.
+"""
 
 import networkx as nx
 
 import gcnn_engine as ge
-from benchmarks.harness import Row, best, once
+from benchmarks.harness import Row, best, data_file, once
 
 
 def by_products(graph, motif):
@@ -23,9 +23,7 @@ def by_products(graph, motif):
 
 
 def rows(device):
-    if "VIZ_GCNN_DATA" not in os.environ:
-        return
-    graph = ge.read_graph(Path(os.environ["VIZ_GCNN_DATA"]) / "large" / "wiki-Vote.txt")
+    graph = ge.read_graph(data_file("large/wiki-Vote.txt"))
     for motif in [*(f"M{number}" for number in range(1, 14)), "bi-fan"]:
         row = Row(motif, best(lambda m=motif: ge.motif_graph(graph, m), 3, budget=0.5))
         if motif in ("M1", "M4", "M5"):

@@ -25,6 +25,31 @@ _WATCH = """name => {
         setTimeout(() => resolve(Infinity), 20000)
     })
 }"""
+_AWAIT = """name => {
+    let start
+    addEventListener('keydown', () => start = performance.now(), {capture: true, once: true})
+    window.painted = new Promise(resolve => {
+        const check = () => {
+            let plot
+            try { plot = view(name) } catch {}
+            if (!plot?.has_finished()) return requestAnimationFrame(check)
+            const copy = new OffscreenCanvas(160, 160).getContext('2d', {willReadFrequently: true})
+            copy.drawImage(plot.canvas_view.primary.canvas, 0, 0, 160, 160)
+            copy.getImageData(0, 0, 160, 160)
+            resolve((performance.now() - start) / 1000)
+        }
+        check()
+    })
+}"""
+
+
+def to_new_figure(app, figure, action):
+    """The seconds from the key press in ``action`` until a figure of this name has been drawn."""
+    app.page.evaluate(_AWAIT, figure)
+    action()
+    seconds = app.page.evaluate("painted")
+    app.page.wait_for_timeout(500)
+    return seconds
 
 
 def to_paint(app, figure, actions, rest=0.6):
