@@ -104,3 +104,24 @@ def test_painting_makes_a_signal_that_every_tab_shares():
     assert view.transform.after.roughness < view.transform.before.roughness
     view.state.wipe()
     assert not view.transform.after.values.any()
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings", "canvas"),
+    [
+        ("FilterView", {"mode": "kernel"}, "filter"),
+        ("FilterView", {"mode": "families"}, "family-2"),
+        ("FilterView", {"mode": "pins"}, "pins"),
+        ("SpectrumView", {"page": "modes"}, "mode"),
+        ("SpectrumView", {"page": "signal"}, "after"),
+    ],
+)
+def test_no_picture_outlives_its_graph_when_work_is_cancelled(kind, settings, canvas, monkeypatch):
+    view = getattr(vg, kind)("karate", **settings)
+    values = shown(view)
+    with monkeypatch.context() as cancelled:
+        cancelled.setattr(type(view.state), "compute", lambda *_: None)
+        view.graph = ge.ring_graph(7)
+    assert np.isnan(values(canvas)).tolist() == [True] * 7
+    view.laplacian = "combinatorial"
+    assert canvas == "pins" or not np.isnan(values(canvas)).any()

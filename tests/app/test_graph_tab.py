@@ -114,3 +114,11 @@ def test_the_view_draws_every_awkward_graph():
         assert view.checkup.graph is graph
         assert len(root.select_one({"name": "graph-nodes"}).data["v"]) == graph.n_nodes
         assert root.select_one({"name": "degrees"}).x_range.end > graph.neighbour_counts.max()
+
+
+def test_the_drop_down_list_does_not_choose_the_first_colouring():
+    view = vg.GraphView(ge.ring_graph(5))
+    view.__panel__()
+    table = pd.DataFrame({"town": list("abcd"), "team": list("xxyy")})
+    view.graph = ge.as_graph(np.ones((4, 4)), attributes=table)
+    assert view.colour == "team"

@@ -38,7 +38,7 @@ def test_step_play_select_and_teach(app):
     scores = [3 * (1 / 7 + 1 / 4), 2 * (1 / 7 + 1 / 3), 1 / 7 + 1 / 4, 2 / 7]
     assert app.column("coarsening-scores", "text") == [f"{score:.3g}" for score in scores]
     app.page.keyboard.press("ArrowRight")
-    app.text("all 2 of its neighbours are taken, so it stays a singleton")
+    app.text("both of its neighbours are taken, so it stays a singleton")
     app.until(f"{gap(5, 6)} > 1.86")
     app.page.evaluate(
         f"window.gaps = []; model('coarsening-nodes').change.connect(() => gaps.push({gap(5, 6)}))"

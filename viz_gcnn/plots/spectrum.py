@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from bokeh.models import CustomJSTickFormatter
 
 from gcnn_engine.arrays import Floats
 from gcnn_engine.filters.density import Distribution
@@ -18,9 +19,10 @@ def eigenvalue_plot(eigenvalues: Floats, marked: int) -> Any:
         hv.Scatter(points if len(points) <= 100 else points[:1]).opts(color=BLUE, size=5),
         hv.Scatter(points[[marked]]).opts(size=13, fill_alpha=0, line_color=SELECTED, line_width=2),
     ]
+    plain = CustomJSTickFormatter(code="return String(+tick.toPrecision(6))")
     limits = {"xlim": padded(points[:, 0]), "ylim": padded(eigenvalues, 0.08)}
     return hv.Overlay(layers).opts(
-        **frame("eigenvalues", xlabel="mode", ylabel="frequency λ", **limits)
+        **frame("eigenvalues", xlabel="mode", ylabel="frequency λ", yformatter=plain, **limits)
     )
 
 

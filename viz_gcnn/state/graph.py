@@ -68,8 +68,10 @@ class GraphState(TabState):
         graph = self.workspace.graph
         attributes = [str(name) for name in graph.attributes.columns]
         choices = list(dict.fromkeys([*attributes, NEIGHBOURS, COMPONENT]))
+        # Decided first, because a drop-down list falls back on its first choice when they change.
+        colour = self.colour if self.colour in attributes else _most_telling(graph)
         self.param.colour.objects = choices
-        self.colour = self.colour if self.colour in attributes else _most_telling(graph)
+        self.colour = colour
 
     def _size(self) -> None:
         checkup, K = self.checkup, self.workspace.K

@@ -49,21 +49,22 @@ STEPS = (
         "tab=Spectrum&example=sensor&spectrum=modes&mode=2",
         "A graph has waves too: the eigenvectors of its Laplacian, from smooth to rough. Any "
         "signal is a sum of them, and a filter multiplies each by a gain: its frequency response.",
-        "Drag the slider to the right, and watch neighbours come to disagree.",
+        "Drag the slider under “Mode” to the right, and watch neighbours come to disagree.",
     ),
     Step(
         "Why Chebyshev",
         f"{_FILTER}&{_BAND}&look=families&example=sensor&K=8",
         "A free gain for every wave takes 300 parameters and smears the kernel over the whole "
-        "graph. A polynomial takes 8, is exactly local, and never computes a wave.",
-        "Under “Look at”, pick “Two ways to break a filter” to see why not plain powers.",
+        "graph (left). A polynomial takes 8, is exactly local, and never computes a wave (right).",
+        "Under “Look at”, pick “Two ways to break a filter”. Then raise K: plain powers of λ lose "
+        "their digits, and Chebyshev's polynomials do not.",
     ),
     Step(
         "Matching",
         f"{_PAPER}&coarsening=matching&level=0&decision=0",
         "To pool, a network needs a smaller graph. Graclus visits each free node and merges it "
         "with the free neighbour of highest score; a node with none left stays a singleton.",
-        "Before you press Next, guess which neighbour will win.",
+        "Press the → key, or Next on the left, to see each visit. Why is node 4 left alone?",
     ),
     Step(
         "The tree and its fake nodes",

@@ -15,6 +15,7 @@ from viz_gcnn.state.spectrum import SpectrumState, Survey, Transform
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
 from viz_gcnn.views.filter.design import ResponseChart, design_controls
+from viz_gcnn.views.filter.meanwhile import meanwhile
 from viz_gcnn.views.pages import paged
 
 
@@ -65,6 +66,13 @@ class ModesPage:
         ]
         view.draw(self._draw, state.param.survey, state.param.mode)
         view.draw_later(self._draw_charts, state.param.survey, state.param.mode)
+        meanwhile(
+            view,
+            state.param.page,
+            "modes",
+            lambda: state.survey.lap.graph if state.survey else None,
+            self._draw,
+        )
 
     def _current(self) -> tuple[Survey | None, int]:
         survey: Survey | None = self.state.survey
@@ -81,6 +89,9 @@ class ModesPage:
             self._story.say(
                 "{}", survey.modes if survey else "The modes appear once they are found."
             )
+            self._formula.write("")
+            self._note.say("")
+            self._values.visible, self._density.visible = False, survey is not None
             return
         modes, n = survey.modes, survey.lap.n_nodes
         count, copies = len(modes.basis.values), int(modes.basis.multiplicities()[index])
@@ -114,14 +125,15 @@ class ModesPage:
         if copies > 1:
             notes.append(
                 f"{copies:,} modes share this eigenvalue, or all but, and any rotation of them is "
-                "as good. So "
-                "this picture, and any gain set by index, depends on the solver's basis."
+                "as good. So this picture, and any gain set by index, depends on the solver's "
+                "basis."
             )
         self._note.say("<b>{}</b>", " ".join(notes))
 
     def _draw_charts(self) -> None:
         survey, index = self._current()
         self._values.visible = survey is not None and not isinstance(survey.modes, str)
+        self._density.visible = survey is not None
         if survey is None:
             return
         marked, title = 0.0, ""
@@ -179,6 +191,13 @@ class SignalPage:
         view.draw(self._draw, state.param.transform)
         view.draw_later(self._draw_charts, state.param.transform)
         view.draw(lambda: self._brush.take(state.brush != 0), state.param.brush)
+        meanwhile(
+            view,
+            state.param.page,
+            "signal",
+            lambda: state.transform.design.lap.graph if state.transform else None,
+            self._draw,
+        )
 
     def _painted(self, stroke: Floats) -> None:
         self.state.paint(stroke)
@@ -189,6 +208,9 @@ class SignalPage:
         for canvas in self._canvases:
             canvas.set_graph(self.workspace.graph, self.workspace.xy)
         if found is None or found.design.lap.graph is not self.workspace.graph:
+            for caption, chart in zip(self._captions, self._charts, strict=True):
+                caption.say("The signal appears once it has been transformed.")
+                chart.visible = False
             return
         scale = Scale.spanning(found.before.values, found.after.values)
         signals = {"Before": found.before, "After": found.after}.items()
@@ -201,11 +223,12 @@ class SignalPage:
 
     def _draw_charts(self) -> None:
         found: Transform | None = self.state.transform
-        if found is None:
+        if found is None or found.design.lap.graph is not self.workspace.graph:
             return
         lap, reference = found.design.lap, found.before.energy
         self._response.show(found.design, found.eigenvalues)
         signals = {"before": found.before, "after": found.after}.items()
         for chart, title, (when, signal) in zip(self._charts, self._titles, signals, strict=True):
+            chart.visible = True
             chart.show(amplitude_plot(f"amplitudes-{when}", signal.energy, reference, lap.lmax))
             title.say("<b>By frequency, {}</b>{}", when, "" if reference.exact else ", estimated")

@@ -27,6 +27,8 @@ from gcnn_engine.limits import check_size
 _POSITIONS = ("pos", "positions", "xy", "xyz", "coord", "coords", "coordinates")
 _MOST_COLUMNS = 5_000
 _MOST_VALUES = 50_000_000
+#: Points with up to this many coordinates in all keep them as signals too.
+_MOST_KEPT = 1_000_000
 _COMPRESSED = 15  # the type of a MAT-file's zlib elements
 
 
@@ -75,10 +77,15 @@ def add_node_arrays(draft: Draft, arrays: Mapping[str, Any], name: str) -> None:
     """Use each array that has a row for every node as names, positions or attributes."""
     frame = node_columns(draft, arrays)
     leaves = [key.split(".")[-1] for key in frame]
-    if (at := find(leaves, (*NAME, "nodenames", "ids"))) is not None:
+    headed = find(leaves, (*NAME, "nodenames", "ids"))
+    texts = [at for at, kind in enumerate(frame.dtypes) if kind.kind in "OU"]
+    for at in texts if headed is None else [headed]:
         names = frame.iloc[:, at]
         if names.dtype.kind not in "fb" and names.is_unique and not (names == "").any():
             draft.names = pd.Index(frame.pop(frame.columns[at]).tolist())
+            if headed is None:
+                draft.notices.append(f"Named the nodes after {names.name!r}.")
+            break
     describe_nodes(draft, Table.from_frame(frame, name))
 
 
@@ -163,7 +170,15 @@ def _from_arrays(name: str, arrays: dict[str, Any], options: Options, base: int 
         pairs = arrays.pop(key)
         draft = _from_ends(arrays, list(pairs if len(pairs) == 2 else pairs.T), base)
     elif key is not None:
-        draft = _from_array(f"{key} in {name}", arrays.pop(key), options)
+        array = arrays.pop(key)
+        draft = _from_array(f"{key} in {name}", array, options)
+        if draft.points is not None and draft.points.shape[1] > 3:
+            draft.notices.append(
+                f"{name} was read as points: each row of {key!r} is one, with its "
+                f"{array.shape[1]:,} values as coordinates."
+            )
+            if array.size <= _MOST_KEPT:
+                arrays = {key: array} | arrays
     if draft.declares_nodes:
         others = {key: array for key, array in arrays.items() if key not in square}
         add_node_arrays(draft, others, name)

@@ -63,6 +63,11 @@ Source: TypeAlias = str | os.PathLike[str] | File
 
 def load(source: Source) -> File:
     """The content of a path or an upload, unpacked if it is gzipped."""
+    if not isinstance(source, str | os.PathLike | File):
+        raise InputError(
+            f"Expected the path of a file, not a {type(source).__name__}. "
+            "For a graph or tables already in memory, use as_graph."
+        )
     file = source if isinstance(source, File) else _from_disk(Path(source))
     check_bytes(file.name, len(file.data), MAX_FILE_BYTES)
     if file.data.startswith(b"\x1f\x8b"):

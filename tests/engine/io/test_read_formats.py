@@ -14,9 +14,9 @@ import scipy.io
 from scipy import sparse
 
 import gcnn_engine as ge
-from gcnn_engine.io.write import edge_csv
 from gcnn_engine.io.files import File
 from gcnn_engine.io.questions import Ambiguous
+from gcnn_engine.io.write import edge_csv
 from tests.graphs import random_graph
 
 SQUARE = [[0, 1, 0, 1], [1, 0, 1, 0], [0, 1, 0, 1], [1, 0, 1, 0]]
@@ -295,3 +295,17 @@ def test_real_files_in_every_format(data_dir):
 def test_published_counts(data_dir, name, nodes, edges):
     graph = ge.read_graph(data_dir / name)
     assert (graph.n_nodes, graph.n_edges) == (nodes, edges)
+
+
+def test_time_series_read_as_points_say_so_and_stay_as_signals():
+    series = np.random.default_rng(0).normal(size=(3, 9))
+    arrays = {"value": series, "station": np.array(["Brest", "Vannes", "Auray"], dtype=object)}
+    graph = read("weather.mat", saved(lambda stream: scipy.io.savemat(stream, arrays)))
+    assert graph.names.tolist() == ["Brest", "Vannes", "Auray"]
+    np.testing.assert_array_equal(graph.attributes, series)
+    assert "each row of 'value' is one, with its 9 values as coordinates" in graph.notices[0]
+
+
+def test_what_is_no_path_is_sent_to_as_graph():
+    with pytest.raises(ge.InputError, match=r"not a list.*as_graph"):
+        ge.read_graph(SQUARE)

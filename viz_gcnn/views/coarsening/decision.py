@@ -55,11 +55,8 @@ def _decided(moment: Moment) -> Markup:
     decision = moment.decision
     count, taken = len(decision.candidates), len(decision.neighbours)
     partner, via = ("" if n is None else _name(moment, n) for n in (decision.partner, decision.via))
-    blocked = (
-        "its only neighbour is taken"
-        if taken == 1
-        else f"all {taken:,} of its neighbours are taken"
-    )
+    few = {1: "its only neighbour is taken", 2: "both of its neighbours are taken"}
+    blocked = few.get(taken, f"all {taken:,} of its neighbours are taken")
     if decision.outcome == "pair":
         best = decision.scores[0]
         ties = int((decision.scores[:count] == best).sum())

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from markupsafe import Markup
 
 from viz_gcnn.plots.experiments import contrast_plot, escape_plot
 from viz_gcnn.state.filter.comparisons import Breakage, FilterState
@@ -76,8 +77,20 @@ class ExperimentsPage:
         self._powers_story.say(
             "Both bases give the same filters, but high powers of λ look alike, so their "
             "coefficients must be huge and cancel. At K = {}, rounding them to float32 moves the "
-            "gain by <b>{:.1g}</b>; for Chebyshev's, by <b>{:.1g}</b>.",
+            "gain by <b>{}</b>; for Chebyshev's, by <b>{}</b>.",
             k + 1,
-            table.powers_error[k],
-            table.chebyshev_error[k],
+            _rough(table.powers_error[k]),
+            _rough(table.chebyshev_error[k]),
         )
+
+
+def _rough(number: float) -> str:
+    """One digit, written as the axes write it.
+
+    >>> print(_rough(0.31), _rough(2.2e-5))
+    0.3 2×10<sup>−5</sup>
+    """
+    digit, _, power = f"{number:.1g}".partition("e")
+    if not power:
+        return digit
+    return Markup("{}×10<sup>{}</sup>").format(digit, str(int(power)).replace("-", "−"))

@@ -13,6 +13,7 @@ from viz_gcnn.plots.filter import energy_plot
 from viz_gcnn.state.filter.comparisons import Comparison, FilterState
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
+from viz_gcnn.views.filter.meanwhile import meanwhile
 
 
 class FamiliesPage:
@@ -31,6 +32,13 @@ class FamiliesPage:
         self.controls, self.advanced = [widgets.Text(story, muted=True, margin=8)], list[Any]()
         self.columns = [panel.column for panel in self._panels]
         view.draw(self._draw, state.param.comparison)
+        meanwhile(
+            view,
+            state.param.mode,
+            "families",
+            lambda: state.comparison.graph if state.comparison else None,
+            self._draw,
+        )
 
     def _picked(self, place: int, event: Any) -> None:
         families = list(self.state.families)
@@ -43,6 +51,8 @@ class FamiliesPage:
             panel.picker.value = family
             panel.canvas.set_graph(self.workspace.graph, self.workspace.xy)
         if comparison is None or comparison.graph is not self.workspace.graph:
+            for panel in self._panels:
+                panel.blank("The kernel appears once it has been computed.")
             return
         kernels = [trial.kernel for trial in comparison.trials if isinstance(trial, Trial)]
         scale = Scale.centred(*(kernel.values for kernel in kernels))
@@ -63,12 +73,16 @@ class _Panel:
         self._energy = widgets.Chart(height=125, sizing_mode="stretch_width")
         self.column = widgets.stack(self.picker, view.pane(self.canvas), self._energy, self._facts)
 
+    def blank(self, template: str, *values: object) -> None:
+        self._energy.visible = False
+        self.canvas.clear()
+        self._facts.say(template, *values)
+
     def show(self, trial: Trial | str, scale: Scale, hops: int) -> None:
-        self._energy.visible = isinstance(trial, Trial)
         if isinstance(trial, str):
-            self.canvas.clear()
-            self._facts.say("<b>Declined.</b> {}", trial)
+            self.blank("<b>Declined.</b> {}", trial)
             return
+        self._energy.visible = True
         kernel = trial.kernel
         self.canvas.set_values(kernel.masked(), scale, "kernel", hover={"hops": kernel.hops()})
         self._energy.show(energy_plot(kernel, hops))

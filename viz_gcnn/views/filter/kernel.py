@@ -14,6 +14,7 @@ from viz_gcnn.state.filter.kernel import KernelState, Picture
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
 from viz_gcnn.views.filter.design import ResponseChart
+from viz_gcnn.views.filter.meanwhile import meanwhile
 
 
 class KernelPage:
@@ -54,6 +55,21 @@ class KernelPage:
         ]
         view.draw(self._draw_graph, state.param.picture, state.param.on_rings)
         view.draw_later(self._draw_charts, state.param.picture, state.param.eigenvalues)
+        meanwhile(
+            view,
+            state.param.mode,
+            "kernel",
+            lambda: state.picture.design.lap.graph if state.picture else None,
+            self._blank,
+        )
+
+    def _blank(self) -> None:
+        self.canvas.set_graph(self.workspace.graph, self.workspace.xy)
+        self._rings.show({})
+        self._ringed = ()
+        self._story.say("The picture appears once the filter has been applied to this graph.")
+        self._radius.say("<b>Energy per hop</b>")
+        self._energy.visible = False
 
     def _controls(self) -> list[Any]:
         state, workspace = self.state, self.workspace
@@ -106,7 +122,7 @@ class KernelPage:
         picture: Picture | None = self.state.picture
         canvas, graph = self.canvas, self.workspace.graph
         if picture is None or picture.design.lap.graph is not graph:
-            canvas.set_graph(graph, self.workspace.xy)
+            self._blank()
             return
         kernel, is_new = picture.kernel, canvas.graph is not graph or not self._ringed
         extent = len(picture.reach.nodes) if self.state.on_rings else picture.term
@@ -145,14 +161,20 @@ class KernelPage:
             self._story.say(story, self.workspace.signal, done, counted(k, "hop"))
             self._key.say("Before and after share one colour scale. {}", how)
             return
+        reached = len(picture.kernel.support.nodes)
+        spent = picture.kernel.support.hops[-1] < k
         self._story.say(
-            "{}, applied to an impulse at node <b>{}</b>: it reaches <b>{}</b>, which is {:,} of "
-            "the {}. Click another node to move it.",
+            "{}, applied to an impulse at node <b>{}</b>: it reaches <b>{}</b>, which is {} the "
+            "{}. {}",
             what,
             lap.graph.names[picture.node],
             counted(k, "hop"),
-            len(picture.kernel.support.nodes),
+            "all of" if reached == lap.n_nodes else f"{reached:,} of",
             counted(lap.n_nodes, "node"),
+            f"No more lie beyond {counted(picture.kernel.support.hops[-1], 'hop')}: for a local "
+            "filter, lower K."
+            if spent and reached > 1
+            else "Click another node to move it.",
         )
         self._key.say(
             "Pale discs are small values; grey dots are out of reach, so exactly 0. "
@@ -162,8 +184,9 @@ class KernelPage:
 
     def _draw_charts(self) -> None:
         picture: Picture | None = self.state.picture
-        if picture is None:
+        if picture is None or picture.design.lap.graph is not self.workspace.graph:
             return
+        self._energy.visible = True
         theta, kernel = picture.design.filter.theta, picture.kernel
         self._response.show(picture.design, self.state.eigenvalues_of(picture.design.lap))
         self._formula.write(_series(picture, self.state.alone))

@@ -10,6 +10,7 @@ from viz_gcnn.plots.experiments import patch_plot
 from viz_gcnn.state.filter.comparisons import MAX_PINS, FilterState, Pinned
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
+from viz_gcnn.views.filter.meanwhile import meanwhile
 
 
 class PinsPage:
@@ -63,12 +64,22 @@ class PinsPage:
         self.columns = [widgets.stack(top, bottom)]
         view.draw(self._draw, state.param.pinned)
         view.draw(self._draw_patches, state.param.pinned, state.param.angle)
+        meanwhile(
+            view,
+            state.param.mode,
+            "pins",
+            lambda: state.pinned.graph if state.pinned else None,
+            self._draw,
+        )
 
     def _draw(self) -> None:
         pinned: Pinned | None = self.state.pinned
         graph, xy = self.workspace.graph, self.workspace.xy
         self._map.set_graph(graph, xy)
         if pinned is None or pinned.graph is not graph:
+            for canvas, caption in zip(self._canvases, self._captions, strict=True):
+                canvas.figure.visible = False
+                caption.say("The kernel appears once it has been computed.")
             return
         self._map.select([kernel.support.nodes[0] for kernel in pinned.kernels])
         scale = Scale.centred(*(kernel.values for kernel in pinned.kernels))
