@@ -26,6 +26,14 @@ graph, x, y = ge.ring_graph(8), torch.rand(10, 8, 1), torch.arange(10)
 model = ge.nn.build("GC2-P2", graph, n_classes=10, K=3)
 batches, loss, step = range(2), 0.5, 1
 """,
+    "runs.md": """
+import pandas as pd
+import gcnn_engine as ge
+graph = ge.read_graph("edges.csv")
+new_samples = pd.read_csv("samples.csv").drop(columns="diagnosis")
+mine = ge.training.read_task("samples.csv", graph, target="diagnosis")
+ge.training.train_into("run", mine, ge.training.Settings("GC2", K=2, epochs=1))
+""",
 }
 
 
@@ -38,8 +46,8 @@ def write_files(folder):
         "nodes.csv": {"id": TOWNS, "x": ring.positions[:, 0], "y": ring.positions[:, 1]},
     }
     readings = rng.normal(size=(60, len(TOWNS)))
-    labels = np.where(readings[:, 0] > 0, "warm", "cold")
-    tables["samples.csv"] = dict(zip(TOWNS, readings.T, strict=True)) | {"label": labels}
+    labels = np.where(readings[:, 0] > 0, "ill", "well")
+    tables["samples.csv"] = dict(zip(TOWNS, readings.T, strict=True)) | {"diagnosis": labels}
     for name, columns in tables.items():
         pd.DataFrame(columns).to_csv(folder / name, index=False)
     Image.fromarray(rng.integers(256, size=(6, 6, 3), dtype=np.uint8)).resize((48, 48)).save(

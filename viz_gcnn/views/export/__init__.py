@@ -36,14 +36,16 @@ def checked_path(path: str | os.PathLike[str]) -> Path:
 
 def page_writer(source: Any) -> Callable[[], str]:
     """Note what ``source`` shows now. The function returned makes the page, on any thread."""
+    from viz_gcnn.state.coarsening.replay import ReplayState
+    from viz_gcnn.state.filter.kernel import KernelState
     from viz_gcnn.views.export import coarsening, filter, run
 
     state = getattr(source, "state", source)
     if hasattr(state, "tab"):
         return page_writer(source[state.tab])
-    if isinstance(state, filter.KernelState):
+    if isinstance(state, KernelState):
         return filter.writer(state)
-    if isinstance(state, coarsening.ReplayState):
+    if isinstance(state, ReplayState):
         return coarsening.writer(state)
     if hasattr(state, "saver"):
         saver = state.saver()
