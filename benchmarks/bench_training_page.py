@@ -11,18 +11,26 @@ from tests.browser import driver
 EPOCHS = 4
 
 
+def set_epochs(app, count):
+    field = app.page.get_by_label("Epochs", exact=True)
+    field.click()
+    app.idle()
+    field.fill(str(count))
+    field.press("Enter")
+
+
 def rows(device):
     need("panel")
     Trainer(digits_task(), Settings(device=device)).train_step()
-    _, bare = once(Trainer(digits_task(), Settings(epochs=EPOCHS, device=device)).fit)
+    settings = Settings(epochs=EPOCHS, device=device)
+    bare = min(once(Trainer(digits_task(), settings).fit)[1] for _ in range(2))
     with driver.chromium() as browser, driver.served(stdout=DEVNULL) as url:
         app = driver.App(browser).open(url)
         start = perf_counter()
         app.tab("Training")
         app.text("Ready.")
         yield Row("Opening the tab, torch's import included", perf_counter() - start)
-        app.page.get_by_label("Epochs", exact=True).fill(str(EPOCHS))
-        app.page.keyboard.press("Enter")
+        set_epochs(app, EPOCHS)
         app.until(f"model('loss').x_range.end < {EPOCHS + 1}")
         app.idle()
         # The browser is told when to look, as polling would take a share of the cores.
@@ -47,8 +55,7 @@ def rows(device):
         seconds = perf_counter() - start
         note = f"{bare / seconds:.0%} of the speed with no page, which takes {bare:.1f} s"
         yield Row(f"{EPOCHS} epochs on the page", seconds, note=note)
-        app.page.get_by_label("Epochs", exact=True).fill("100")
-        app.page.keyboard.press("Enter")
+        set_epochs(app, 100)
         app.press("Start")
         app.text("of 100")
         app.tab("Filter")

@@ -11,6 +11,8 @@ POINTS = "model('loss-lines').data.xs[0].length"
 
 def enter(app, label, text):
     field = app.page.get_by_label(label, exact=True)
+    field.click()  # a number is reformatted on focus, which would undo the selection
+    app.idle()
     field.fill(text)
     field.press("Enter")
 
@@ -65,11 +67,12 @@ def test_a_run_pauses_when_its_tab_closes(tab, tmp_path):
     ended, script = tmp_path / "ended", tmp_path / "training.py"
     script.write_text(
         "from pathlib import Path; import viz_gcnn as vg\n"
-        "view = vg.TrainingView(architecture='GC1-P16', K=1, epochs=9999)\n"
+        "view = vg.TrainingView(architecture='GC1-P16', K=1, epochs=9999, active=False)\n"
         f"note = Path({str(ended)!r})\n"
-        "view.run.background.trainer.observers.append(\n"
-        "    lambda _, now, note=note: note.write_text(now.status))\n"
-        "view.start()\n"
+        "tell = lambda _, now, note=note: note.write_text(now.status)\n"
+        "watch = lambda event, tell=tell: event.new.background.trainer.observers.append(tell)\n"
+        "view.state.param.watch(watch, 'run')\n"
+        "view.active = True; view.start()\n"
         "view.servable()\n"
     )
     quickly = ("--check-unused-sessions=500", "--unused-session-lifetime=10000")

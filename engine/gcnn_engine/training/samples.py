@@ -37,8 +37,8 @@ def find_nodes(graph: Graph, columns: Sequence[object]) -> Ints:
     """
     names, labels = graph.names.astype(str), pd.Index(list(map(str, columns)), dtype=str)
     found = np.full(graph.n_nodes, -1)
-    for spell in (lambda index: index, lambda index: index.str.strip().str.casefold()):
-        wanted, offered = spell(names), spell(labels)
+    folded = names.str.strip().str.casefold(), labels.str.strip().str.casefold()
+    for wanted, offered in ((names, labels), folded):
         single = np.flatnonzero(~offered.duplicated(keep=False))
         matches = np.append(single, -1)[offered[single].get_indexer(wanted)]
         found = np.where((found >= 0) | wanted.duplicated(keep=False), found, matches)

@@ -181,4 +181,4 @@ def _learned_graph(train: Floats, k: int, names: Sequence[object] | None) -> Gra
         raise InputError("A graph needs at least 2 columns of numbers besides the target.")
     centred = train - train.mean(axis=0, dtype=np.float64) if train.shape[2] > 1 else train
     samples = centred.transpose(0, 2, 1).reshape(-1, train.shape[1])
-    return feature_graph(samples, k, **{} if names is None else {"names": names})
+    return feature_graph(samples, k, names=names)

@@ -38,8 +38,8 @@ def stratified(strata: Ints, shares: Sequence[float], seed: int) -> list[Ints]:
 
 def quantile_strata(values: Floats) -> Ints:
     """Up to ten strata of equal size, from the lowest values to the highest."""
-    ranks = values.argsort(kind="stable").argsort()
-    return ranks * np.clip(len(values) // 20, 1, 10) // len(values)
+    ranks: Ints = values.argsort(kind="stable").argsort()
+    return ranks * min(max(len(values) // 20, 1), 10) // len(values)
 
 
 def choose_split(

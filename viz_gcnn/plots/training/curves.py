@@ -73,7 +73,7 @@ class Curves:
     def _show(
         self,
         lines: Sequence[Line],
-        points: list[Floats],
+        points: Sequence[Floats],
         epochs: float,
         limits: tuple[float, float],
         label: str,

@@ -59,7 +59,7 @@ class DataState(SettingsState):
         {name.title(): name for name in ("train", "data", "inside", "runs", "compare")},
     )
     data = choice("What the network learns from. Named data sets download once.", _SOURCES)
-    task = param.ClassSelector(class_=Task, doc="Set a task made in Python to train on that.")
+    task = param.Parameter(doc="Set a `Task` made in Python to train on that.")
     experiment = choice("A row of a published table, with its settings.", {n: n for n in PRESETS})
     file = param.ClassSelector(class_=File, doc="A table or .npz of samples.")
     target = param.String(doc="The column to predict. Leave it empty to have it found.")
@@ -71,13 +71,13 @@ class DataState(SettingsState):
         "Columns are matched to the open graph's nodes by name, or joined by their correlation.",
         {"Built from the data": "data", "The open graph": "open"},
     )
-    neighbours = param.Integer(8, bounds=(1, 64), doc="How many columns each is joined to.")
+    neighbours = param.Integer(8, softbounds=(1, 64), doc="How many columns each is joined to.")
     answers = param.Dict({}, doc="Further options of `read_task`.")
     label = param.String(doc="The node attribute that holds the classes. It may have gaps.")
     per_class = param.Integer(
-        0, bounds=(0, None), doc="Labels of each class to train on; 0 takes 70% of them."
+        0, softbounds=(0, None), doc="Labels of each class to train on; 0 takes 70% of them."
     )
-    split_seed = param.Integer(0, bounds=(0, None), doc="Decides which samples are held out.")
+    split_seed = param.Integer(0, softbounds=(0, None), doc="Decides which samples are held out.")
 
     loaded = param.ClassSelector(class_=Loaded, constant=True, doc="None while there is a problem.")
     problem = param.String(doc="Why the chosen data cannot be trained on yet.")
@@ -130,7 +130,11 @@ class DataState(SettingsState):
                 return (
                     "Drop a table with a row for each sample, a column for each node and a target."
                 )
-            options = {"target": self.target.strip() or None, "k": self.neighbours, "seed": seed}
+            options: dict[str, Any] = {
+                "target": self.target.strip() or None,
+                "k": self.neighbours,
+                "seed": seed,
+            }
             options |= {"task": None if self.aim == "auto" else self.aim} | self.answers
             on = graph if self.joined == "open" else None
             return partial(_loaded, partial(training.read_task, self.file, on, **options))
@@ -141,11 +145,11 @@ class DataState(SettingsState):
                     "drop your graph with a node table."
                 )
             label = self.label if self.label in labels else labels[0]
-            few = {"per_class": self.per_class or None, "seed": seed}
+            few: dict[str, Any] = {"per_class": self.per_class or None, "seed": seed}
             return partial(_loaded, partial(training.node_task, graph, label, **few))
         if preset := PRESETS[self.experiment] if self.data == "paper" else NAMED.get(self.data):
             return partial(_loaded, preset.task, preset)
-        made = {"digits": training.digits_task, "karate": training.karate_task}
+        made: dict[str, Any] = {"digits": training.digits_task, "karate": training.karate_task}
         return partial(_loaded, made.get(self.data, lambda: given))
 
     def _arrived(self, loaded: Loaded) -> None:
@@ -179,6 +183,8 @@ def class_attributes(graph: Graph) -> list[str]:
 
 def _loaded(make: Callable[[], Any], preset: Preset | None = None) -> Loaded:
     task = make()
+    if not isinstance(task, Task):
+        raise InputError("Expected a task, such as signal_task() or read_task() gives.")
     task.schema  # noqa: B018  (it is hashed here, off the page's thread)
     settings = preset.settings if preset else training.suggested(task)
     return Loaded(task, settings, drawing(task.graph), preset)

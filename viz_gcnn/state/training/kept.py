@@ -106,7 +106,7 @@ class KeptState(RunState):
         """The page has gone. Its run pauses, and waits a while for the page to be reloaded."""
         _open.pop(self.token, None)
         if run := self.run:
-            run.pages.pop(self.name, None)
+            run.pages.pop(self._job, None)
             if run.background and run.status == "running" and not run.pages:
                 run.left_running = True
                 run.background.trainer.pause()
@@ -161,8 +161,8 @@ class KeptState(RunState):
         old, was = self.run, self.number
         if old and old.history.latest.step:
             self._keep(Kept(was, *_facts(old), old.saved() if old.can_be_saved else None))
-        numbers = {"number": number or self._next_number(on_show=False)}
-        self._publish(**numbers, kept=[each for each in self.kept if each.number != number])
+        others = [each for each in self.kept if each.number != number]
+        self._publish(number=number or self._next_number(on_show=False), kept=others)
         super()._show(run)
 
     def _show_again(self, run: Shown, number: int | None = None) -> None:

@@ -140,7 +140,7 @@ class RunState(DataState):
         """Put ``run`` on show in place of the present one."""
         old, previous = self.run, self.previous
         if old:
-            old.pages.pop(self.name, None)
+            old.pages.pop(self._job, None)
             previous = old.history if old.history.latest.step else previous
             previous = previous if old.schema.digest == run.schema.digest else None
         self._publish(run, previous=previous)
@@ -169,7 +169,7 @@ class RunState(DataState):
                 waiting = True
                 post(deliver)
 
-        run.pages[self.name] = notify
+        run.pages[self._job] = notify
 
     def _settle(self) -> None:
         """A script waits for the step in progress, so as to use the model. A page does not."""
@@ -180,7 +180,11 @@ class RunState(DataState):
     def _publish(self, new: Shown | None = None, **more: object) -> None:
         with self._publishing, param.edit_constant(self):
             if run := new or self.run:
-                shown = {"run": run, "status": run.status, "history": run.history}
+                shown: dict[str, object] = {
+                    "run": run,
+                    "status": run.status,
+                    "history": run.history,
+                }
                 shown |= {"model": run.model} | more
                 self.param.update({k: v for k, v in shown.items() if v is not getattr(self, k)})
 

@@ -25,7 +25,10 @@ def choice(doc: str, objects: dict[str, Any], **options: Any) -> Any:
 
 
 class SettingsState(TabState):
-    """Each is described in `Settings`. They change the next run, never one that has begun."""
+    """Each is described in `Settings`. They change the next run, never one that has begun.
+
+    Bounds are soft, so that a bad number is refused in words, when the network is built.
+    """
 
     architecture = param.String(
         _DEFAULT.architecture,
@@ -51,19 +54,21 @@ class SettingsState(TabState):
         "Faint filters show what was learnt, and not the random start.",
         {"Faint filters": "faint", "Glorot": "glorot", "The paper's": "paper"},
     )
-    batch_size = param.Integer(_DEFAULT.batch_size, bounds=(1, None), doc="Samples in each step.")
+    batch_size = param.Integer(
+        _DEFAULT.batch_size, softbounds=(1, None), doc="Samples in each step."
+    )
     epochs = param.Integer(
-        _DEFAULT.epochs, bounds=(1, MAX_EPOCHS), doc="Passes through the training data."
+        _DEFAULT.epochs, softbounds=(1, MAX_EPOCHS), doc="Passes through the training data."
     )
     seed = param.Integer(
-        _DEFAULT.seed, bounds=(0, None), doc="Decides the weights, batches and coarsening."
+        _DEFAULT.seed, softbounds=(0, None), doc="Decides the weights, batches and coarsening."
     )
     keep = choice(
         "The weights that a finished run keeps.", {"The last": "last", "Best on validation": "best"}
     )
     patience = param.Integer(
         0,
-        bounds=(0, MAX_EPOCHS),
+        softbounds=(0, MAX_EPOCHS),
         doc="Stop when the validation loss passes its mean over so many epochs; 0 never does.",
     )
     activation = choice("What follows each hidden layer.", {"ReLU": "relu", "tanh": "tanh"})

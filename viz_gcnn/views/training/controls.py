@@ -19,7 +19,7 @@ _TABS = {
 
 def number(parameter: Any, label: str) -> Any:
     kind = pmui.IntInput if isinstance(parameter, param.Integer) else pmui.FloatInput
-    return widgets.control(kind, parameter, label)
+    return widgets.control(kind, parameter, label, sx={"button": {"color": "text.secondary"}})
 
 
 def pair(*fields: Any) -> Any:

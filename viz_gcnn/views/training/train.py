@@ -234,8 +234,8 @@ class _Nodes:
         else:
             self._embedding.show(points, run.graph, task.codes, taught)
             self._about.say(
-                "The last hidden layer, in its two main directions. Colours are true classes{}.",
-                "; only the ringed nodes' are taught" * bool(len(taught)),
+                "The last hidden layer, in 2-D. Colours are true classes{}.",
+                "; only ringed ones are taught" * bool(len(taught)),
             )
         self._answers = run, history.validation.outputs[0]
         labels = [str(name)[:24] for name in run.schema.outputs]
