@@ -225,7 +225,8 @@ def test_a_background_run_reports_a_crash_and_gives_its_core_back(settings):
 
 def test_python_exits_cleanly_in_the_middle_of_a_background_run():
     script = (
-        "from gcnn_engine.training import *; import threading; going = threading.Event();"
+        "from gcnn_engine.training import BackgroundRun, Settings, Trainer, digits_task;"
+        "import threading; going = threading.Event();"
         "run = BackgroundRun(Trainer(digits_task(), Settings('GC2-P4', K=2, epochs=9999)));"
         "run.launch(going.set); going.wait()"
     )

@@ -1,0 +1,120 @@
+"""The Compare page: does my graph help?"""
+
+from typing import Any
+
+import panel_material_ui as pmui
+
+from gcnn_engine.errors import InputError, counted
+from gcnn_engine.training.verdict import Comparison, Summary, shown
+from viz_gcnn.plots.colours import CATEGORIES, GREY, VERMILION
+from viz_gcnn.plots.training.curves import Curves, Line, loss_name
+from viz_gcnn.state.training.comparison import TrainingState
+from viz_gcnn.state.training.settings import SETTINGS
+from viz_gcnn.views import widgets
+from viz_gcnn.views.base import View
+from viz_gcnn.views.coarsening.tables import table
+from viz_gcnn.views.training import words
+from viz_gcnn.views.training.controls import number, pair
+from viz_gcnn.views.training.runs import side_by_side
+
+_COLOURS = [colour for colour in CATEGORIES if colour != VERMILION]
+_INTRODUCTION = (
+    "<b>Does my graph help?</b> Compare trains the network of the Train page several times, along "
+    "with any variants that you choose. Two controls always follow: a network with <b>no graph</b>, "
+    "and the same network on a <b>rewired graph</b>, whose edges are moved at random."
+)
+
+
+class ComparePage:
+    def __init__(self, view: View, state: TrainingState) -> None:
+        self.state, p = state, state.param
+        self._go = widgets.button(
+            "Run the comparison",
+            state.compare,
+            "Finished runs are not repeated, so you can cancel, or add variants later.",
+            **widgets.FIELD | {"variant": "contained"},
+        )
+        self._size = widgets.Text(muted=True, css_classes=["comparison-size"])
+        self.controls = [
+            widgets.control(pmui.TextInput, p.Ks, "Values of K"),
+            _several(p.families, "Filter families"),
+            _several(p.graphs, "Graphs"),
+            _several(p.methods, "Coarsening methods"),
+            pair(number(p.seeds, "Seeds"), number(p.epochs, "Epochs")),
+            self._go,
+            self._size,
+        ]
+        self.advanced = list[Any]()
+        self._verdict = widgets.Text(_INTRODUCTION, css_classes=["verdict"])
+        styles = {"max-height": "240px", "overflow-y": "auto"}
+        self._table = widgets.Text(css_classes=["comparison-table"], styles=styles)
+        self._score, self._loss = Curves("compared-score"), Curves("compared-loss", log=True)
+        titles = "Validation score, mean of the seeds", "Training loss, mean of the seeds"
+        charts = side_by_side(view, titles, self._score, self._loss)
+        self.columns = [widgets.stack(self._verdict, self._table, charts)]
+        planned = ("Ks", "families", "graphs", "methods", "seeds", "loaded", *SETTINGS)
+        view.draw(self._count, *(p[name] for name in planned))
+        view.draw(self._draw, p.comparison)
+
+    def _count(self) -> None:
+        try:
+            runs = counted(self.state.n_runs(), "run")
+        except InputError as problem:
+            self._go.disabled = True
+            self._size.say("{}", problem)
+        else:
+            self._go.disabled = False
+            self._size.say("{} of {}, controls included.", runs, self.state.architecture)
+
+    def _draw(self) -> None:
+        result: Comparison | None = self.state.comparison
+        rows, name = (result.rows, result.score_name) if result else ((), "accuracy")
+        colours = [_COLOURS[place % len(_COLOURS)] for place in range(len(rows))]
+        controls = [place for place, row in enumerate(rows) if row.control]
+        for place, colour in zip(controls, (GREY, VERMILION), strict=False):
+            colours[place] = colour
+        styled = list(zip(rows, colours, strict=True))
+        if result:
+            opening, _, rest = result.verdict.partition(". ")
+            if rest:
+                self._verdict.say("<b>{}.</b> {}", opening, rest)
+            else:
+                self._verdict.say(
+                    "{}", opening or "The answer comes when all the runs have finished."
+                )
+            unit = "accuracy, %" if name == "accuracy" else name
+            header = [
+                "",
+                f"test {unit} (mean ± s.d.)",
+                "validation",
+                "seeds",
+                "seconds",
+                "parameters",
+            ]
+            lines = [
+                [words.key(colour, row.name, row.control), *_facts(row, name)]
+                for row, colour in styled
+            ]
+            failures = dict.fromkeys(f"{row.name}: {row.message}" for row in rows if row.message)
+            self._table.say("{} {}", table(header, lines), " ".join(failures))
+        epochs = max((row.scores[-1][0] for row in rows if row.scores), default=self.state.epochs)
+        scores, losses = (
+            [Line(row.name, getattr(row, curve), colour, row.control) for row, colour in styled]
+            for curve in ("scores", "losses")
+        )
+        self._score.show_scores(scores, epochs, name)
+        self._loss.show_losses(
+            losses, epochs, loss_name("classify" if name == "accuracy" else "regress")
+        )
+
+
+def _facts(row: Summary, name: str) -> list[object]:
+    if not row.n:
+        return [row.text(name) or "–", "–", 0, "–", "–"]
+    validation = shown(row.validation or 0, name)
+    return [row.text(name), validation, row.n, f"{row.seconds:.1f}", f"{row.parameters:,}"]
+
+
+def _several(parameter: Any, label: str) -> Any:
+    look = widgets.FIELD | {"label": label, "description": ""}
+    return widgets.explained(pmui.MultiChoice.from_param(parameter, **look), parameter.doc)
