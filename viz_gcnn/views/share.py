@@ -121,9 +121,7 @@ def save_page(view: Any) -> Any:
 
     explanation = "One file that opens offline, with no Python, and whose sliders still work."
     button = widgets.button("Save page", save, explanation, variant="text")
-    button.disabled, button.visible = not file_name(), has_tabs or bool(file_name())
-    if has_tabs:
-        view.state.param.watch(lambda _: setattr(button, "disabled", not file_name()), "tab")
+    button.visible = has_tabs or bool(file_name())  # on another tab, a notice names the right ones
     return pn.Row(button, delivery, margin=0)
 
 
