@@ -1,4 +1,5 @@
 import gc
+import sys
 import threading
 import tracemalloc
 from dataclasses import replace
@@ -168,6 +169,8 @@ def test_memory_is_flat_over_a_long_run(monkeypatch):
         if now.step == 0:
             tracemalloc.start()
         if now.step in (150, 450):
+            # The interpreter's own cache of attribute names takes thousands of steps to fill.
+            (getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache)()
             gc.collect()
             sizes.append(tracemalloc.get_traced_memory()[0])
 

@@ -20,7 +20,7 @@ from viz_gcnn.views.training.runs import side_by_side
 _COLOURS = [colour for colour in CATEGORIES if colour != VERMILION]
 _INTRODUCTION = (
     "<b>Does my graph help?</b> Compare trains the network of the Train page several times, along "
-    "with any variants that you choose. Two controls always follow: a network with <b>no graph</b>, "
+    "with any variants that you choose. Two controls follow: a network with <b>no graph</b>, "
     "and the same network on a <b>rewired graph</b>, whose edges are moved at random."
 )
 
