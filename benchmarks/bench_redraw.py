@@ -20,9 +20,8 @@ def recreating(browser, folder, moves):
     script = Path(__file__).with_name("hv_graph.py")
     with driver.panel_served(*files, script=script, stdout=DEVNULL, stderr=DEVNULL) as url:
         app = driver.App(browser)
-        app.page.set_default_timeout(120_000)
         app.page.goto(f"{url}/hv_graph")
-        app.until("view('K=10').has_finished()")
+        app.until("view('K=10').parent.has_finished()")
         app.page.locator(".noUi-handle").focus()
         seconds = min(
             to_new_figure(app, f"K={K}", lambda: app.page.keyboard.press("ArrowRight"))

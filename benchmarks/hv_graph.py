@@ -19,8 +19,9 @@ def picture(K):
     kernel = ge.Chebyshev.fit(lambda eigenvalues: np.exp(-5 * eigenvalues), lap, K).localize(lap, 0)
     nodes = hv.Nodes((*graph.positions.T, np.arange(graph.n_nodes), kernel), vdims="value")
     look = {"node_color": "value", "node_size": 3, "edge_line_width": 0.5, "cmap": "RdBu"}
-    named = [lambda plot, _: setattr(plot.state, "name", f"K={K}")]
-    return hv.Graph((edges, nodes)).opts(width=600, height=550, hooks=named, **look)
+    # Panel renames the figure, so the benchmark finds it by its title.
+    named = [lambda plot, _: setattr(plot.state.title, "name", f"K={K}")]
+    return hv.Graph((edges, nodes)).opts(width=600, height=550, title=f"K={K}", hooks=named, **look)
 
 
 slider = pn.widgets.IntSlider(start=1, end=50, value=10)

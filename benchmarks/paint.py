@@ -31,7 +31,7 @@ _AWAIT = """name => {
     window.painted = new Promise(resolve => {
         const check = () => {
             let plot
-            try { plot = view(name) } catch {}
+            try { plot = view(name).parent } catch {}
             if (!plot?.has_finished()) return requestAnimationFrame(check)
             const copy = new OffscreenCanvas(160, 160).getContext('2d', {willReadFrequently: true})
             copy.drawImage(plot.canvas_view.primary.canvas, 0, 0, 160, 160)
@@ -39,13 +39,14 @@ _AWAIT = """name => {
             resolve((performance.now() - start) / 1000)
         }
         check()
+        setTimeout(() => resolve(Infinity), 60000)
     })
 }"""
 
 
-def to_new_figure(app, figure, action):
-    """The seconds from the key press in ``action`` until a figure of this name has been drawn."""
-    app.page.evaluate(_AWAIT, figure)
+def to_new_figure(app, title, action):
+    """The seconds from the key press in ``action`` until the figure with this title is drawn."""
+    app.page.evaluate(_AWAIT, title)
     action()
     seconds = app.page.evaluate("painted")
     app.page.wait_for_timeout(500)
