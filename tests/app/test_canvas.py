@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from bokeh.document import Document
+from bokeh.models import ColumnDataSource
 from bokeh.protocol import Protocol
 from skimage.measure import points_in_poly
 
@@ -9,6 +10,8 @@ from gcnn_engine.graphs.hops import ball
 from viz_gcnn.plots import hops, raster
 from viz_gcnn.plots.canvas import GraphCanvas
 from viz_gcnn.plots.colours import Scale
+from viz_gcnn.plots.curves import hv
+from viz_gcnn.views.widgets import Chart
 
 
 def canvas_of(graph):
@@ -71,3 +74,13 @@ def test_categories_cover_their_true_share_of_an_image():
     canvas.set_categories(np.random.default_rng(0).random(250_000) < 0.3, ["most", "some"])
     [image] = canvas.figure.select_one({"name": "c-node-image"}).data["image"]
     assert np.nanmean(image) == pytest.approx(0.3, abs=0.01)
+
+
+def test_a_chart_updated_out_of_sight_comes_back_with_the_new_plot():
+    chart = Chart()
+    chart.show(hv.Curve([1, 2]))
+    box = chart.__panel__()
+    box._cleanup(box.get_root(Document()))
+    chart.show(hv.Curve([7, 8, 9]))
+    [source] = box.get_root(Document()).select({"type": ColumnDataSource})
+    assert list(source.data["y"]) == [7, 8, 9]

@@ -226,5 +226,9 @@ class App:
         self.idle()
         self.page.screenshot(path=path)
 
+    def leave(self):
+        """Leave the page before its server stops, which would fail the requests in flight."""
+        self.page.goto("about:blank")
+
     def close(self):
         self.context.close()

@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pytest
 
@@ -134,3 +136,11 @@ def test_a_large_graph_is_an_image_in_which_a_click_picks_the_right_node(tab, tm
             app.page.wait_for_timeout(50)
         app.until(f"model('filter-nodes').data.name.includes('{node}')")
         app.until("model('filter-edges').get_length() > 0")
+        app.leave()
+
+
+def test_the_very_first_start_shows_a_kernel_once_it_has_compiled(tab, tmp_path):
+    with driver.served(env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}) as url:
+        app = tab.open(f"{url}/explorer")
+        wait_for_support(app, ge.example("minnesota"), 643, 11)
+        app.leave()

@@ -46,7 +46,7 @@ def run(arguments: argparse.Namespace) -> None:
     origins = [f"{host}:{port}" for host in {"localhost", "127.0.0.1", address} if ":" not in host]
     try:
         pn.serve(
-            lambda: Explorer(source).page(),
+            dict.fromkeys(("/", "/explorer"), lambda: Explorer(source).page()),
             address=address,
             port=port,
             websocket_origin=origins + arguments.allow_websocket_origin,

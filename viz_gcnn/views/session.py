@@ -22,7 +22,7 @@ def current_page() -> Post | None:
     def post(function: Callable[[], None]) -> None:
         def call() -> None:
             with set_curdoc(document):
-                function()
+                when_loaded(function)  # Panel drops what changes while the page is connecting
 
         if loop:
             loop.call_soon_threadsafe(call)

@@ -114,11 +114,29 @@ def explained(widget: Any, explanation: str) -> Any:
     return widget
 
 
+def _steadied(widget: Any) -> Any:
+    """Keep the last word on a widget's label and on whether it is disabled.
+
+    When one of them changes twice in quick succession, pmui's React side can write the first value
+    back, which would leave a button greyed out for good.
+    """
+    process = widget._process_events
+
+    def filtered(events: dict[str, Any]) -> None:
+        echoes = [name for name in ("disabled", "label") if name in events]
+        process({name: value for name, value in events.items() if name not in echoes})
+        if echoes:
+            widget.param.trigger(*echoes)
+
+    widget._process_events = filtered
+    return widget
+
+
 def control(kind: Any, parameter: param.Parameter[Any], label: str, **options: Any) -> Any:
     """A pmui widget of this ``kind`` for a parameter, explained by ``help`` or else by its doc."""
     explanation = options.pop("help", parameter.doc)
     look = FIELD | {"label": label, "size": "small", "description": ""}
-    return explained(kind.from_param(parameter, **look | options), explanation)
+    return explained(_steadied(kind.from_param(parameter, **look | options)), explanation)
 
 
 def select(parameter: param.Parameter[Any], label: str, **options: Any) -> Any:
@@ -144,7 +162,9 @@ def toggle(parameter: param.Parameter[Any], **options: Any) -> Any:
 
 def button(label: str, action: Callable[[], object], help: str = "", **options: Any) -> Any:
     look = _BUTTON | {"margin": (5, 4, 5, 8)}
-    return explained(pmui.Button(label=label, on_click=lambda _: action(), **look | options), help)
+    return explained(
+        _steadied(pmui.Button(label=label, on_click=lambda _: action(), **look | options)), help
+    )
 
 
 def folded(title: str, *contents: Any) -> Any:
@@ -175,6 +195,7 @@ class Chart:
 
     def __init__(self, **options: Any) -> None:
         self._pipe: Any = None
+        self._live: Any = None
         # The size is the box's, because HoloViews resets the pane's at each update.
         self._box = pn.Column(**{"sizing_mode": "stretch_both", "margin": (0, 4)} | options)
 
@@ -182,10 +203,11 @@ class Chart:
         plot = plot.map(lambda layer: layer.opts(framewise=True), hv.Element)  # so that axes follow
         if self._pipe is None:
             self._pipe = hv.streams.Pipe(data=plot)
-            live = hv.DynamicMap(lambda data: data, streams=[self._pipe])
+            self._live = live = hv.DynamicMap(lambda data: data, streams=[self._pipe])
             pane = pn.pane.HoloViews(live, sizing_mode="stretch_both", margin=0, linked_axes=False)
             self._box.objects = [pane]
         else:
+            self._live.reset()  # a chart that is out of sight would come back with the cached plot
             self._pipe.send(plot)
 
     @property
@@ -204,7 +226,7 @@ def download(
     label: str, filename: str, content: Callable[[], bytes], help: str = "", **options: Any
 ) -> Any:
     file = {"label": label, "filename": filename, "callback": lambda: BytesIO(content())}
-    return explained(pmui.FileDownload(**file | FIELD | _BUTTON | options), help)
+    return explained(_steadied(pmui.FileDownload(**file | FIELD | _BUTTON | options)), help)
 
 
 def player(name: str, help: str = "", **options: Any) -> Any:

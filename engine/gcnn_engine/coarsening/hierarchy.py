@@ -13,6 +13,7 @@ from gcnn_engine.coarsening.matching import Matching, match
 from gcnn_engine.coarsening.methods import METHODS
 from gcnn_engine.coarsening.tree import Tree
 from gcnn_engine.errors import InputError, check_choice, check_integer, counted
+from gcnn_engine.graphs.convert import as_graph
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.limits import check_memory
 from gcnn_engine.progress import report
@@ -45,8 +46,7 @@ def coarsen(
     >>> tree.slots(0).tolist()
     [0, 1, -1, -1, 2, 3, 4, -1]
     """
-    if not isinstance(graph, Graph):
-        raise InputError(f"Expected a Graph, not a {type(graph).__name__}: see as_graph.")
+    graph = as_graph(graph)
     if method == "kron":
         raise InputError(
             "Kron reduction selects nodes, so it has no pooling tree: see kron_reduce."

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from gcnn_engine.arrays import Floats
 from gcnn_engine.errors import InputError, counted
 from gcnn_engine.graphs.graph import Graph
-from gcnn_engine.graphs.laplacian import Laplacian
+from gcnn_engine.graphs.laplacian import Laplacian, check_laplacian
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -35,6 +35,7 @@ class Filter(ABC):
         The result has the type of ``x``: numpy, pandas (aligned by node name) or torch (on its
         device). float32 stays float32; integers become float64.
         """
+        check_laplacian(lap)
         torch = sys.modules.get("torch")
         if torch and isinstance(x, torch.Tensor):
             _check_signal(lap.graph, tuple(x.shape), int((~x.isfinite()).sum()), x.is_complex())
@@ -53,6 +54,7 @@ class Filter(ABC):
 
     def localize(self, lap: Laplacian, node: int) -> Floats:
         """The kernel centred on ``node``: g(L)δ, with one value for each node of the graph."""
+        check_laplacian(lap)
         impulse = np.zeros((lap.n_nodes, 1))
         impulse[lap.graph.check_node(node)] = 1
         return self._filter(lap, impulse)[:, 0]
@@ -100,7 +102,13 @@ def coefficients(name: str, given: ArrayLike) -> Floats:
 
 def gains_of(response: Response, eigenvalues: Floats) -> Floats:
     """``response`` at each of ``eigenvalues``, checked to be one finite number each."""
-    gains = np.asarray(response(eigenvalues), dtype=np.float64)
+    try:
+        gains = np.asarray(response(eigenvalues), dtype=np.float64)
+    except (TypeError, ValueError) as problem:
+        raise InputError(
+            f"The response failed on an array of eigenvalues ({problem}). "
+            "Write it with numpy's functions, such as np.exp and np.where."
+        ) from problem
     if gains.shape not in ((), eigenvalues.shape) or not np.isfinite(gains).all():
         raise InputError("The response must give one finite gain for each eigenvalue.")
     return np.broadcast_to(gains, eigenvalues.shape)

@@ -14,7 +14,7 @@ from gcnn_engine.filters.base import Response, gains_of
 from gcnn_engine.filters.cpu_step import CpuStep
 from gcnn_engine.filters.polynomial import LocalFilter, Polynomial
 from gcnn_engine.filters.recurrence import clenshaw
-from gcnn_engine.graphs.laplacian import Laplacian
+from gcnn_engine.graphs.laplacian import Laplacian, check_laplacian
 from gcnn_engine.limits import MAX_TERMS
 from gcnn_engine.progress import report
 
@@ -50,6 +50,7 @@ class Chebyshev(LocalFilter):
         ``exact_at_zero`` makes the least change that gives the exact gain at λ = 0. With the
         combinatorial Laplacian, a smoothing filter then returns a constant unchanged for any K.
         """
+        check_laplacian(lap)
         K = check_integer("K", K, 1, MAX_TERMS)
         angles = np.pi * (np.arange(_FIT_POINTS) + 0.5) / _FIT_POINTS
         gains = gains_of(response, lap.lmax / 2 * (1 + np.cos(angles)))

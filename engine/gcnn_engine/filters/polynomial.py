@@ -13,7 +13,7 @@ from gcnn_engine.filters.base import Filter, coefficients
 from gcnn_engine.filters.cpu_step import CpuStep
 from gcnn_engine.graphs.graph import Graph, per_graph
 from gcnn_engine.graphs.hops import ball
-from gcnn_engine.graphs.laplacian import Laplacian
+from gcnn_engine.graphs.laplacian import Laplacian, check_laplacian
 from gcnn_engine.limits import MAX_TERMS
 
 
@@ -34,6 +34,7 @@ class LocalFilter(Filter):
 
     def localize(self, lap: Laplacian, node: int) -> Floats:
         """The kernel centred on ``node``. Only the nodes within K−1 hops are computed on."""
+        check_laplacian(lap)
         near = ball(lap.graph, node, self.reach)
         if len(near.nodes) > lap.n_nodes / 2:  # cutting the ball out would cost more than it saves
             return super().localize(lap, node)

@@ -11,6 +11,7 @@ from scipy import sparse
 
 from gcnn_engine.arrays import Floats
 from gcnn_engine.errors import InputError, check_choice
+from gcnn_engine.graphs.convert import as_graph
 from gcnn_engine.graphs.graph import Graph, per_graph
 from gcnn_engine.graphs.krylov import lanczos
 
@@ -68,8 +69,7 @@ def laplacian(
     >>> round(lap.lmax, 6)
     3.0
     """
-    if not isinstance(graph, Graph):
-        raise InputError(f"Expected a Graph, not a {type(graph).__name__}: see as_graph.")
+    graph = as_graph(graph)
     check_choice("kind", kind, get_args(Kind))
     weights = graph.weights
     diagonal: Floats
@@ -100,6 +100,13 @@ def laplacian(
             'so the recurrence would diverge. Leave lmax out, or pass "estimate".'
         )
     return Laplacian(graph, kind, matrix, float(lmax))
+
+
+def check_laplacian(lap: object) -> None:
+    if not isinstance(lap, Laplacian):
+        raise InputError(
+            f"Expected a Laplacian, not a {type(lap).__name__}: pass laplacian(graph)."
+        )
 
 
 @per_graph

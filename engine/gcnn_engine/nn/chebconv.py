@@ -7,7 +7,7 @@ import torch
 from numpy.polynomial.chebyshev import chebpts1, chebvander
 from torch import Tensor
 
-from gcnn_engine.errors import InputError, check_choice, check_integer
+from gcnn_engine.errors import check_choice, check_integer
 from gcnn_engine.filters.fourier import eigenbasis
 from gcnn_engine.filters.torch_step import scaled_operator
 from gcnn_engine.graphs.laplacian import Kind, Laplacian, laplacian
@@ -159,8 +159,3 @@ class InterpolatedConv(ChebConv):
     def coefficients(self) -> Tensor:
         theta = self._interpolate.like(self.gains) @ self.gains.relu()
         return theta[:, None] * self.weight
-
-
-def check_laplacian(lap: object) -> None:
-    if not isinstance(lap, Laplacian):
-        raise InputError(f"Expected a Laplacian, not a {type(lap).__name__}: see laplacian().")

@@ -138,6 +138,8 @@ def test_bad_settings_are_refused():
     lap = ge.laplacian(ge.path_graph(3))
     for attempt in (
         lambda: ge.Chebyshev([]),
+        lambda: ge.Chebyshev([1]).apply(lap.graph, [1, 2, 3]),
+        lambda: ge.Chebyshev.fit(lambda value: 1 if value < 1 else 0, lap),
         lambda: ge.Chebyshev([1, np.nan]),
         lambda: ge.Chebyshev.fit(np.cos, lap, K=10**9),
         lambda: ge.Chebyshev.fit(lambda values: values * np.nan, lap),
