@@ -118,11 +118,28 @@ def find_shape(rows: list[Row]) -> Shape:
     counting = [[str(start + step) for step in range(width)] for start in (0, 1)]
     if (not row[0] and all(other[0] for other in body)) or (width > 4 and row in counting):
         return Shape(first, True)
+    if signs := _signs_of_numbered_header(row, [r for r in rows[first + 1 :] if any(r)], numeric):
+        return Shape(first, True, certain=signs > 1)
     if not numeric and not any(_recurs(cell, rows) for cell in row[:2]):
         return Shape(first, True, certain=False)
     while first and cells(first - 1) > 1 and not words(first - 1):
         first -= 1  # data that lack their last cells
     return Shape(first, False)
+
+
+def _signs_of_numbered_header(row: Row, below: list[Row], numeric: list[int]) -> int:
+    """How many things suggest that ``row`` holds the ids of stations or sensors, and no data."""
+    ids = [row[column] for column in numeric]
+    if len(ids) < 5 or len(set(ids)) < len(ids) or not all(map(str.isdigit, ids)) or not below:
+        return 0
+    columns = [[other[at] for other in below if at < len(other)] for at in range(extent(row))]
+    whole = [cell.lstrip("+-").isdigit() for at in numeric for cell in columns[at] if cell]
+    signs = int(2 * sum(whole) < len(whole))
+    for at, (name, cells) in enumerate(zip(row, columns, strict=False)):
+        if at not in numeric and name[:1].isalpha() and name not in cells:
+            dates = all(cell[:1].isdigit() for cell in cells)
+            signs += dates or 4 * len(set(cells)) <= len(cells)  # or a few classes
+    return signs
 
 
 def extent(row: Row) -> int:

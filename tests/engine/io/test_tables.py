@@ -198,3 +198,16 @@ def test_a_downloaded_graph_reads_back_as_it_was(names, seed):
     np.testing.assert_array_equal(again.weights.toarray(), graph.weights.toarray())
     np.testing.assert_array_equal(again.positions, graph.positions)
     np.testing.assert_array_equal(again.attributes["heat"], attributes["heat"])
+
+
+def test_station_numbers_above_readings_are_a_header():
+    def table(top, line):
+        rows = [top, *(line.format(day, ("dry", "wet")[day % 2]) for day in range(10, 30))]
+        return read_table(File("readings.csv", "\n".join(rows).encode()))
+
+    ids = "2201,2209,2915,3522,5600"
+    for readings in ("1.5,2.5,3.5,4.5,5.5", "1,2,3,2,1"):
+        clear = table(f"time,{ids},sky", f"2014-01-{{}},{readings},{{}}")
+        assert (clear.columns[1], len(clear), clear.header_doubt) == ("2201", 20, None)
+    assert table(ids, "1.5,2.5,3.5,4.5,5.5").header_doubt is not None
+    assert table(f"{ids},dry", "{},2,3,4,5,{}").header is None
