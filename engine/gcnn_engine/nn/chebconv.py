@@ -10,7 +10,7 @@ from torch import Tensor
 from gcnn_engine.errors import check_choice, check_integer
 from gcnn_engine.filters.fourier import eigenbasis
 from gcnn_engine.filters.torch_step import scaled_operator
-from gcnn_engine.graphs.laplacian import Kind, Laplacian, laplacian
+from gcnn_engine.graphs.laplacian import Kind, Laplacian, check_laplacian, laplacian
 from gcnn_engine.limits import MAX_TERMS, check_memory
 from gcnn_engine.nn import routes
 from gcnn_engine.nn.base import GraphConv
