@@ -75,6 +75,8 @@ def test_a_table_is_matched_to_the_users_own_graph():
         view.start()
     view.graph = graph = replace(ge.path_graph(5), names=list("edcba"))
     assert (view.run.graph, view.problem) == (graph, "")
+    view.workspace.K = 2
+    assert view.run.settings.K == 2
 
 
 def test_the_open_graphs_nodes_can_be_classified():

@@ -41,7 +41,9 @@ class TrainingState(KeptState):
 
     def n_runs(self) -> int:
         """How many runs `compare` would make. This is cheap, and checks the choices."""
-        return int(self._planner()(self.loaded.task).n_runs)
+        make = self._planner()
+        assert self.loaded is not None  # the planner refuses to plan without data
+        return int(make(self.loaded.task).n_runs)
 
     def _planner(self) -> Any:
         if self.loaded is None:
@@ -75,6 +77,7 @@ class TrainingState(KeptState):
             if post is None:
                 raise
             return jobs.fail(problem, key)
+        assert loaded is not None  # the planner refuses to plan without data
 
         def work() -> None:
             from gcnn_engine.training.devices import taking_turns

@@ -41,6 +41,7 @@ class RunState(DataState):
         self._made_from: dict[str, Any] = {}
         self.param.watch(self._forget_given, _STRUCTURE)
         self.param.watch(self._take_model, "model")
+        workspace.param.watch(self._take_shared_K, "K")
         shared = (workspace.param[name] for name in _SHARED)
         self.follow(self._load, workspace.param.graph, *(self.param[name] for name in DATA))
         self.follow(self._preview, *shared, *(self.param[name] for name in SETTINGS))
@@ -187,6 +188,11 @@ class RunState(DataState):
                 }
                 shown |= {"model": run.model} | more
                 self.param.update({k: v for k, v in shown.items() if v is not getattr(self, k)})
+
+    def _take_shared_K(self, event: Any) -> None:
+        """Advice about the open graph applies to the user's data on that graph."""
+        if self.loaded and self.loaded.task.graph is self.workspace.graph and not self.begun:
+            self.K = event.new
 
     def _forget_given(self, *_: object) -> None:
         self._given = None

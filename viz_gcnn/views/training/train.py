@@ -27,7 +27,10 @@ _CURVES_EVERY = 0.4
 class TrainPage:
     def __init__(self, view: View, state: TrainingState) -> None:
         self.view, self.state = view, state
-        self._story = widgets.Text("Building the network…", css_classes=["training-story"])
+        # With room for a warning, because the figures do not shrink when a second line appears.
+        self._story = widgets.Text(
+            "Building the network…", css_classes=["training-story"], min_height=40
+        )
         self._layers, self._where = widgets.Text(), widgets.Text(muted=True)
         self._keys, self._title = widgets.Text(muted=True), widgets.heading("Validation")
         self._loss, self._score = Curves("loss", log=True), Curves("score")
