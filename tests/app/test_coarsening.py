@@ -248,3 +248,13 @@ def test_cancelled_work_leaves_the_old_tree_and_can_be_taken_up_again(monkeypatc
     state.coarsen()
     jobs.wait()
     assert (state.stale, state.moment.tree.method) == (False, "two-hop")
+
+
+def test_edits_are_listed_among_the_changes():
+    view = vg.CoarseningView(ge.path_graph(4))
+    view.state.toggle_edge(0, 3)
+    view.state.toggle_edge(0, 1)
+    assert view.graph.notices == (
+        "Added the edge between 0 and 3 by hand.",
+        "Deleted the edge between 0 and 1 by hand.",
+    )

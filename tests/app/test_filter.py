@@ -125,3 +125,17 @@ def test_no_picture_outlives_its_graph_when_work_is_cancelled(kind, settings, ca
     assert np.isnan(values(canvas)).tolist() == [True] * 7
     view.laplacian = "combinatorial"
     assert canvas == "pins" or not np.isnan(values(canvas)).any()
+
+
+def test_cancelled_modes_can_be_found_again(monkeypatch):
+    view = vg.SpectrumView("karate")
+    controls = view.body.objects[0].select()
+    again = next(each for each in controls if getattr(each, "label", "") == "Find the modes")
+    assert not again.visible
+    with monkeypatch.context() as cancelled:
+        cancelled.setattr(type(view.state), "compute", lambda *_: None)
+        view.graph = ge.ring_graph(7)
+    view.workspace.jobs.param.trigger("status")
+    assert again.visible
+    again.clicks += 1
+    assert (view.survey.lap.n_nodes, again.visible) == (7, False)

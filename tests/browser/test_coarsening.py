@@ -160,3 +160,18 @@ def test_in_a_notebook(notebook):
     app.drawn("pooled-2")
     app.press("Mean")
     app.text("takes the mean")
+
+
+def test_the_keyboard_can_leave_the_tab_whose_arrows_step(app):
+    app.page.get_by_role("tab", name="Filter", exact=True).focus()
+    for key in ("ArrowRight", "Enter"):
+        app.page.keyboard.press(key)
+    app.drawn("coarsening")
+    app.text("Level 0 is matched")
+    for key in ("ArrowLeft", "Enter"):
+        app.page.keyboard.press(key)
+    app.page.get_by_role("tab", name="Filter", selected=True).wait_for()
+    app.tab("Coarsening")
+    app.drawn("coarsening")
+    app.page.keyboard.press("ArrowUp")
+    app.text("Level 1 of 4")

@@ -58,7 +58,7 @@ class SpectrumState(DesignState):
     def __init__(self, workspace: Workspace, **settings: Any) -> None:
         super().__init__(workspace, **settings)
         shared, own = workspace.param, self.param
-        self.follow(self._survey, shared.graph, own.laplacian, own.page)
+        self.follow(self.find_modes, shared.graph, own.laplacian, own.page)
         self.follow(self._transform, *self.design_inputs(), shared.signal, shared.node, own.page)
 
     @property
@@ -75,7 +75,8 @@ class SpectrumState(DesignState):
     def wipe(self) -> None:
         self.workspace.set_signal(np.zeros(self.workspace.graph.n_nodes))
 
-    def _survey(self) -> None:
+    def find_modes(self) -> None:
+        """Done unasked, and by a button after it was cancelled."""
         if self.page != "modes":
             return
         designer = self.designer()

@@ -53,7 +53,17 @@ class ModesPage:
             "The Laplacian's eigenvectors are to a graph what sines are to a line, and each "
             "eigenvalue is a frequency. A filter multiplies every mode by a gain."
         )
+        again = widgets.button(
+            "Find the modes", state.find_modes, "Finish the cancelled work.", **widgets.FIELD
+        )
+        again.visible, jobs = False, self.workspace.jobs
+
+        def offer() -> None:
+            again.visible = self._current()[0] is None and not jobs.status
+
+        view.draw_later(offer, state.param.survey, jobs.param.status)
         self.controls = [
+            again,
             self._number,
             self._player,
             widgets.Text(why, muted=True, margin=8),
@@ -90,7 +100,8 @@ class ModesPage:
                 "{}", survey.modes if survey else "The modes appear once they are found."
             )
             self._formula.write("")
-            self._note.say("")
+            for text in (self._note, *self._titles[: 1 if survey else 2]):
+                text.say("")
             self._values.visible, self._density.visible = False, survey is not None
             return
         modes, n = survey.modes, survey.lap.n_nodes

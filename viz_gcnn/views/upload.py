@@ -83,7 +83,7 @@ def upload_controls(upload: Upload) -> list[Any]:
     def follow(*_: object) -> None:
         names = [file.name for file in (upload.file, upload.nodes) if file]
         if upload.file:
-            status.say("{}", " with ".join(names))
+            status.say("Last read: {}", " with ".join(names))
         elif upload.nodes:
             status.say("{} is waiting for its graph.", *names)
         else:

@@ -151,7 +151,7 @@ class TreePlot(LevelPlot):
             ).tolist()
             for column in _COLUMNS
         }
-        every = 1 if stretch.stop <= 100 else 4 if stretch.stop < 1e6 else 8
+        every = 1 if stretch.stop <= 24 else 4 if stretch.stop < 1e6 else 8
         slots = np.arange(0, stretch.width, every)
         self._labels.data = {
             "x": slots + 0.5,

@@ -208,6 +208,9 @@ class ReplayState(TabState):
         if graph.n_nodes > MAX_EDITED_NODES:
             raise ge.InputError(f"Edges can be edited on up to {MAX_EDITED_NODES:,} nodes.")
         changed = toggle_edge(graph, source, target)
+        verb = "Added" if changed.n_edges > graph.n_edges else "Deleted"
+        notice = f"{verb} the edge between {graph.names[source]} and {graph.names[target]} by hand."
+        changed = replace(changed, notices=(*graph.notices, notice))
         if graph.positions is None:  # or it would be laid out afresh
             changed = replace(changed, positions=self.workspace.xy)
         self._edits.append((graph, changed))

@@ -25,6 +25,8 @@ class ArrowKeys(JSComponent):
         if (event.altKey || event.ctrlKey || event.metaKey) return
         if (!el.isConnected || !el.getClientRects().length) return
         if (target.isContentEditable || target.closest?.(fields)) return
+        // Whoever came to the tab bar by keyboard needs the arrows to leave this tab again.
+        if (target.matches?.('[role=tab].Mui-focusVisible')) return
         if (!model.anywhere && !view.root.el.matches(':hover')) return
         event.preventDefault()
         event.stopPropagation()

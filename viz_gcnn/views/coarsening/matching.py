@@ -68,8 +68,9 @@ class MatchingPage(Page):
         self._undo = widgets.button(
             "Undo the last edit", state.undo_edit, "Put the edge back as it was.", **field
         )
+        how = widgets.Text("Each runs from the ringed node to the one you click.", muted=True)
         return widgets.folded(
-            "Reorder visits, edit edges", visit, self._usual, self._editing, self._undo
+            "Reorder visits, edit edges", visit, self._usual, self._editing, how, self._undo
         )
 
     def _tapped(self, x: float, y: float) -> None:
