@@ -23,7 +23,7 @@ NEWS = Settings(
     K=5,
     learning_rate=1e-3,
     decay=0.999,
-    weight_decay=1e-3,
+    weight_decay=0.0,
     dropout=0,
     init="paper",
     epochs=20,
@@ -71,6 +71,10 @@ _FILTER_FIGURES = {
     "GC10": {"Non-Param": 95.75, "Spline": 97.26, "Chebyshev": 97.48},
     PAPER: {"Non-Param": 96.28, "Spline": 97.15, "Chebyshev": 99.14},
 }
+_TOO_GOOD = (
+    "Seed 0 misses on the high side. Its validation accuracy passes the published figure in the "
+    "fifth epoch and stays above it, so this is not a lucky last epoch. The cause is not known."
+)
 FILTER_TABLE = Experiment(
     "chebnet-filters",
     "Three kinds of filter on MNIST: accuracy in %",
@@ -82,6 +86,7 @@ FILTER_TABLE = Experiment(
             _digits(architecture, **FILTERS[label]),
             published,
             0.5 if label == "Chebyshev" else None,
+            note=_TOO_GOOD if (architecture, label) == ("GC10", "Chebyshev") else "",
         )
         for architecture, figures in _FILTER_FIGURES.items()
         for label, published in figures.items()
@@ -132,7 +137,15 @@ NEWSGROUPS = Experiment(
         Entry("Softmax", _dense("", 1000.0), 66.28, note=_NOTEBOOK),
         Entry("FC2500", _dense("FC2500", 0.1), 64.64, note=_NOTEBOOK),
         Entry("FC2500-FC500", _dense("FC2500-FC500", 0.1), 65.76, note=_NOTEBOOK),
-        Entry("GC32", Training(Words(), NEWS), 68.26, 1.0),
+        Entry(
+            "GC32",
+            Training(Words(), NEWS),
+            68.26,
+            1.0,
+            note="The paper's Adam at 0.001 for 20 epochs, with no penalty. The notebook has SGD "
+            "for 80 epochs and a penalty of 1e-3. Under Adam that penalty holds learning back: "
+            "validation was at 59.5 and still rising after 20 epochs, and the test gave 55.54.",
+        ),
         _on_words("bag-of-words graph", "counts", 67.50),
         _on_words(
             "pre-learned graph",

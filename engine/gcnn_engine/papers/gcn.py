@@ -30,6 +30,10 @@ _RULES: dict[str, tuple[dict[str, Any], tuple[float, float, float]]] = {
     "Perceptron": ({"family": "perceptron"}, (46.5, 55.1, 71.4)),
 }
 _GCN, _RANDOM_SPLITS = (70.3, 81.5, 79.0), (67.9, 80.1, 78.9)
+_CITESEER_NOTE = (
+    "Ten seeds miss on the high side, by less than the standard error of their mean. Citeseer has "
+    "124 self-loops, which the authors keep and we drop; whether that matters is untested."
+)
 
 
 @dataclass(frozen=True)
@@ -52,7 +56,8 @@ class Propagation(Training):
 
 def _table(name: str) -> Iterator[Entry]:
     column, problem = _NETWORKS.index(name), Citation(name)
-    yield Entry("GCN", Propagation(problem, GCN_PROTOCOL), _GCN[column], 0.7, runs=_SEEDS)
+    gcn, note = Propagation(problem, GCN_PROTOCOL), _CITESEER_NOTE * (name == "citeseer")
+    yield Entry("GCN", gcn, _GCN[column], 0.7, runs=_SEEDS, note=note)
     drawn = Propagation(Citation(name, "random"), GCN_PROTOCOL)
     yield Entry("Random splits", drawn, _RANDOM_SPLITS[column], runs=_SEEDS)
     for rule, (changes, figures) in _RULES.items():
@@ -105,7 +110,8 @@ CORA = replace(
             runs=_SEEDS,
             ours=True,
             note="ChebNetII (He, Wei and Wen, 2022): a perceptron of 64 units, then one filter of "
-            "11 terms, with its authors' settings for Cora. The weights of lowest validation loss are tested.",
+            "11 terms, with its authors' settings for Cora. The "
+            "weights of lowest validation loss are tested.",
         ),
         *_depth_curve(),
     ),

@@ -17,8 +17,6 @@ from gcnn_engine.training.runner import Outcome
 SIZES = (1_000, 2_000, 4_000, 6_000, 8_000, 10_000, 12_000)
 _POLYNOMIAL = (19, 29, 50, 74, 95, 121, 148)
 _SPECTRAL = (25, 58, 170, 349, 579, 878, 1238)
-#: Below this many words, the linear work of the dense layer hides the growth of the transforms.
-_LARGE = 4_000
 _STEPS, _ENOUGH_SECONDS = 9, 1.5
 
 
@@ -48,8 +46,8 @@ def _name(label: str, size: int) -> str:
 
 def _grows(label: str, manner: str, power: int) -> Claim:
     def test(means: Mapping[str, float]) -> tuple[bool, str]:
-        sizes = [size for size in SIZES if size >= _LARGE and _name(label, size) in means]
-        if len(sizes) < 2:
+        sizes = [size for size in SIZES if _name(label, size) in means]
+        if len(sizes) < 3:
             raise KeyError(label)
         times = [means[_name(label, size)] for size in sizes]
         slope = np.polyfit(np.log(sizes), np.log(times), 1)[0]
@@ -77,7 +75,8 @@ SCALING = Experiment(
     ),
     "GC32 with K = 5 on 20 Newsgroups, 100 texts a step. The published times are from the authors' "
     "hardware, so compare the growth and not the level. Finding the eigenvectors is not timed. A "
-    "claim holds if the fitted power is within 0.3 of 1 or of 2.",
+    "claim holds if the power fitted to all the measured sizes is within 0.3 of 1 or of 2. The "
+    "slowest steps are timed only once or twice, so the slope between two neighbours is noisy.",
     (
         _grows("Chebyshev", "linearly", 1),
         _grows("Non-Param", "quadratically", 2),
