@@ -121,9 +121,10 @@ class ModesPage:
         ends = r"u_i - u_j"
         if survey.lap.kind == "normalized":
             ends = r"u_i/\sqrt{d_i} - u_j/\sqrt{d_j}"
-        self._formula.write(
-            rf"L u = {value}\,u, \qquad \sum_{{i \lt j}} W_{{ij}}\,({ends})^2 = {value}"
-        )
+        rough = rf"\sum_{{i \lt j}} W_{{ij}}\,({ends})^2"
+        if survey.lap.kind == "normalized" and not survey.lap.graph.neighbour_counts.all():
+            rough += r" + \sum_{d_i = 0} u_i^2"
+        self._formula.write(rf"L u = {value}\,u, \qquad {rough} = {value}")
         notes = []
         if count < n:
             part = f" of the largest component ({len(modes.nodes):,} nodes)" * (

@@ -6,6 +6,7 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 
@@ -127,11 +128,14 @@ def knn_graph(
 
     As in the ChebNet paper, σ defaults to the mean distance to the k-th neighbour, and an edge
     exists if either end chose it. The cosine distance is 1 − cos. The great-circle distance takes
-    (longitude, latitude) in degrees and is in kilometres. ``fields`` are those of `Graph`.
+    (longitude, latitude) in degrees and is in kilometres. ``fields`` are those of `Graph`;
+    a DataFrame's index names the nodes.
 
     >>> knn_graph([[0, 0], [1, 0], [3, 0]], k=1, sigma=2).weights.toarray().round(2)
     array([[0.  , 0.78, 0.  ],
            [0.78, 0.  , 0.37],
            [0.  , 0.37, 0.  ]])
     """
+    if isinstance(points, pd.DataFrame) and points.index.is_unique:
+        fields = {"names": points.index} | fields
     return nearest_neighbours(points, k, metric=metric).graph(k, sigma, **fields)

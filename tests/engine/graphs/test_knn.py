@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.spatial.distance import cdist
 
@@ -113,3 +114,8 @@ def test_bad_input_is_named(points, options, message):
 def test_negative_distances_are_refused():
     with pytest.raises(ge.InputError, match="1 negative"):
         gaussian_weights([1, -1])
+
+
+def test_a_dataframes_index_names_the_nodes():
+    points = pd.DataFrame({"x": [0, 1, 3]}, index=["a", "b", "c"])
+    assert ge.knn_graph(points, k=1).names.tolist() == ["a", "b", "c"]
