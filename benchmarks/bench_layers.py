@@ -53,7 +53,7 @@ def both_ways(layer, x, upstream, device):
         x.grad = None
         layer(x).backward(upstream)
 
-    return best(finished(call, device), repeats=10, budget=0.5)
+    return best(finished(call, device), repeats=10, budget=1.5)
 
 
 def shapes(device):

@@ -1,6 +1,7 @@
 """Each tab's first paint.
 
-From the click on the tab to its picture, in a server that has shown only the tabs above it.
+From the click on the tab to its first drawing of the graph, in a server that has shown only the
+tabs above it. A tab may still be computing then: the note says when its progress bar had gone.
 """
 
 import os
@@ -18,12 +19,15 @@ CANVASES = {"Coarsening": "coarsening", "Graph": "graph", "Spectrum": "mode", "M
 def tabs(browser, name, *arguments):
     with driver.served(*arguments, stdout=DEVNULL) as url:
         app = driver.App(browser).open(url)
+        app.idle()
         for tab, canvas in CANVASES.items():
-            app.idle()
             start = perf_counter()
             app.tab(tab)
             app.drawn(canvas)
-            yield Row(f"{tab}, {name}", perf_counter() - start)
+            seconds = perf_counter() - start
+            app.idle()
+            note = f"all work done within {perf_counter() - start:.1f} s"
+            yield Row(f"{tab}, {name}", seconds, note=note)
         app.close()
 
 
