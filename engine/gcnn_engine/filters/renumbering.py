@@ -57,8 +57,9 @@ def numbering(graph: Graph) -> tuple[Ints, Ints]:
 
 
 def _rows(x: Floats, order: Ints) -> Floats:
-    # Any mode but the default writes straight into ``out``.
-    return np.take(x, order, axis=0, out=aligned_empty(x.shape, x.dtype), mode="clip")
+    out: Floats = aligned_empty(x.shape, x.dtype)
+    np.take(x, order, axis=0, out=out, mode="clip")  # the default mode goes through a buffer
+    return out
 
 
 def _permuted(
