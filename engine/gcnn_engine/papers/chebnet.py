@@ -23,10 +23,13 @@ NEWS = Settings(
     K=5,
     learning_rate=1e-3,
     decay=0.999,
-    weight_decay=0.0,
+    weight_decay=1e-3,
     dropout=0,
     init="paper",
     epochs=20,
+)
+QUICK_NEWS = replace(
+    NEWS, init="glorot", learning_rate=0.003, weight_decay=0.0, epochs=5, keep="best"
 )
 
 _DIGITS_PROTOCOL = (
@@ -142,9 +145,16 @@ NEWSGROUPS = Experiment(
             Training(Words(), NEWS),
             68.26,
             1.0,
-            note="The paper's Adam at 0.001 for 20 epochs, with no penalty. The notebook has SGD "
-            "for 80 epochs and a penalty of 1e-3. Under Adam that penalty holds learning back: "
-            "validation was at 59.5 and still rising after 20 epochs, and the test gave 55.54.",
+            note="The paper's Adam at 0.001 for 20 epochs, with the start and the penalty of the "
+            "notebook, which has SGD for 80 epochs. That mixture underfits: seed 0 stays near "
+            "chance for half the run, and its validation accuracy is still rising at the end.",
+        ),
+        Entry(
+            "GC32, our settings",
+            Training(Words(), QUICK_NEWS),
+            ours=True,
+            note="Glorot's start, no penalty, and Adam at 0.003 for 5 epochs. The weights of "
+            "lowest validation loss are tested.",
         ),
         _on_words("bag-of-words graph", "counts", 67.50),
         _on_words(
