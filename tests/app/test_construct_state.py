@@ -42,7 +42,7 @@ def test_a_bad_upload_leaves_the_last_good_one():
         state.take("points", File("bad.csv", b"x,y\n1,2\n3,?\n4,5\n"))
     state.k = 1
     assert state.built.graph.names.tolist() == ["A", "B", "C"]
-    assert "km" in state.built.story
+    assert state.built.sigma == pytest.approx(111.2 * 4 / 3, rel=1e-3)  # 1°, 1° and 2°, in km
 
 
 def test_an_ambiguous_upload_waits_for_an_answer():
