@@ -28,9 +28,6 @@ NEWS = Settings(
     init="paper",
     epochs=20,
 )
-QUICK_NEWS = replace(
-    NEWS, init="glorot", learning_rate=0.003, weight_decay=0.0, epochs=5, keep="best"
-)
 
 _DIGITS_PROTOCOL = (
     "The authors' notebook: 55,000 images train and 5,000 validate; 20 epochs of SGD with momentum "
@@ -64,7 +61,7 @@ MNIST = Experiment(
             note="The same network and number of epochs, with Adam on a cosine schedule, Glorot's "
             "start, a tight lmax, smoothed labels, and small random shifts, turns and zooms of the "
             "images in all but the last two epochs. These would help an ordinary CNN too, so the "
-            "row does not show that the two are equal.",
+            "row cannot show that the two are equal. The settings are untuned.",
         ),
     ),
     f"The graph CNN is {PAPER}. {_DIGITS_PROTOCOL}",
@@ -147,14 +144,8 @@ NEWSGROUPS = Experiment(
             1.0,
             note="The paper's Adam at 0.001 for 20 epochs, with the start and the penalty of the "
             "notebook, which has SGD for 80 epochs. That mixture underfits: seed 0 stays near "
-            "chance for half the run, and its validation accuracy is still rising at the end.",
-        ),
-        Entry(
-            "GC32, our settings",
-            Training(Words(), QUICK_NEWS),
-            ours=True,
-            note="Glorot's start, no penalty, and Adam at 0.003 for 5 epochs. The weights of "
-            "lowest validation loss are tested.",
+            "chance for half the run, and its validation accuracy is still rising at the end. "
+            "The notebook's own 80 epochs have not been run.",
         ),
         _on_words("bag-of-words graph", "counts", 67.50),
         _on_words(

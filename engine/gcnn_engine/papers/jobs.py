@@ -102,7 +102,7 @@ class Classic(OnProblem):
         x, y = (np.concatenate(arrays) for arrays in zip(*taught, strict=True))
         x, queries, answers = x[..., 0], task.splits["test"][0][..., 0], task.targets("test")
         if self.method == "nearest":
-            guesses = y[nearest(x, queries)]
+            guesses = y[nearest(np.asarray(x, np.float32), queries)]
         else:
             guesses = self._model().fit(sparse.csr_matrix(x), y).predict(sparse.csr_matrix(queries))
         return Outcome(float(np.mean(guesses == answers)), seconds=time.perf_counter() - started)

@@ -1,9 +1,9 @@
 """The named data sets and the papers' rows, as a task with the settings to train on it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gcnn_engine.io.datasets import DATA_SETS, is_local
-from gcnn_engine.papers.chebnet import QUICK_NEWS
+from gcnn_engine.papers.chebnet import NEWS
 from gcnn_engine.papers.citations import Citation
 from gcnn_engine.papers.digits import Grid
 from gcnn_engine.papers.experiments import EXPERIMENTS
@@ -48,7 +48,9 @@ NAMED = dict(
         _named(Grid(), Settings(), "55,000 digits to train on, on the 28×28 grid."),
         _named(
             Words("counts", 2_000, paper_stop_words=False),
-            QUICK_NEWS,
+            replace(
+                NEWS, init="glorot", learning_rate=0.003, weight_decay=0.0, epochs=5, keep="best"
+            ),
             "Posts as signals on 2,000 words, joined to those that occur in the same posts.",
         ),
         *(
