@@ -52,7 +52,14 @@ MNIST = Experiment(
     25,
     (
         Entry("Graph CNN", _digits(PAPER), 99.14, 0.15),
-        Entry("Ordinary CNN", _digits("C32-P4-C64-P4-FC512"), 99.33, 0.15),
+        Entry(
+            "Ordinary CNN",
+            _digits("C32-P4-C64-P4-FC512"),
+            99.33,
+            0.15,
+            note="Trained as the graph CNN is. Seed 0 misses by 3 test images in 10,000, which "
+            "is less than the test set's sampling error. The paper's rate has not been tried.",
+        ),
         Entry(
             "Graph CNN, our recipe",
             TUNED_DIGITS,

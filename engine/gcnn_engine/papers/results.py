@@ -29,6 +29,7 @@ _OPENING = """\
 A figure is the mean ± standard deviation over the runs, which have the seeds 0, 1, 2, … It is
 measured on the test set, which chose no setting. "Not run" means that: no shortened protocol
 stands in for a row. Rows marked *ours* go past the paper.
+A seed need not give the same last digits on another machine or version.
 """
 
 
