@@ -8,8 +8,9 @@ run: .venv/.run
 	$(BIN)/panel serve apps/explorer.py --address 127.0.0.1 --port $(PORT) \
 		--allow-websocket-origin localhost:$(PORT) --allow-websocket-origin 127.0.0.1:$(PORT)
 
+# Idle torch threads would otherwise spin on the core that the other worker needs.
 test: .venv/.test
-	$(BIN)/pytest
+	OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/.test
 	$(BIN)/ruff check .
