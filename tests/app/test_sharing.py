@@ -5,6 +5,7 @@ import gcnn_engine as ge
 import viz_gcnn as vg
 from gcnn_engine.io.write import edge_csv, node_csv
 from viz_gcnn.state.tour import STEPS
+from viz_gcnn.views.chrome import node_finder
 
 
 def test_a_link_leads_back_to_the_same_picture():
@@ -80,3 +81,13 @@ def test_the_copied_python_remakes_the_view(name, settings, own, tmp_path, monke
     assert {key: getattr(remade, key) for key in settings} == settings
     assert (remade.node, remade.state.settings()) == (5, view.state.settings())
     assert (remade.graph.weights != graph.weights).nnz == 0
+
+
+def test_only_enter_in_the_node_box_moves_the_selection():
+    workspace = vg.Workspace("ring", node=3)
+    box = node_finder(workspace)
+    box.value = "9"
+    assert (workspace.node, box.value) == (3, "3")
+    box.param.trigger("enter_pressed")
+    box.value = "9"
+    assert workspace.node == 9

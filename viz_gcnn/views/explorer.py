@@ -150,7 +150,8 @@ class Explorer(View):
 
     def _take_step(self) -> None:
         if self.state.tour:
-            self._follow(STEPS[self.state.tour - 1].query)
+            with pn.io.hold():  # so that the controls get their final values only
+                self._follow(STEPS[self.state.tour - 1].query)
         self._link_changed()
 
     def _pickers(self) -> list[Any]:
