@@ -90,9 +90,13 @@ def test_every_page_served(tab, tmp_path):
         x, y = (tab.column("model-confusion-counts", axis)[0] for axis in "xy")
         click_cell(tab, "model-confusion", int(-y), int(x))
         tab.text("Truly <img src=x")
+        # The words come before the tiles, which must be in place to be read and clicked.
+        tab.page.wait_for_timeout(3000)
+        tab.idle()
         sample = tab.column("model-members-cells", "caption")[0]
         click_cell(tab, "model-members", 0, 0)
         tab.text(f"Sample {sample}, truly")
+        tab.page.wait_for_timeout(1500)
         click_cell(tab, "model-journey", 0, 2)
         tab.text("Channel 5 of pool1, on coarsening level 2")
         tab.press("Saliency")
