@@ -120,7 +120,7 @@ class ModesPage:
         value = widgets.tex(round(modes.basis.values[index], 13), 4)
         ends = r"u_i - u_j"
         if survey.lap.kind == "normalized":
-            ends = r"u_i/\sqrt{d_i} - u_j/\sqrt{d_j}"
+            ends = r"d_i^{-1/2} u_i - d_j^{-1/2} u_j"
         rough = rf"\sum_{{i \lt j}} W_{{ij}}\,({ends})^2"
         if survey.lap.kind == "normalized" and not survey.lap.graph.neighbour_counts.all():
             rough += r" + \sum_{d_i = 0} u_i^2"
