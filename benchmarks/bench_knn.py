@@ -6,7 +6,7 @@ from sklearn.neighbors import kneighbors_graph
 import gcnn_engine as ge
 from benchmarks.harness import Row, best, once
 from gcnn_engine.constructions.approximate import approximate_neighbours
-from gcnn_engine.graphs.knn import nearest_neighbours
+from gcnn_engine.graphs.neighbours.knn import nearest_neighbours
 from gcnn_engine.io.examples import digits
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from gcnn_engine.papers import EXPERIMENTS
-from gcnn_engine.training import comparison
+from gcnn_engine.training.comparisons import plan as comparison
 from viz_gcnn.cli import main
 
 

@@ -14,7 +14,7 @@ from viz_gcnn.cli.reading import for_terminal
 
 if TYPE_CHECKING:
     from gcnn_engine.graphs.graph import Graph
-    from gcnn_engine.training.verdict import Comparison, Summary
+    from gcnn_engine.training.comparisons.verdict import Comparison, Summary
 
 _VARIED = ("K", "family", "method")
 
@@ -41,7 +41,7 @@ def add_parser(commands: Any) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from gcnn_engine.training.comparison import compare
+    from gcnn_engine.training.comparisons.plan import compare
 
     with terminal():
         task = task_from(arguments)
@@ -84,7 +84,7 @@ def _prose(*lines: str) -> str:
 
 
 def _cells(row: "Summary", score_name: str) -> dict[str, str]:
-    from gcnn_engine.training.verdict import shown
+    from gcnn_engine.training.comparisons.verdict import shown
 
     return {
         "Network": for_terminal(row.name) + " (control)" * row.control,
@@ -97,7 +97,7 @@ def _cells(row: "Summary", score_name: str) -> dict[str, str]:
 
 
 def _described(result: "Comparison") -> dict[str, Any]:
-    from gcnn_engine.training.verdict import COLUMNS
+    from gcnn_engine.training.comparisons.verdict import COLUMNS
 
     fields = (*COLUMNS, "graph", "values", "scores", "losses")
     return {

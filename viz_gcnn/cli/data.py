@@ -14,7 +14,7 @@ from viz_gcnn.cli.reading import add_reading_flags, for_terminal, read_from
 if TYPE_CHECKING:
     from gcnn_engine.graphs.graph import Graph
     from gcnn_engine.training.settings import Settings
-    from gcnn_engine.training.tasks import Task
+    from gcnn_engine.training.tasks.task import Task
 
 _EITHER = {"action": argparse.BooleanOptionalAction}
 _COLUMNS = {"action": "append", "metavar": "COLUMN"}

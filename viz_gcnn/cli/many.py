@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from viz_gcnn.cli.data import terminal
 
 if TYPE_CHECKING:
-    from gcnn_engine.training.runner import Store
+    from gcnn_engine.training.comparisons.runner import Store
 
 
 def add_runner_flags(parser: argparse.ArgumentParser) -> None:
@@ -31,8 +31,8 @@ def add_runner_flags(parser: argparse.ArgumentParser) -> None:
 @contextmanager
 def running(arguments: argparse.Namespace) -> Iterator[tuple["Store", Executor | None]]:
     from gcnn_engine.io.datasets import cache_folder
-    from gcnn_engine.training.executors import executor_for
-    from gcnn_engine.training.runner import Store
+    from gcnn_engine.training.comparisons.executors import executor_for
+    from gcnn_engine.training.comparisons.runner import Store
 
     store = Store((arguments.out or cache_folder()) / "runs")
     with executor_for(arguments.workers, arguments.scheduler) as executor, terminal():
@@ -41,7 +41,7 @@ def running(arguments: argparse.Namespace) -> Iterator[tuple["Store", Executor |
 
 def save(folder: Path, files: dict[str, str]) -> str:
     """Write the files that go with the runs, and say where they are."""
-    from gcnn_engine.training.runner import write_whole
+    from gcnn_engine.training.comparisons.runner import write_whole
 
     for name, text in files.items():
         write_whole(folder / name, text)

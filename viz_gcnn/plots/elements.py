@@ -22,7 +22,7 @@ from viz_gcnn.plots.training.curves import loss_name
 
 if TYPE_CHECKING:
     from gcnn_engine.checkup.report import CheckUp
-    from gcnn_engine.training.saved import SavedRun
+    from gcnn_engine.training.runs.saved import SavedRun
 
 #: Named so that in a layout two drawings zoom together, but not with a chart of x against y.
 _PLANE = ["graph x", "graph y"]

@@ -8,8 +8,8 @@ from bokeh.plotting import figure
 from bokeh.transform import transform
 
 from gcnn_engine.arrays import Ints
-from gcnn_engine.graphs.motif_types import Motif
-from gcnn_engine.graphs.sweep import Sweep
+from gcnn_engine.graphs.motifs.catalogue import Motif
+from gcnn_engine.graphs.motifs.sweep import Sweep
 from viz_gcnn.plots.canvas import GraphCanvas, named_source, polyline
 from viz_gcnn.plots.colours import BLUE, GREEN, GREY, ORANGE, PURPLE, VERMILION
 

@@ -10,8 +10,8 @@ from bokeh.plotting import figure
 from bokeh.resources import INLINE
 
 from gcnn_engine.papers.declarations import Report
+from gcnn_engine.training.comparisons.verdict import Comparison
 from gcnn_engine.training.snapshot import Curve
-from gcnn_engine.training.verdict import Comparison
 from viz_gcnn.plots.colours import CATEGORIES
 
 

@@ -8,9 +8,9 @@ import param
 
 from gcnn_engine.arrays import Floats, Ints
 from gcnn_engine.graphs.graph import Graph
-from gcnn_engine.graphs.motif_types import MOTIFS, Motif
-from gcnn_engine.graphs.motifs import motif_counts, motif_graph
-from gcnn_engine.graphs.sweep import Sweep, sweep_cut
+from gcnn_engine.graphs.motifs.catalogue import MOTIFS, Motif
+from gcnn_engine.graphs.motifs.sweep import Sweep, sweep_cut
+from gcnn_engine.graphs.motifs.weights import motif_counts, motif_graph
 from gcnn_engine.io.write import node_csv
 from viz_gcnn.state.base import TabState
 from viz_gcnn.state.workspace import Workspace

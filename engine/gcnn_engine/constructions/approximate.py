@@ -6,9 +6,9 @@ from numpy.typing import ArrayLike
 from gcnn_engine.arrays import Floats
 from gcnn_engine.constructions.extras import optional
 from gcnn_engine.errors import check_integer
-from gcnn_engine.graphs.knn import Neighbours, usable_k
-from gcnn_engine.graphs.points import Metric, as_cloud
-from gcnn_engine.graphs.search import measure
+from gcnn_engine.graphs.neighbours.knn import Neighbours, usable_k
+from gcnn_engine.graphs.neighbours.points import Metric, as_cloud
+from gcnn_engine.graphs.neighbours.search import measure
 from gcnn_engine.progress import report
 
 _BATCH = 2_000

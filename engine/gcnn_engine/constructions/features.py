@@ -13,9 +13,9 @@ from gcnn_engine.constructions.similarity import most_similar, strips
 from gcnn_engine.errors import InputError, check_choice, check_integer, counted
 from gcnn_engine.filters.fourier import eigenbasis
 from gcnn_engine.graphs.graph import Graph
-from gcnn_engine.graphs.knn import check_positive, usable_k
 from gcnn_engine.graphs.laplacian import laplacian
-from gcnn_engine.graphs.points import number_table
+from gcnn_engine.graphs.neighbours.knn import check_positive, usable_k
+from gcnn_engine.graphs.neighbours.points import number_table
 from gcnn_engine.limits import check_size
 
 Measure = Literal["correlation", "covariance"]

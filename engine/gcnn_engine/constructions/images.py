@@ -14,7 +14,7 @@ from gcnn_engine.constructions.extras import optional
 from gcnn_engine.errors import InputError, check_choice, check_integer
 from gcnn_engine.graphs.edges import from_edges
 from gcnn_engine.graphs.graph import Graph
-from gcnn_engine.graphs.knn import knn_graph
+from gcnn_engine.graphs.neighbours.knn import knn_graph
 from gcnn_engine.graphs.regular import grid_graph
 from gcnn_engine.io.files import File, Source, load, parsing
 from gcnn_engine.limits import MAX_NODES, check_size

@@ -10,9 +10,9 @@ from scipy.spatial import KDTree
 from gcnn_engine.arrays import Floats, Ints
 from gcnn_engine.errors import InputError
 from gcnn_engine.graphs.graph import Graph
-from gcnn_engine.graphs.knn import check_positive, gaussian_graph
-from gcnn_engine.graphs.points import Metric, as_cloud
-from gcnn_engine.graphs.search import TREE_DIMENSIONS, lengths, squared_blocks
+from gcnn_engine.graphs.neighbours.knn import check_positive, gaussian_graph
+from gcnn_engine.graphs.neighbours.points import Metric, as_cloud
+from gcnn_engine.graphs.neighbours.search import TREE_DIMENSIONS, lengths, squared_blocks
 from gcnn_engine.limits import MAX_EDGES
 from gcnn_engine.progress import report
 

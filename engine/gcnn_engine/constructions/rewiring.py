@@ -10,7 +10,7 @@ from gcnn_engine.arrays import Floats, Ints
 from gcnn_engine.errors import InputError, check_integer, counted
 from gcnn_engine.graphs.convert import as_graph
 from gcnn_engine.graphs.graph import Graph
-from gcnn_engine.graphs.knn import check_positive
+from gcnn_engine.graphs.neighbours.knn import check_positive
 
 
 def rewire(graph: Graph, share: float, *, seed: int = 0, weight: float | None = None) -> Graph:

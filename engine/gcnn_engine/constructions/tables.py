@@ -7,10 +7,10 @@ import pandas as pd
 
 from gcnn_engine.errors import InputError
 from gcnn_engine.io.files import Source
+from gcnn_engine.io.formats.node_table import coordinates, name_columns, own_name_column
+from gcnn_engine.io.formats.vocabulary import find_coordinates
 from gcnn_engine.io.names import column_names
-from gcnn_engine.io.node_table import coordinates, name_columns, own_name_column
-from gcnn_engine.io.tables import read_table
-from gcnn_engine.io.vocabulary import find_coordinates
+from gcnn_engine.io.tables.read import read_table
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,7 @@ from scipy import sparse
 from gcnn_engine.errors import InputError, check_integer
 from gcnn_engine.io.files import Source, load
 from gcnn_engine.io.questions import Ambiguous, Question
-from gcnn_engine.io.tables import read_table
+from gcnn_engine.io.tables.read import read_table
 from gcnn_engine.progress import report
 
 _COMMON = """a about after again all also am an and any are aren as at be because been before being

@@ -13,7 +13,7 @@ from gcnn_engine.constructions.similarity import most_similar
 from gcnn_engine.constructions.texts import Corpus, count_words
 from gcnn_engine.errors import InputError, check_choice, check_integer, counted
 from gcnn_engine.graphs.graph import Graph
-from gcnn_engine.graphs.knn import Neighbours, nearest_neighbours, usable_k
+from gcnn_engine.graphs.neighbours.knn import Neighbours, nearest_neighbours, usable_k
 from gcnn_engine.io.files import Source, load
 from gcnn_engine.progress import report
 

@@ -14,8 +14,8 @@ from scipy import sparse
 from gcnn_engine.errors import InputError
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.io.draft import Draft
+from gcnn_engine.io.formats.vocabulary import find_ends
 from gcnn_engine.io.options import Options
-from gcnn_engine.io.vocabulary import find_ends
 
 
 def as_graph(source: Any, /, nodes: pd.DataFrame | None = None, **options: Any) -> Graph:
@@ -36,8 +36,8 @@ def as_graph(source: Any, /, nodes: pd.DataFrame | None = None, **options: Any) 
     chosen = Options(**{key: options.pop(key) for key in keys})
     draft = _draft(source, chosen, nodes is not None)
     if nodes is not None:
-        from gcnn_engine.io.node_table import join_node_table
-        from gcnn_engine.io.table import Table
+        from gcnn_engine.io.formats.node_table import join_node_table
+        from gcnn_engine.io.tables.table import Table
 
         join_node_table(draft, Table.from_frame(_with_index(nodes), "the node table"))
     return draft.build(chosen, **options)
@@ -64,8 +64,8 @@ def _draft(source: Any, options: Options, has_node_table: bool) -> Draft:
             raise InputError("The rows of an adjacency matrix must be of one length.") from None
         return Draft.from_matrix(matrix)
     if isinstance(source, pd.DataFrame):
-        from gcnn_engine.io.table import Table
-        from gcnn_engine.io.table_kinds import from_table
+        from gcnn_engine.io.formats.table_kinds import from_table
+        from gcnn_engine.io.tables.table import Table
 
         if source.empty:
             raise InputError("The DataFrame is empty.")
@@ -73,7 +73,7 @@ def _draft(source: Any, options: Options, has_node_table: bool) -> Draft:
             source = source.reset_index(drop=True)
         return from_table(Table.from_frame(_with_index(source)), options, has_node_table)
     if _is(source, "networkx", "Graph"):
-        from gcnn_engine.io.markup import from_networkx
+        from gcnn_engine.io.formats.markup import from_networkx
 
         return from_networkx(source, options)
     if _is(source, "torch", "Tensor"):
@@ -81,7 +81,7 @@ def _draft(source: Any, options: Options, has_node_table: bool) -> Draft:
     if _is(source, "torch_geometric.data", "Data"):
         return _from_pyg(source)
     if _is(source, "pygsp.graphs", "Graph"):
-        from gcnn_engine.io.binary import add_node_arrays
+        from gcnn_engine.io.formats.binary import add_node_arrays
 
         draft = Draft.from_matrix(source.W)
         arrays = {**source.signals, "coords": getattr(source, "coords", ())}
@@ -118,7 +118,7 @@ def _array(tensor: Any) -> Any:
 
 
 def _from_pyg(data: Any) -> Draft:
-    from gcnn_engine.io.binary import add_node_arrays, node_columns
+    from gcnn_engine.io.formats.binary import add_node_arrays, node_columns
 
     arrays = {key: _array(value) for key, value in data if _is(value, "torch", "Tensor")}
     if "edge_index" in arrays:

@@ -7,7 +7,7 @@ import numpy as np
 from gcnn_engine.errors import check_integer
 from gcnn_engine.graphs.edges import from_edges
 from gcnn_engine.graphs.graph import Graph
-from gcnn_engine.graphs.knn import knn_graph
+from gcnn_engine.graphs.neighbours.knn import knn_graph
 from gcnn_engine.limits import MAX_NODES, check_size
 
 

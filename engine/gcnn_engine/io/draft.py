@@ -12,8 +12,8 @@ from gcnn_engine.arrays import Bools, Floats, Ints
 from gcnn_engine.errors import InputError, counted
 from gcnn_engine.graphs.edges import from_edges
 from gcnn_engine.graphs.graph import Graph
-from gcnn_engine.graphs.knn import gaussian_weights, knn_graph, mean_width
-from gcnn_engine.graphs.points import as_cloud
+from gcnn_engine.graphs.neighbours.knn import gaussian_weights, knn_graph, mean_width
+from gcnn_engine.graphs.neighbours.points import as_cloud
 from gcnn_engine.io.options import Options
 from gcnn_engine.io.questions import Ambiguous, Question
 from gcnn_engine.limits import check_size

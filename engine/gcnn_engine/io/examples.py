@@ -86,7 +86,7 @@ def _paper() -> Graph:
 
 
 def _motifs() -> Graph:
-    from gcnn_engine.graphs.motif_example import motif_example
+    from gcnn_engine.graphs.motifs.example import motif_example
 
     return motif_example()
 

@@ -6,8 +6,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gcnn_engine.arrays import Ints
-from gcnn_engine.io.numbers import matches
-from gcnn_engine.io.table import Table, integers
+from gcnn_engine.io.tables.numbers import matches
+from gcnn_engine.io.tables.table import Table, integers
 
 # Whole numbers that have passed through floats: pandas writes 7.0, numpy 7.000000000000000000e+00.
 _FLOATED = r"^-?((0|[1-9][0-9]{0,14})(\.0+)?|[0-9]\.[0-9]{5,}e\+(0[0-9]|1[0-4]))$"

@@ -5,7 +5,7 @@ from typing import Literal, get_args
 
 from gcnn_engine.errors import check_choice
 from gcnn_engine.graphs.edges import BadWeights, Symmetrize
-from gcnn_engine.graphs.points import Metric
+from gcnn_engine.graphs.neighbours.points import Metric
 
 TableKind = Literal["edges", "matrix", "points"]
 

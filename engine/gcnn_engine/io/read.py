@@ -9,17 +9,18 @@ import pyarrow as pa
 
 from gcnn_engine.errors import InputError
 from gcnn_engine.graphs.graph import Graph
-from gcnn_engine.io import adjacency_text, binary, files, markup, meshes
+from gcnn_engine.io import files
 from gcnn_engine.io.draft import Draft
 from gcnn_engine.io.files import File, Source
-from gcnn_engine.io.node_table import join_node_table
+from gcnn_engine.io.formats import adjacency_text, binary, markup, meshes
+from gcnn_engine.io.formats.node_table import join_node_table
+from gcnn_engine.io.formats.table_kinds import from_table
+from gcnn_engine.io.formats.vocabulary import find
 from gcnn_engine.io.options import Options
 from gcnn_engine.io.questions import Ambiguous, Question
-from gcnn_engine.io.table import Table
-from gcnn_engine.io.table_kinds import from_table
-from gcnn_engine.io.tables import read_table
-from gcnn_engine.io.vocabulary import find
-from gcnn_engine.io.workbook import is_workbook, sheet_names
+from gcnn_engine.io.tables.read import read_table
+from gcnn_engine.io.tables.table import Table
+from gcnn_engine.io.tables.workbook import is_workbook, sheet_names
 from gcnn_engine.progress import report
 
 

@@ -11,9 +11,9 @@ from gcnn_engine.arrays import Ints
 from gcnn_engine.graphs.convert import as_graph
 from gcnn_engine.io.datasets import Citations, planetoid
 from gcnn_engine.papers.jobs import Problem
-from gcnn_engine.training.nodes import NodeClassification
-from gcnn_engine.training.splits import stratified
-from gcnn_engine.training.tasks import Task
+from gcnn_engine.training.tasks.nodes import NodeClassification
+from gcnn_engine.training.tasks.splits import stratified
+from gcnn_engine.training.tasks.task import Task
 
 FOLDS = 5
 

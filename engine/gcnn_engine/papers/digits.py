@@ -10,13 +10,13 @@ from gcnn_engine.arrays import Floats, Ints
 from gcnn_engine.constructions.images import sample_image
 from gcnn_engine.constructions.rewiring import rewire
 from gcnn_engine.graphs.graph import Graph
-from gcnn_engine.graphs.knn import knn_graph
+from gcnn_engine.graphs.neighbours.knn import knn_graph
 from gcnn_engine.graphs.regular import grid_graph
 from gcnn_engine.io.datasets import mnist
 from gcnn_engine.io.examples import digits
 from gcnn_engine.papers.jobs import Problem
 from gcnn_engine.progress import report
-from gcnn_engine.training.tasks import SignalClassification, Task
+from gcnn_engine.training.tasks.task import SignalClassification, Task
 
 Samples = tuple[Floats, Ints]
 

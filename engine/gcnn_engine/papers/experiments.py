@@ -9,7 +9,7 @@ from gcnn_engine.papers import bruna, chebnet, gcn
 from gcnn_engine.papers.declarations import Entry, Experiment, Report, Row
 from gcnn_engine.papers.motifs import MOTIFS
 from gcnn_engine.papers.scaling import SCALING
-from gcnn_engine.training.runner import MAX_SEEDS, Outcome, Store, mean_curve, run_all
+from gcnn_engine.training.comparisons.runner import MAX_SEEDS, Outcome, Store, mean_curve, run_all
 
 EXPERIMENTS = {
     experiment.name: experiment

@@ -11,7 +11,7 @@ from gcnn_engine.papers.declarations import Claim, Entry, Experiment, ahead
 from gcnn_engine.papers.jobs import REPORT_EVERY, Training
 from gcnn_engine.papers.recipes import INTERPOLATED_CORA
 from gcnn_engine.training.settings import GCN_PROTOCOL, Settings
-from gcnn_engine.training.tasks import Task
+from gcnn_engine.training.tasks.task import Task
 
 if TYPE_CHECKING:
     from gcnn_engine.training.loop import Trainer

@@ -12,7 +12,7 @@ from gcnn_engine.papers.jobs import REPORT_EVERY
 from gcnn_engine.training.loop import Trainer
 from gcnn_engine.training.recipe import new_model
 from gcnn_engine.training.settings import Settings
-from gcnn_engine.training.tasks import SignalClassification, Task
+from gcnn_engine.training.tasks.task import SignalClassification, Task
 
 #: The share of the steps over which the learning rate rises from zero.
 _WARM_UP = 0.03

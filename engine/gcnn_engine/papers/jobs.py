@@ -11,9 +11,9 @@ from scipy import sparse
 from gcnn_engine.arrays import Floats, Ints
 from gcnn_engine.constructions.extras import optional
 from gcnn_engine.progress import report
-from gcnn_engine.training.runner import Job, Outcome, train
+from gcnn_engine.training.comparisons.runner import Job, Outcome, train
 from gcnn_engine.training.settings import Settings
-from gcnn_engine.training.tasks import Task
+from gcnn_engine.training.tasks.task import Task
 
 if TYPE_CHECKING:
     from gcnn_engine.training.loop import Trainer

@@ -10,7 +10,7 @@ from gcnn_engine.papers.experiments import EXPERIMENTS
 from gcnn_engine.papers.jobs import Problem, Training
 from gcnn_engine.papers.words import Words
 from gcnn_engine.training.settings import GCN_PROTOCOL, Settings
-from gcnn_engine.training.tasks import Task
+from gcnn_engine.training.tasks.task import Task
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from gcnn_engine.nn.network import build
 from gcnn_engine.papers.jobs import REPORT_EVERY
 from gcnn_engine.training.loop import Trainer
 from gcnn_engine.training.settings import Settings
-from gcnn_engine.training.tasks import Task
+from gcnn_engine.training.tasks.task import Task
 
 
 class OnFeatures(torch.nn.Sequential):

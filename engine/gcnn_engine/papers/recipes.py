@@ -7,7 +7,7 @@ from gcnn_engine.papers.citations import Citation
 from gcnn_engine.papers.digits import Grid
 from gcnn_engine.papers.jobs import Training
 from gcnn_engine.training.settings import Settings
-from gcnn_engine.training.tasks import Task
+from gcnn_engine.training.tasks.task import Task
 
 if TYPE_CHECKING:
     from gcnn_engine.training.loop import Trainer

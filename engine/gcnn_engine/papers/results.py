@@ -14,7 +14,7 @@ import numpy as np
 from gcnn_engine.errors import InputError
 from gcnn_engine.papers.declarations import Experiment, Report, Row
 from gcnn_engine.papers.experiments import EXPERIMENTS
-from gcnn_engine.training.runner import write_whole
+from gcnn_engine.training.comparisons.runner import write_whole
 
 FILE, PAGE = "results.json", "results.md"
 _FORMAT = "viz-gcnn results 1"

@@ -12,7 +12,7 @@ from gcnn_engine.papers.declarations import Claim, Entry, Experiment
 from gcnn_engine.papers.jobs import Training
 from gcnn_engine.papers.words import Words
 from gcnn_engine.progress import report
-from gcnn_engine.training.runner import Outcome
+from gcnn_engine.training.comparisons.runner import Outcome
 
 SIZES = (1_000, 2_000, 4_000, 6_000, 8_000, 10_000, 12_000)
 _POLYNOMIAL = (19, 29, 50, 74, 95, 121, 148)

@@ -18,12 +18,12 @@ from gcnn_engine.constructions.samples import topic_texts
 from gcnn_engine.constructions.texts import STOP_WORDS, Corpus
 from gcnn_engine.constructions.words import learn_word_vectors, word_graph
 from gcnn_engine.graphs.graph import Graph
-from gcnn_engine.graphs.knn import knn_graph
+from gcnn_engine.graphs.neighbours.knn import knn_graph
 from gcnn_engine.io.datasets import Posts, newsgroups
 from gcnn_engine.io.datasets.vectors import prelearned_vectors
 from gcnn_engine.papers.jobs import Problem
-from gcnn_engine.training.splits import stratified
-from gcnn_engine.training.tasks import SignalClassification, Task
+from gcnn_engine.training.tasks.splits import stratified
+from gcnn_engine.training.tasks.task import SignalClassification, Task
 
 WordGraph = Literal["word2vec", "counts", "pre-learned", "approximate", "random"]
 Labels = NDArray[np.str_]

@@ -24,7 +24,7 @@ from gcnn_engine.training.recipe import new_model, new_optimizer
 from gcnn_engine.training.settings import Settings
 from gcnn_engine.training.snapshot import Evaluation, History, Snapshot, Status
 from gcnn_engine.training.stopping import Referee
-from gcnn_engine.training.tasks import Split, Task
+from gcnn_engine.training.tasks.task import Split, Task
 
 #: Node features with a smaller share of non-zeros than this are multiplied as a sparse matrix.
 _SPARSE = 0.15

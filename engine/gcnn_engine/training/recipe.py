@@ -13,7 +13,7 @@ from gcnn_engine.nn.base import Weighted
 from gcnn_engine.nn.dense import Dense
 from gcnn_engine.nn.network import Network, build
 from gcnn_engine.training.settings import Settings
-from gcnn_engine.training.tasks import Task
+from gcnn_engine.training.tasks.task import Task
 
 _FAINT = 0.15
 

@@ -9,7 +9,7 @@ import torch
 
 from gcnn_engine.training.settings import Settings
 from gcnn_engine.training.snapshot import Evaluation
-from gcnn_engine.training.tasks import Task
+from gcnn_engine.training.tasks.task import Task
 
 #: A training loss this many times its first value will not come back.
 _BLOWN_UP = 1_000

@@ -3,9 +3,9 @@
 import math
 from dataclasses import replace
 
-from gcnn_engine.training.nodes import KARATE
 from gcnn_engine.training.settings import GCN_PROTOCOL, Settings
-from gcnn_engine.training.tasks import DIGITS, Task
+from gcnn_engine.training.tasks.nodes import KARATE
+from gcnn_engine.training.tasks.task import DIGITS, Task
 
 #: Three tanh layers of width 4, 4 and 2 under a softmax, as in the appendix of the GCN paper.
 KARATE_PROTOCOL = replace(

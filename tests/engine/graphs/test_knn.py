@@ -5,7 +5,7 @@ from scipy.spatial.distance import cdist
 
 import gcnn_engine as ge
 from gcnn_engine.constructions.radius import radius_graph
-from gcnn_engine.graphs.knn import MIN_WEIGHT, gaussian_weights, nearest_neighbours
+from gcnn_engine.graphs.neighbours.knn import MIN_WEIGHT, gaussian_weights, nearest_neighbours
 
 CASES = [(2, "euclidean"), (3, "cosine"), (40, "euclidean"), (40, "cosine")]
 

@@ -8,7 +8,7 @@ from scipy.spatial import KDTree, procrustes
 from scipy.spatial.distance import pdist
 
 import gcnn_engine as ge
-from gcnn_engine.graphs.forces import push
+from gcnn_engine.graphs.drawing.forces import push
 from tests.graphs import AWKWARD
 
 

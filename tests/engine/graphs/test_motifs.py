@@ -7,8 +7,8 @@ import pytest
 from scipy.io import loadmat
 
 import gcnn_engine as ge
-from gcnn_engine.graphs.motif_example import motif_example
-from gcnn_engine.graphs.motifs import motif_counts
+from gcnn_engine.graphs.motifs.example import motif_example
+from gcnn_engine.graphs.motifs.weights import motif_counts
 from tests.graphs import AWKWARD, random_graph, star
 
 # The same motifs under their names in the triad census, which networkx implements.

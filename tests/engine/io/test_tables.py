@@ -13,7 +13,7 @@ import gcnn_engine as ge
 from gcnn_engine.io import files
 from gcnn_engine.io.files import File
 from gcnn_engine.io.questions import Ambiguous
-from gcnn_engine.io.tables import read_table
+from gcnn_engine.io.tables.read import read_table
 from gcnn_engine.io.write import edge_csv, node_csv, to_csv
 
 CLEAN = "name,size,team\n007,1.5,red\nNA,1200.25,null\nZoë,-3,red\n"

@@ -21,7 +21,7 @@ from gcnn_engine.papers.node_models import propagation_model
 from gcnn_engine.papers.results import Results
 from gcnn_engine.papers.words import Bags
 from gcnn_engine.training import GCN_PROTOCOL, Trainer
-from gcnn_engine.training.runner import Store
+from gcnn_engine.training.comparisons.runner import Store
 
 DOCS = Path(__file__).parents[3] / "docs"
 

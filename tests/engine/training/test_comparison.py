@@ -12,12 +12,13 @@ from scipy import stats
 
 import gcnn_engine as ge
 from gcnn_engine.progress import Cancelled, listen
-from gcnn_engine.training import NodeClassification, Settings, SignalRegression, Trainer, rivals
-from gcnn_engine.training import comparison as module
-from gcnn_engine.training.comparison import Plan, Run, compare
-from gcnn_engine.training.executors import executor_for
-from gcnn_engine.training.runner import Outcome, Store, run_all
-from gcnn_engine.training.verdict import NO_GRAPH, REWIRED, Comparison, Summary
+from gcnn_engine.training import NodeClassification, Settings, SignalRegression, Trainer
+from gcnn_engine.training.comparisons import plan as module
+from gcnn_engine.training.comparisons import rivals
+from gcnn_engine.training.comparisons.executors import executor_for
+from gcnn_engine.training.comparisons.plan import Plan, Run, compare
+from gcnn_engine.training.comparisons.runner import Outcome, Store, run_all
+from gcnn_engine.training.comparisons.verdict import NO_GRAPH, REWIRED, Comparison, Summary
 
 GCN = Settings("GC8", K=2, family="gcn", learning_rate=0.05, dropout=0, epochs=15, device="cpu")
 SMALL = Settings("GC4-P2", K=2, dropout=0, epochs=2, batch_size=30, device="cpu")

@@ -27,7 +27,7 @@ from gcnn_engine.training import (
     train_into,
     zip_run,
 )
-from gcnn_engine.training.folder import VERSION, claimed
+from gcnn_engine.training.runs.folder import VERSION, claimed
 
 GRID = replace(ge.grid_graph(4), names=[f"n{i}" for i in range(16)])
 X = 280 + np.random.default_rng(0).normal(size=(120, 16))

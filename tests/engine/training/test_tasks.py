@@ -23,7 +23,7 @@ from gcnn_engine.training import (
     signal_task,
     suggested,
 )
-from gcnn_engine.training.splits import stratified
+from gcnn_engine.training.tasks.splits import stratified
 
 RING = ge.ring_graph(12)
 SMALL = Settings("GC4-FC16", K=3, learning_rate=0.01, dropout=0, batch_size=32, epochs=12)

@@ -15,7 +15,7 @@ from gcnn_engine.constructions.radius import radius_graph
 from gcnn_engine.constructions.rewiring import rewire
 from gcnn_engine.constructions.tables import Measurements, read_measurements
 from gcnn_engine.graphs.graph import Graph
-from gcnn_engine.graphs.knn import Neighbours, nearest_neighbours
+from gcnn_engine.graphs.neighbours.knn import Neighbours, nearest_neighbours
 from gcnn_engine.io.examples import digits
 from gcnn_engine.io.files import File
 

@@ -10,8 +10,8 @@ from gcnn_engine import training
 from gcnn_engine.coarsening import METHODS
 from gcnn_engine.errors import InputError
 from gcnn_engine.nn.architecture import FAMILIES
-from gcnn_engine.training.rivals import GIVEN, constructions
-from gcnn_engine.training.verdict import Comparison
+from gcnn_engine.training.comparisons.rivals import GIVEN, constructions
+from gcnn_engine.training.comparisons.verdict import Comparison
 from viz_gcnn.state.training.kept import KeptState
 from viz_gcnn.state.training.shown import task_for
 from viz_gcnn.state.workspace import Workspace

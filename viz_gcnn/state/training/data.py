@@ -15,7 +15,7 @@ from gcnn_engine.io.files import File
 from gcnn_engine.io.questions import Ambiguous
 from gcnn_engine.papers.named import NAMED, Preset, presets
 from gcnn_engine.training.settings import Settings
-from gcnn_engine.training.tasks import Task
+from gcnn_engine.training.tasks.task import Task
 from viz_gcnn.state.training.settings import SettingsState, choice
 from viz_gcnn.state.workspace import Workspace, drawing
 

@@ -11,9 +11,9 @@ import param
 from gcnn_engine import training
 from gcnn_engine.errors import InputError
 from gcnn_engine.io.files import Source
-from gcnn_engine.training.schema import Schema
 from gcnn_engine.training.settings import Settings
 from gcnn_engine.training.snapshot import History
+from gcnn_engine.training.tasks.schema import Schema
 from viz_gcnn.state.training.data import DATA
 from viz_gcnn.state.training.run import RunState
 from viz_gcnn.state.training.settings import SETTINGS

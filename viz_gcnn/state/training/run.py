@@ -9,7 +9,7 @@ import param
 
 from gcnn_engine.errors import InputError
 from gcnn_engine.training.snapshot import History, Status
-from gcnn_engine.training.tasks import DIGITS
+from gcnn_engine.training.tasks.task import DIGITS
 from viz_gcnn.state.training.data import DATA, DataState, Loaded
 from viz_gcnn.state.training.settings import SETTINGS
 from viz_gcnn.state.training.shown import Shown, new_run

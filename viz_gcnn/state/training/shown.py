@@ -10,11 +10,11 @@ from gcnn_engine.arrays import Floats
 from gcnn_engine.coarsening import Tree
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.nn.architecture import FAMILIES, parse
-from gcnn_engine.training.nodes import KARATE
-from gcnn_engine.training.schema import Schema
 from gcnn_engine.training.settings import Settings
 from gcnn_engine.training.snapshot import History, Status
-from gcnn_engine.training.tasks import DIGIT_PIXELS, DIGITS, Task, pixels_of
+from gcnn_engine.training.tasks.nodes import KARATE
+from gcnn_engine.training.tasks.schema import Schema
+from gcnn_engine.training.tasks.task import DIGIT_PIXELS, DIGITS, Task, pixels_of
 from viz_gcnn.state.workspace import drawing
 
 if TYPE_CHECKING:

@@ -21,7 +21,7 @@ from viz_gcnn.views.export.document import packed, words
 
 if TYPE_CHECKING:
     from gcnn_engine.inspection.inspector import Inspector
-    from gcnn_engine.training.saved import SavedRun
+    from gcnn_engine.training.runs.saved import SavedRun
 
 #: The page of a run on a larger graph has no kernels.
 MAX_NODES, MAX_EDGES = 50_000, 500_000

@@ -7,7 +7,7 @@ import panel as pn
 import panel_material_ui as pmui
 from markupsafe import Markup
 
-from gcnn_engine.training.tasks import breakdown
+from gcnn_engine.training.tasks.task import breakdown
 from viz_gcnn.plots.colours import Scale
 from viz_gcnn.state.training.comparison import TrainingState
 from viz_gcnn.state.training.data import Loaded, class_attributes

@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from gcnn_engine.io.write import node_csv
 from gcnn_engine.training.snapshot import History
-from gcnn_engine.training.tasks import DIGITS, pixels_of
+from gcnn_engine.training.tasks.task import DIGITS, pixels_of
 from viz_gcnn.plots.colours import BLUE, GREY, ORANGE, Scale
 from viz_gcnn.plots.training import network
 from viz_gcnn.plots.training.curves import Curves, Line, loss_name

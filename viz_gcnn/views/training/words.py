@@ -3,9 +3,9 @@
 from markupsafe import Markup
 
 from gcnn_engine.errors import counted
-from gcnn_engine.training.schema import Schema
 from gcnn_engine.training.snapshot import Evaluation
-from gcnn_engine.training.tasks import DIGITS
+from gcnn_engine.training.tasks.schema import Schema
+from gcnn_engine.training.tasks.task import DIGITS
 from viz_gcnn.plots.colours import GREY, VERMILION
 from viz_gcnn.state.training.shown import Shown
 

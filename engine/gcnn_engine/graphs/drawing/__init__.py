@@ -1,0 +1,1 @@
+"""Where to draw a graph's nodes."""

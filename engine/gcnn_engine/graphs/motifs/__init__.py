@@ -1,0 +1,1 @@
+"""Motif-weighted graphs, and the sweep cut that clusters them."""

@@ -1,0 +1,219 @@
+"""Arrays saved by numpy, scipy and MATLAB: the graph among them, and what describes its nodes."""
+
+import io
+import math
+import struct
+import zlib
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy.io
+from scipy import sparse
+
+from gcnn_engine.errors import InputError, check_choice
+from gcnn_engine.io import files
+from gcnn_engine.io.draft import Draft
+from gcnn_engine.io.files import File
+from gcnn_engine.io.formats.node_table import describe_nodes
+from gcnn_engine.io.formats.table_kinds import ask_kind, from_table, looks_like_adjacency
+from gcnn_engine.io.formats.vocabulary import NAME, WEIGHT, find, find_ends, plain
+from gcnn_engine.io.options import Options
+from gcnn_engine.io.questions import Ambiguous, Question
+from gcnn_engine.io.tables.table import Table
+from gcnn_engine.limits import check_size
+
+_POSITIONS = ("pos", "positions", "xy", "xyz", "coord", "coords", "coordinates")
+_MOST_COLUMNS = 5_000
+_MOST_VALUES = 50_000_000
+#: Points with up to this many coordinates in all keep them as signals too.
+_MOST_KEPT = 1_000_000
+_COMPRESSED = 15  # the type of a MAT-file's zlib elements
+
+
+def read_npy(file: File, options: Options) -> Draft:
+    array = _load(file)
+    if array.ndim != 2:
+        raise InputError(f"{file.name} must hold a 2-D array, not one of shape {array.shape}.")
+    return _from_array(file.name, array, options)
+
+
+def read_npz(file: File, options: Options) -> Draft:
+    files.check_archive(file, files.MAX_UNPACKED_BYTES)
+    with _load(file) as archive:
+        if "format" not in archive or "shape" not in archive:
+            return _from_arrays(file.name, _values(archive, file), options)
+        check_size(int(max(archive["shape"])))
+    return _from_array(file.name, sparse.load_npz(io.BytesIO(file.data)), options)
+
+
+def read_mat(file: File, options: Options) -> Draft:
+    if file.data.startswith(b"MATLAB 7.3"):
+        raise InputError(f"{file.name} is in MATLAB's HDF5 format. Save it again with -v7.")
+    _check_unpacked(file)
+    content = scipy.io.loadmat(io.BytesIO(file.data), simplify_cells=True, spmatrix=False)
+    return _from_arrays(file.name, dict(_fields(content)), options, base=1)
+
+
+def node_columns(draft: Draft, arrays: Mapping[str, Any]) -> pd.DataFrame:
+    """The columns of each array that has a row for every node."""
+    columns: dict[str, Any] = {}
+    for key, array in arrays.items():
+        if array.ndim not in (1, 2) or array.shape[0] != draft.n_nodes:
+            continue
+        if array.ndim == 1 or array.shape[1] == 1:
+            columns[key] = _dense(array).ravel()
+        elif plain(key.split(".")[-1]) in _POSITIONS and array.shape[1] in (2, 3):
+            columns |= dict(zip("xyz", _dense(array).T, strict=False))
+        elif array.shape[1] <= _MOST_COLUMNS and math.prod(array.shape) <= _MOST_VALUES:
+            columns |= {f"{key} {at}": values for at, values in enumerate(_dense(array).T)}
+        else:
+            draft.notices.append(f"Left out {key!r}, which has {array.shape[1]:,} values a node.")
+    return pd.DataFrame(columns)
+
+
+def add_node_arrays(draft: Draft, arrays: Mapping[str, Any], name: str) -> None:
+    """Use each array that has a row for every node as names, positions or attributes."""
+    frame = node_columns(draft, arrays)
+    leaves = [key.split(".")[-1] for key in frame]
+    headed = find(leaves, (*NAME, "nodenames", "ids"))
+    texts = [at for at, kind in enumerate(frame.dtypes) if kind.kind in "OU"]
+    for at in texts if headed is None else [headed]:
+        names = frame.iloc[:, at]
+        if names.dtype.kind not in "fb" and names.is_unique and not (names == "").any():
+            draft.names = pd.Index(frame.pop(frame.columns[at]).tolist())
+            if headed is None:
+                draft.notices.append(f"Named the nodes after {names.name!r}.")
+            break
+    describe_nodes(draft, Table.from_frame(frame, name))
+
+
+def _load(file: File) -> Any:
+    try:
+        return np.load(io.BytesIO(file.data), allow_pickle=False)
+    except MemoryError:
+        raise InputError(f"{file.name} declares an array far larger than itself.") from None
+    except ValueError as error:
+        raise (_pickled(file) if "pickle" in str(error) else error) from None
+
+
+def _values(archive: Any, file: File) -> dict[str, Any]:
+    try:
+        return dict(archive)
+    except ValueError as error:
+        raise (_pickled(file) if "pickle" in str(error) else error) from None
+
+
+def _pickled(file: File) -> InputError:
+    return InputError(
+        f"{file.name} holds pickled Python objects, which could run code and are never opened. "
+        "Save plain arrays, or a sparse matrix with scipy.sparse.save_npz."
+    )
+
+
+def _dense(array: Any) -> Any:
+    return array.toarray() if sparse.issparse(array) else array
+
+
+def _check_unpacked(file: File) -> None:
+    order = "<" if file.data[126:128] == b"IM" else ">"
+    at, size = 128, 0
+    while file.data.startswith(b"MATLAB") and at + 8 <= len(file.data):
+        kind, length = struct.unpack_from(order + "II", file.data, at)
+        if kind == _COMPRESSED:
+            # What it unpacks to starts with its own length.
+            start = zlib.decompressobj().decompress(file.data[at + 8 : at + 4096], 8)
+            size += struct.unpack(order + "II", start)[1]
+        at += 8 + length
+    files.check_bytes(file.name, size, files.MAX_UNPACKED_BYTES, "unpacks to")
+
+
+def _fields(content: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """MATLAB's arrays, with structs opened and cell arrays of text as text."""
+    for key, value in content.items():
+        if isinstance(value, dict):
+            yield from _fields(value, f"{prefix}{key}.")
+        elif sparse.issparse(value) or (
+            isinstance(value, np.ndarray) and value.dtype.kind in "biufc"
+        ):
+            yield prefix + key, value
+        elif isinstance(value, np.ndarray) and value.ndim == 1:
+            cells = [cell if np.size(cell) else "" for cell in value.tolist()]
+            if all(isinstance(cell, str) for cell in cells):
+                yield prefix + key, np.array([cell.strip() for cell in cells], dtype=object)
+            elif len(cells) <= _MOST_COLUMNS:
+                yield from _fields({f"{key} {at}": cell for at, cell in enumerate(cells)}, prefix)
+
+
+def _from_arrays(name: str, arrays: dict[str, Any], options: Options, base: int = 0) -> Draft:
+    tables = {key: array for key, array in arrays.items() if array.ndim == 2}
+    square = [key for key, array in tables.items() if array.shape[0] == array.shape[1]]
+    keys = list(arrays)
+    ends = find_ends(plain(key).removesuffix("inds") for key in keys)
+    listed = [key for key in tables if plain(key) in ("edgeindex", "edges")]
+    key = options.variable
+    if key is not None:
+        check_choice("variable", key, tables)
+    elif ends and not square:
+        draft = _from_ends(arrays, [arrays.pop(keys[end]) for end in ends], base)
+    else:
+        candidates = listed or square or list(tables)
+        if not candidates:
+            found = ", ".join(f"{key} {array.shape}" for key, array in arrays.items()) or "none"
+            raise InputError(f"{name} holds no matrix. Its arrays are: {found[:300]}.")
+        if len(candidates) > 1:
+            text = f"{name} holds {len(candidates):,} matrices. Which is the graph?"
+            raise Ambiguous(Question(text, "variable", {key: key for key in candidates[:12]}))
+        key = candidates[0]
+    if key in listed and 2 in tables[key].shape:
+        pairs = arrays.pop(key)
+        draft = _from_ends(arrays, list(pairs if len(pairs) == 2 else pairs.T), base)
+    elif key is not None:
+        array = arrays.pop(key)
+        draft = _from_array(f"{key} in {name}", array, options)
+        if draft.points is not None and draft.points.shape[1] > 3:
+            draft.notices.append(
+                f"{name} was read as points: each row of {key!r} is one, with its "
+                f"{array.shape[1]:,} values as coordinates."
+            )
+            if array.size <= _MOST_KEPT:
+                arrays = {key: array} | arrays
+    if draft.declares_nodes:
+        others = {key: array for key, array in arrays.items() if key not in square}
+        add_node_arrays(draft, others, name)
+    return draft
+
+
+def _from_ends(arrays: dict[str, Any], ends: list[Any], base: int) -> Draft:
+    """From two arrays of node numbers. Arrays that describe the nodes tell how many there are."""
+    pairs = np.stack(ends)
+    if (pairs % 1).any() or pairs.min() < 0:
+        raise InputError("The ends of the edges must be node numbers, whole and not negative.")
+    pairs = pairs.astype(np.int64) - min(base, int(pairs.min()))
+    at = find(arrays, WEIGHT)
+    weights = None if at is None else arrays.pop(list(arrays)[at]).ravel()
+    lengths = {array.shape[0] for array in arrays.values() if array.ndim} - {pairs.shape[1]}
+    needed = int(pairs.max()) + 1
+    n = min((length for length in lengths if length >= needed), default=needed)
+    return Draft(n, pairs[0], pairs[1], weights)
+
+
+def _from_array(name: str, array: Any, options: Options) -> Draft:
+    if sparse.issparse(array):
+        if hasattr(array, "check_format"):
+            array.check_format(full_check=True)  # scipy's loops trust the indices
+        return Draft.from_matrix(array)
+    rows, columns = array.shape
+    kind = options.kind
+    if kind is None and rows == columns and array.dtype.kind in "biuf":
+        if not looks_like_adjacency(array):
+            raise Ambiguous(ask_kind(f"{name} could be", ["matrix", "points"]))
+        kind = "matrix"
+    if kind == "matrix":
+        return Draft.from_matrix(array)
+    if kind == "points" or (kind is None and columns > 4 and rows > 2):
+        return Draft(rows, points=array)
+    # PyTorch Geometric keeps an edge a column.
+    table = Table.from_frame(pd.DataFrame(array.T if rows == 2 else array), name)
+    return from_table(table, options)

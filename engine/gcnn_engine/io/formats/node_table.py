@@ -1,0 +1,158 @@
+"""The nodes' coordinates and attributes, and the node table that brings them."""
+
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from gcnn_engine.arrays import Floats, Ints
+from gcnn_engine.errors import InputError, counted
+from gcnn_engine.io.draft import Draft
+from gcnn_engine.io.formats.vocabulary import NAME, find_coordinates, plain
+from gcnn_engine.io.names import as_names, column_names
+from gcnn_engine.io.tables.table import Table
+
+_MOST_CANDIDATES = 20
+
+
+def coordinates(table: Table, columns: list[int], geographic: bool, gaps: bool = False) -> Floats:
+    """One row a node, NaN where ``gaps`` allows. A third axis that never varies is left out."""
+    axes = [table.numbers(column, allow_missing=gaps, angles=geographic) for column in columns]
+    if geographic:
+        for column, axis, limit in zip(columns, axes, (360, 90), strict=True):
+            if (beyond := np.abs(axis) > limit).any():
+                table.refuse(column, beyond, f"an angle from −{limit} to {limit} degrees")
+    flat = len(axes) == 3 and (axes[2] == axes[2][0]).all()
+    return np.column_stack(axes[:2] if flat else axes)
+
+
+def describe_nodes(
+    draft: Draft, table: Table, skip: Collection[int] = (), rows: Ints | None = None
+) -> None:
+    """Give the draft the table's coordinates and, as attributes, its other columns.
+
+    ``rows`` holds each node's row in the table, or −1; by default the two are in the same order.
+    """
+    columns, geographic = find_coordinates(table.columns)
+    if columns:
+        places = coordinates(table, columns, geographic, gaps=True)
+        if rows is not None:
+            places = np.where(rows[:, None] < 0, np.nan, places[rows])
+        if len(lacking := np.flatnonzero(~np.isfinite(places).all(axis=1))):
+            first = (lacking if draft.names is None else draft.names[lacking])[:1].tolist()[0]
+            draft.notices.append(
+                "Kept the coordinates as attributes only: they are missing for "
+                f"{counted(len(lacking), 'node')}, such as {first!r}."
+            )
+            columns = []
+        else:
+            draft.positions, draft.geographic = places, geographic
+    added = table.frame(at for at in range(len(table.columns)) if at not in (*skip, *columns))
+    if rows is not None:
+        added = added.reindex(rows).reset_index(drop=True)
+    kept = draft.attributes.drop(columns=added.columns, errors="ignore")
+    draft.attributes = pd.concat([kept, added], axis=1) if len(kept.columns) else added
+    draft.notices += table.notices
+    table.notices = []
+
+
+def join_node_table(draft: Draft, table: Table) -> None:
+    """Match the table's rows to the draft's nodes. An edge list takes the table's node order."""
+    own = pd.RangeIndex(draft.n_nodes) if draft.names is None else draft.names
+    column, places = _id_column(table, own)
+    numbered = draft.declares_nodes and isinstance(own, pd.RangeIndex)
+    unmatched = (places < 0).all()
+    # An edge list's numbers can stand for rows, unless the table numbers its nodes otherwise.
+    indexed = unmatched and _counts(own) and not any(map(table.is_numeric, name_columns(table)[:1]))
+    if len(table) == len(own) and ((places < 0).any() if numbered else indexed):
+        _join_in_order(draft, table)
+        return
+    if unmatched:
+        raise InputError(
+            f"No column of {table.name} holds the graph's node names, such as "
+            f"{own[:1].tolist()[0]!r}: {table.listing()}."
+        )
+    ids = column_names(table, column)
+    if len(absent := own[places < 0]):
+        draft.notices.append(
+            f"{table.name} has no row for {counted(len(absent), 'node')}, "
+            f"such as {absent[:1].tolist()[0]!r}."
+        )
+    rows: Ints | None = places
+    if not draft.declares_nodes:
+        if ids.dtype != own.dtype and len(absent):
+            ids, absent = ids.astype(str), absent.astype(str)
+        rows = np.concatenate([np.arange(len(ids)), places[places < 0]]) if len(absent) else None
+        places[places < 0] = len(ids) + np.arange(len(absent))
+        places = places.astype(np.int32)
+        draft.sources, draft.targets = places[draft.sources], places[draft.targets]
+        draft.names = ids.append(absent) if len(absent) else ids
+        draft.n_nodes = len(draft.names)
+    elif extra := len(table) - int((places >= 0).sum()):
+        draft.notices.append(f"Skipped {counted(extra, 'row')} of {table.name}: no such node.")
+    describe_nodes(draft, table, [column], rows)
+
+
+def name_columns(table: Table) -> list[int]:
+    """The columns that are headed like node names, likeliest first."""
+    names = [plain(name) for name in table.columns]
+    return [names.index(word) for word in NAME if word in names]
+
+
+def _counts(names: pd.Index) -> bool:
+    """Whether the names are 0, 1, 2, … or 1, 2, 3, … in some order."""
+    if names.dtype.kind != "i" or not names.is_unique:
+        return False
+    return bool(names.min() in (0, 1) and names.max() - names.min() == len(names) - 1)
+
+
+def _id_column(table: Table, own: pd.Index) -> tuple[int, Ints]:
+    """The column that names the most nodes, and for each node its row there, or −1."""
+    best, most = (0, np.full(len(own), -1)), 0
+    axes, likely = find_coordinates(table.columns)[0], name_columns(table)
+    others = [at for at in range(min(len(table.columns), _MOST_CANDIDATES)) if at not in axes]
+    if any(map(table.is_numeric, likely[:1])):
+        others = [at for at in others if at == 0 or not table.is_numeric(at)]
+    for column in dict.fromkeys([*likely, *others]):
+        ids, wanted = as_names(table.text(column)), own
+        if ids.dtype != own.dtype:
+            ids, wanted = pd.Index(table.text(column).to_pandas()), own.astype(str)
+        first = np.flatnonzero(~ids.duplicated())
+        found = ids[first].get_indexer(wanted)
+        count = int((found >= 0).sum())
+        # A measurement can equal a few ids by chance.
+        plausible = column in likely[:1] or 2 * count > min(len(own), len(table))
+        if count > most and plausible:
+            best, most = (column, np.where(found < 0, -1, first[found])), count
+        if most >= 0.9 * len(own) and (most == len(own) or column in likely):
+            break
+    return best
+
+
+def _join_in_order(draft: Draft, table: Table) -> None:
+    """Match by position, for a graph whose nodes have no names that the table knows."""
+    for column in [*name_columns(table), 0]:
+        ids = as_names(table.text(column))
+        if _counts(ids) and (column in name_columns(table) or ids.is_monotonic_increasing):
+            draft.notices.append(
+                f"Took {table.describe(column)} of {table.name} to number the nodes in order, "
+                f"from {ids.min()}."
+            )
+            describe_nodes(draft, table, [column], np.argsort(ids.to_numpy()))
+            return
+    draft.notices.append(f"Matched the rows of {table.name} to the nodes by their order.")
+    column_of_names = own_name_column(table)
+    if column_of_names is not None:
+        draft.names = column_names(table, column_of_names)
+    describe_nodes(draft, table, () if column_of_names is None else [column_of_names])
+
+
+def own_name_column(table: Table) -> int | None:
+    """The column that gives each row a name of its own, if there is one."""
+    first_is_unnamed = table.header is not None and not table.header[0]
+    candidates = name_columns(table) + [0] * (first_is_unnamed or not table.is_numeric(0))
+    for column in candidates:
+        names = pd.Index(table.text(column).to_pandas())
+        if names.is_unique and "" not in names:
+            return column
+    return None

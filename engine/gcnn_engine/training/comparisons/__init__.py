@@ -1,0 +1,1 @@
+"""Many runs side by side, in this process or on a cluster."""

@@ -1,0 +1,1 @@
+"""Saved runs: what they hold, their files, and carrying on from one."""

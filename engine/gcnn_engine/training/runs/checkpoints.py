@@ -1,0 +1,54 @@
+"""Training into a folder, so that an interrupted run can carry on."""
+
+import os
+import time
+from pathlib import Path
+
+from gcnn_engine.errors import InputError
+from gcnn_engine.progress import report
+from gcnn_engine.training.loop import Trainer
+from gcnn_engine.training.runs.folder import CHECKPOINT, claimed, holds_run, load_run, write_run
+from gcnn_engine.training.runs.saved import SavedRun
+from gcnn_engine.training.settings import Settings
+from gcnn_engine.training.snapshot import History
+from gcnn_engine.training.tasks.task import Task
+
+#: The least time between checkpoints, in seconds, and the most of the run's time that they take.
+_EVERY = 1.0
+_SHARE = 0.03
+
+
+def train_into(
+    folder: str | os.PathLike[str],
+    task: Task,
+    settings: Settings,
+    *,
+    resume: bool = False,
+    overwrite: bool = False,
+) -> SavedRun:
+    """Train to the end, with checkpoints in ``folder``.
+
+    With ``resume`` a run that is there carries on, and on the CPU ends exactly where an unbroken
+    one would. If the run fails, its last sound checkpoint stays, and the error says why.
+    """
+    with claimed(Path(folder)) as path:
+        if holds_run(path) and not (resume or overwrite):
+            raise InputError(
+                f"{path} holds a run. Choose another folder, or pass resume=True to carry it on, "
+                "or overwrite=True to replace it."
+            )
+        run = load_run(path) if resume and (path / CHECKPOINT).exists() else None
+        trainer = run.trainer(task, settings) if run else Trainer(task, settings)
+        history, due = run.history if run else None, 0.0
+        for now in trainer.run():
+            if now.status == "failed":
+                kept = f" {path} keeps the last sound checkpoint." if run else ""
+                raise InputError(now.message + kept)
+            history = history.extended(now) if history else History.starting_at(now)
+            report("Training", now.step / now.total_steps)
+            if (started := time.monotonic()) >= due or now.status == "finished":
+                anew, run = run is None, SavedRun.of(trainer, history)
+                write_run(run, path, anew)
+                due = started + max(_EVERY, (time.monotonic() - started) / _SHARE)
+    assert run is not None
+    return run

@@ -1,0 +1,163 @@
+"""Runs on disk: a folder, or the same files in a zip archive. docs/runs.md gives the format."""
+
+import io
+import json
+import os
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import numpy as np
+import torch
+from filelock import FileLock, Timeout
+
+from gcnn_engine.errors import InputError
+from gcnn_engine.io import files
+from gcnn_engine.io.files import File, Source
+from gcnn_engine.progress import report
+from gcnn_engine.training.runs import record
+from gcnn_engine.training.runs.archive import Writer, pack, to_json, unpack, write_together
+from gcnn_engine.training.runs.saved import SavedRun
+from gcnn_engine.training.settings import Settings
+
+FORMAT = "viz-gcnn run"
+VERSION = 1
+PARTS = MANIFEST, GRAPH, CHECKPOINT, METRICS = (
+    "run.json",
+    "graph.npz",
+    "checkpoint.npz",
+    "metrics.json",
+)
+
+
+def save_run(run: SavedRun, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+    """Write ``run`` into ``folder``, which must not hold one already unless ``overwrite``."""
+    with claimed(Path(folder)) as path:
+        if holds_run(path) and not overwrite:
+            raise InputError(f"{path} holds a run. Choose another folder, or pass overwrite=True.")
+        write_run(run, path, anew=True)
+
+
+def zip_run(run: SavedRun) -> bytes:
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name, write in _parts(run).items():
+            write(part := io.BytesIO())
+            archive.writestr(name, part.getvalue())
+    return packed.getvalue()
+
+
+def load_run(source: Source) -> SavedRun:
+    """The run in a folder, or in a zip archive of one. Nothing in it is executed."""
+    read = _reader(source)
+    manifest = _manifest(read(MANIFEST))
+    report("Reading the run")
+    fixed, state = unpack(read(GRAPH)), unpack(read(CHECKPOINT))
+    with files.parsing(File("this", b""), "a saved run"):
+        graph = record.graph_from(fixed)
+        schema = record.schema_from(manifest["task"], fixed, graph.n_nodes)
+        history = record.history_from(state.pop("history"), state.pop("untrained"))
+        state = _tensors(state) | {"step": history.latest.step, "seconds": float(state["seconds"])}
+        moments = state["optimizer"]["state"]
+        state["optimizer"]["state"] = {int(number): moments[number] for number in moments}
+        settings = replace(Settings(**manifest["settings"]), device="auto")
+        run = SavedRun(settings, schema, graph, history, state)
+        if not all(weights.isfinite().all() for weights in run.model.parameters()):
+            raise ValueError("its weights are not all numbers")
+    return run
+
+
+@contextmanager
+def claimed(folder: Path) -> Iterator[Path]:
+    """Make ``folder``, and keep other writers out of it. The lock ends with its process."""
+    folder = folder.expanduser()
+    lock = FileLock(folder / ".lock", timeout=0)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except Timeout:
+        raise InputError(f"Another process is writing a run in {folder}.") from None
+    except OSError as error:
+        raise InputError(f"Cannot keep a run in {folder}: {error.strerror}.") from error
+    try:
+        yield folder
+    finally:
+        lock.release()
+
+
+def holds_run(folder: Path) -> bool:
+    """Whether a run was begun here. Other files under a run's names are refused, not replaced."""
+    found = [name for name in PARTS if (folder / name).exists()]
+    if found:
+        try:
+            _manifest(files.load(folder / MANIFEST))
+        except InputError as problem:
+            raise InputError(f"Will not replace {folder / found[0]}. {problem}") from None
+    return bool(found)
+
+
+def write_run(run: SavedRun, folder: Path, anew: bool) -> None:
+    """Into a `claimed` folder. Unless ``anew``, it holds an earlier moment of this run."""
+    parts = _parts(run)
+    try:
+        if anew:  # one run's weights must never lie beside another's settings
+            write_together(folder, parts, remove=(CHECKPOINT, METRICS))
+        else:
+            write_together(folder, {name: parts[name] for name in PARTS if name != GRAPH})
+    except OSError as error:
+        kept = " The last checkpoint is whole." * (folder / CHECKPOINT).exists()
+        raise InputError(f"Cannot save the run in {folder}: {error.strerror}.{kept}") from error
+
+
+def _parts(run: SavedRun) -> dict[str, Writer]:
+    task, scalings = record.schema_record(run.schema)
+    manifest = {"format": FORMAT, "version": VERSION, "settings": asdict(run.settings)}
+    history, untrained = record.history_record(run.history), run.history.first.responses
+    curves = {name: history[name] for name in record.CURVES}
+    return {
+        MANIFEST: lambda stream: stream.write(to_json(manifest | {"task": task}, 2)),
+        GRAPH: lambda stream: pack(record.graph_record(run.graph) | scalings)(stream),
+        CHECKPOINT: pack(
+            run.state | {"history": history, "untrained": untrained and vars(untrained)}
+        ),
+        METRICS: lambda stream: stream.write(to_json(run.metrics | {"curves": curves})),
+    }
+
+
+def _tensors(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _tensors(each) for key, each in value.items()}
+    return torch.tensor(value).contiguous() if isinstance(value, np.ndarray) else value
+
+
+def _manifest(file: File) -> dict[str, Any]:
+    with files.parsing(file, "a run's settings"):
+        manifest = dict(json.loads(file.data))
+    if manifest.get("format") != FORMAT:
+        raise InputError(f"This {MANIFEST} does not describe a viz-gcnn run.")
+    if manifest.get("version") != VERSION:
+        raise InputError(
+            f"The run has format version {str(manifest.get('version'))[:20]}, and this viz-gcnn "
+            f"reads version {VERSION}. Upgrade viz-gcnn."
+        )
+    return manifest
+
+
+def _reader(source: Source) -> Callable[[str], File]:
+    if not isinstance(source, File) and (folder := Path(source).expanduser()).is_dir():
+        return lambda name: files.load(folder / name)
+    file = files.load(source)
+
+    def member(name: str) -> File:
+        with files.parsing(file, "a saved run"), zipfile.ZipFile(io.BytesIO(file.data)) as archive:
+            files.check_archive(file, files.MAX_UNPACKED_BYTES)
+            # Zipping the folder itself puts its name in front.
+            found = [each for each in archive.namelist() if PurePosixPath(each).name == name]
+            if len(found) != 1:
+                raise InputError(f"{file.name} is not one saved run: it has {len(found)} {name}.")
+            return File(name, archive.read(found[0]))
+
+    return member

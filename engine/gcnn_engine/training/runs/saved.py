@@ -1,0 +1,153 @@
+"""A run at one moment, apart from its data: what is saved, and what predicts."""
+
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+import torch
+
+from gcnn_engine.arrays import Floats
+from gcnn_engine.errors import InputError, counted
+from gcnn_engine.graphs.graph import Graph
+from gcnn_engine.io.files import File, parsing
+from gcnn_engine.nn.network import Network
+from gcnn_engine.training.loop import Trainer
+from gcnn_engine.training.recipe import network_for
+from gcnn_engine.training.runs.record import graph_digest
+from gcnn_engine.training.settings import Settings
+from gcnn_engine.training.snapshot import History
+from gcnn_engine.training.tasks.nodes import as_features, attribute_matrix
+from gcnn_engine.training.tasks.samples import as_samples, match_nodes, on_nodes
+from gcnn_engine.training.tasks.schema import Schema
+from gcnn_engine.training.tasks.task import Task
+
+
+@dataclass(frozen=True, eq=False)
+class SavedRun:
+    """All that is needed to predict and, given the same data again, to carry on training.
+
+    >>> from gcnn_engine.training import karate_task, suggested
+    >>> trainer = Trainer(task := karate_task(), suggested(task))
+    >>> run = SavedRun.of(trainer, trainer.fit())
+    >>> run.predict()[[0, 33]].tolist()
+    ['group A', 'group C']
+    """
+
+    settings: Settings
+    schema: Schema
+    graph: Graph
+    history: History = field(repr=False)
+    #: The trainer's ``state_dict``.
+    state: dict[str, Any] = field(repr=False)
+
+    @classmethod
+    def of(cls, trainer: Trainer, history: History) -> "SavedRun":
+        """A copy of where ``trainer`` stands. ``history`` is what `Trainer.fit` gave."""
+        if trainer.given_model:
+            raise InputError(
+                "A run is rebuilt from its settings, which do not describe a model of your own. "
+                "Save that with torch.save(model.state_dict(), path)."
+            )
+        state, task = trainer.state_dict(), trainer.task
+        if not all(weights.isfinite().all() for weights in state["model"].values()):
+            raise InputError("The run has diverged, so it has no weights worth saving.")
+        step = state["step"]
+        latest = replace(history.latest, step=step, epoch=step / trainer.steps_per_epoch)
+        history = replace(history, latest=latest)
+        return cls(trainer.settings, task.schema, task.graph, history, state)
+
+    @cached_property
+    def model(self) -> Network:
+        """The trained network, on the CPU and in evaluation mode."""
+        shape = self.schema.channels, len(self.schema.outputs), self.schema.kind == "nodes"
+        model = network_for(self.graph, *shape, self.settings)
+        model.load_state_dict(self.state["model"])
+        return model.eval()
+
+    @property
+    def metrics(self) -> dict[str, Any]:
+        """The scores by name, such as ``test_accuracy``, which is None until the run finishes."""
+        now, name = self.history.latest, "r2" if self.schema.kind == "regress" else "accuracy"
+        found: dict[str, Any] = {"status": now.status, "epoch": now.epoch, "step": now.step}
+        for split, scored in (("validation", self.history.validation), ("test", now.test)):
+            found[f"{split}_loss"] = scored and scored.loss
+            found[f"{split}_{name}"] = scored and scored.score
+            if (units := self.schema.units) and len(units.scale) == 1:
+                found[f"{split}_rmse"] = scored and float(scored.loss**0.5 * units.scale[0])
+        told = {"message": now.message, "warning": now.warning}
+        return found | {f"chance_{name}": self.schema.chance, "seconds": now.seconds} | told
+
+    def predict(self, samples: Any = None) -> Any:
+        """A class, or a value in the targets' units, for each new sample.
+
+        Give them as the training data was given: the scaling is applied here, and a DataFrame's
+        columns align by name. A run that classifies nodes takes their features, or a graph or
+        table that has those attributes, and answers for each node.
+        """
+        return self.schema.answers(self._outputs(samples))
+
+    def probabilities(self, samples: Any = None) -> pd.DataFrame:
+        """As `predict`, with the probability of every class."""
+        if self.schema.kind == "regress":
+            raise InputError("A regression has no probabilities. Use predict().")
+        values = torch.from_numpy(self._outputs(samples)).softmax(-1).numpy()
+        rows = samples.index if isinstance(samples, pd.DataFrame) else None
+        rows = self.graph.names if self.schema.kind == "nodes" else rows
+        return pd.DataFrame(values, rows, list(self.schema.outputs))
+
+    def fits(self, task: Task) -> bool:
+        """Whether ``task`` has the samples, split and graph that this run was trained on."""
+        same_data = task.schema.digest == self.schema.digest
+        return same_data and graph_digest(task.graph) == graph_digest(self.graph)
+
+    def trainer(self, task: Task, settings: Settings | None = None, **options: Any) -> Trainer:
+        """A trainer that carries on from here. Only the device and the epochs may have changed."""
+        settings = settings or self.settings
+        if not self.fits(task):
+            raise InputError("The run was trained on other data, another split or another graph.")
+        old, new = (asdict(replace(s, epochs=1, device="auto")) for s in (self.settings, settings))
+        if changes := [
+            f"{key} is {old[key]}, not {new[key]}" for key in old if old[key] != new[key]
+        ]:
+            raise InputError(f"The run has other settings: its {'; its '.join(changes)}.")
+        trainer = Trainer(task, settings, **options)
+        with parsing(File("the checkpoint", b""), "this network's"):
+            trainer.load_state_dict(self.state)
+            # The fused optimisers trust these shapes.
+            for weight, moments in trainer.optimizer.state.items():
+                for name, moment in moments.items():
+                    if moment.shape != (() if name == "step" else weight.shape):
+                        raise ValueError("the optimiser's state has other shapes")
+        if trainer.step > trainer.total_steps:
+            raise InputError(f"The run is already past epoch {settings.epochs}.")
+        return trainer
+
+    @torch.no_grad()
+    def _outputs(self, samples: Any) -> Floats:
+        schema, graph = self.schema, self.graph
+        if schema.kind == "nodes":
+            values = self._node_features(samples)
+        elif isinstance(samples, pd.Series):
+            values = on_nodes(graph, pd.DataFrame([samples]))
+        else:
+            values = on_nodes(graph, samples[None] if getattr(samples, "ndim", 0) == 1 else samples)
+        if values.shape[-1] != schema.channels:
+            taken = counted(schema.channels, "channel")
+            raise InputError(f"The run takes {taken} a node, not {values.shape[-1]:,}.")
+        values = schema.scaling.apply(values) if schema.scaling else values
+        batches = torch.from_numpy(as_samples(graph, values)).split(self.settings.batch_size)
+        outputs: Floats = torch.cat([self.model(batch) for batch in batches]).numpy()
+        return outputs[0] if schema.kind == "nodes" else outputs
+
+    def _node_features(self, given: Any) -> Floats:
+        graph, names = self.graph, self.schema.features
+        given = given.attributes if isinstance(given, Graph) else given
+        if isinstance(given, pd.DataFrame):
+            table = given.iloc[match_nodes(graph, given.index)]
+            if names:
+                return attribute_matrix(table, names)[None]
+            given = table if table.shape[1] == self.schema.channels else None
+        if given is None and (names or self.schema.channels != graph.n_nodes):
+            raise InputError("Give the nodes' features: a run is saved without its data.")
+        return as_features(graph, given)
