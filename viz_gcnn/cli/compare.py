@@ -114,7 +114,7 @@ def _described(result: "Comparison") -> dict[str, Any]:
 
 def _files(result: "Comparison") -> dict[str, str]:
     from gcnn_engine.io.write import to_csv
-    from viz_gcnn.plots.sheet import comparison_sheet
+    from viz_gcnn.plots.reports import comparison_sheet
 
     return {
         "comparison.csv": to_csv(result.table()).decode(),

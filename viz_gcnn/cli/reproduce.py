@@ -99,7 +99,7 @@ def _paragraphs(report: "Report") -> list[str]:
 
 
 def _files(report: "Report", rows: str) -> dict[str, str]:
-    from viz_gcnn.plots.sheet import experiment_sheet
+    from viz_gcnn.plots.reports import experiment_sheet
 
     name = report.experiment.name
     sheet = experiment_sheet(report)

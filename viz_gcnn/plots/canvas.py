@@ -13,6 +13,7 @@ from gcnn_engine.arrays import Floats, Ints
 from gcnn_engine.graphs.graph import Graph
 from viz_gcnn.plots import raster
 from viz_gcnn.plots.colours import CATEGORIES, GREY, SELECTED, Scale
+from viz_gcnn.plots.figures import named_source, polyline
 from viz_gcnn.plots.viewport import Viewport
 
 #: With more nodes or edges than this in sight, they are drawn as an image.
@@ -299,17 +300,6 @@ class GraphCanvas:
     def _tapped(self, event: events.Event) -> None:
         if self.graph is not None and self._on_tap and isinstance(event, events.Tap):
             self._on_tap(self.nearest(event.x or 0.0, event.y or 0.0))
-
-
-def polyline(starts: Floats, ends: Floats) -> dict[str, Floats]:
-    """Many segments as one NaN-separated line, which Bokeh draws far faster than ``segment``."""
-    x, y = np.stack([starts, ends, np.full_like(starts, np.nan)], axis=1).reshape(-1, 2).T
-    return {"x": np.ascontiguousarray(x), "y": np.ascontiguousarray(y)}
-
-
-def named_source(name: str, *columns: str) -> models.ColumnDataSource:
-    # Not syncable: the browser has no business sending a source back.
-    return models.ColumnDataSource({column: [] for column in columns}, name=name, syncable=False)
 
 
 def _same(new: NDArray[Any], old: NDArray[Any] | None) -> bool:

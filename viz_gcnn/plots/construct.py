@@ -4,14 +4,14 @@ from typing import Any
 
 import numpy as np
 from bokeh import models
-from bokeh.plotting import figure
 
 from gcnn_engine.arrays import Floats
 from gcnn_engine.errors import counted
 from gcnn_engine.graphs.graph import Graph
-from viz_gcnn.plots.canvas import GraphCanvas, named_source
+from viz_gcnn.plots.canvas import GraphCanvas
 from viz_gcnn.plots.colours import BLUE, CATEGORIES, DIVERGING, GREY
 from viz_gcnn.plots.curves import frame, hv
+from viz_gcnn.plots.figures import named_source, picture
 
 _MAX_LABELS = 3_000
 _SHADES = np.linspace(0, 255, 12).round().astype(int)
@@ -93,19 +93,7 @@ class Gallery:
     """Images in rows of four. Those with negative values get the diverging colours."""
 
     def __init__(self, name: str) -> None:
-        self.figure = figure(
-            name=name,
-            x_axis_type=None,
-            y_axis_type=None,
-            x_range=models.DataRange1d(range_padding=0),
-            y_range=models.DataRange1d(range_padding=0),
-            match_aspect=True,
-            tools=[],
-            toolbar_location=None,
-            outline_line_color=None,
-            min_border=4,
-            sizing_mode="stretch_both",
-        )
+        self.figure = picture(name, padding=0, match_aspect=True, min_border=4)
         self._images = named_source(f"{name}-images", "image", "x", "y", "dw", "dh")
         self.figure.image_rgba("image", "x", "y", "dw", "dh", source=self._images)
 

@@ -18,6 +18,7 @@ from viz_gcnn.plots import canvas, checkup, filter, raster
 from viz_gcnn.plots import spectrum as spectra
 from viz_gcnn.plots.colours import BLUE, GREY, ORANGE, SELECTED, Scale
 from viz_gcnn.plots.curves import hv
+from viz_gcnn.plots.figures import polyline
 from viz_gcnn.plots.training.curves import loss_name
 
 if TYPE_CHECKING:
@@ -170,7 +171,7 @@ def _drawing(
         shades = [f"{GREY}{level * 150 // 255:02x}" for level in range(256)]
         edges = hv.Image(haze[::-1], vdims="edges", **box).opts(cmap=shades, clim=(0, 255))
     else:
-        line = canvas.polyline(xy[sources], xy[targets])
+        line = polyline(xy[sources], xy[targets])
         edges = hv.Curve((line["x"], line["y"]), *_PLANE).opts(color=GREY, alpha=0.5, line_width=1)
 
     colours = {}

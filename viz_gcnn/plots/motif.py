@@ -4,14 +4,14 @@ from collections.abc import Callable
 
 import numpy as np
 from bokeh import events, models
-from bokeh.plotting import figure
 from bokeh.transform import transform
 
 from gcnn_engine.arrays import Ints
 from gcnn_engine.graphs.motifs.catalogue import Motif
 from gcnn_engine.graphs.motifs.sweep import Sweep
-from viz_gcnn.plots.canvas import GraphCanvas, named_source, polyline
+from viz_gcnn.plots.canvas import GraphCanvas
 from viz_gcnn.plots.colours import BLUE, GREEN, GREY, ORANGE, PURPLE, VERMILION
+from viz_gcnn.plots.figures import named_source, plain_figure, polyline
 
 SIDE_COLOURS = (ORANGE, BLUE, PURPLE, GREY)
 #: With more edges than this, arrowheads and line widths would only be clutter.
@@ -101,15 +101,13 @@ class Profile:
     """Conductance against the size of the cluster. Clicking or dragging calls ``moved``."""
 
     def __init__(self, moved: Callable[[int], None]) -> None:
-        self.figure = plot = figure(
-            name="sweep",
+        self.figure = plot = plain_figure(
+            "sweep",
             x_range=models.Range1d(0, 2),
             y_range=models.Range1d(0.01, 1),
             y_axis_type="log",
             x_axis_label="nodes before the cut, in the order of the second eigenvector",
             y_axis_label="conductance",
-            tools=[],
-            toolbar_location=None,
             sizing_mode="stretch_width",
             height=170,
             styles={"cursor": "ew-resize"},

@@ -7,7 +7,6 @@ from typing import Any, ClassVar
 
 import panel as pn
 import param
-from panel.io.state import set_curdoc
 
 from viz_gcnn.plots.canvas import GraphCanvas
 from viz_gcnn.state.base import TabState, watch_all
@@ -93,12 +92,8 @@ class View(pn.viewable.Viewer):
         self, name: str, on_tap: Callable[[int], None] | None = None, **options: Any
     ) -> GraphCanvas:
         """A graph canvas, on which a click selects a node unless ``on_tap`` is given."""
-
-        def tapped(node: int) -> None:
-            with set_curdoc(canvas.figure.document):  # a notebook does not say whose event this is
-                (on_tap or self._select)(node)
-
-        canvas = GraphCanvas(name, tapped, **options)
+        tapped = session.handler(on_tap or self._select, lambda: canvas.figure)
+        canvas: GraphCanvas = GraphCanvas(name, tapped, **options)
         return canvas
 
     def pane(self, model: Any) -> Any:

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import panel as pn
-import panel_material_ui as pmui
 
 from gcnn_engine.errors import counted
 from gcnn_engine.io.write import edge_csv
@@ -106,9 +105,6 @@ class ConstructView(View):
                     counted(graph.n_edges, "edge"),
                 )
 
-        def number(name: str, label: str) -> Any:
-            return widgets.control(pmui.IntInput, settings[name], label)
-
         self.draw(count, settings.built)
         return {name: self._drop(name) for name in _DROPS} | {
             "counts": counts,
@@ -124,10 +120,10 @@ class ConstructView(View):
             "vectors": widgets.select(settings.vectors, "Word vectors"),
             "approximate": widgets.switch(settings.approximate, "Approximate search"),
             "absolute": widgets.switch(settings.absolute, "Join opposites too"),
-            "n_nodes": number("n_nodes", "How many"),
-            "side": number("side", "Longest side, in pixels"),
-            "n_words": number("n_words", "Commonest words kept"),
-            "seed": number("seed", "Seed"),
+            "n_nodes": widgets.number(settings.n_nodes, "How many"),
+            "side": widgets.number(settings.side, "Longest side, in pixels"),
+            "n_words": widgets.number(settings.n_words, "Commonest words kept"),
+            "seed": widgets.number(settings.seed, "Seed"),
         }
 
     def _drop(self, name: str) -> Any:

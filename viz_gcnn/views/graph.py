@@ -171,7 +171,7 @@ class GraphView(View):
         self.draw(compare, state.param.checkup, shared.K, shared.levels, shared.method)
         self.draw(lambda: memory.say("{}", state.memory), state.param.memory)
         network = widgets.control(pmui.TextInput, state.param.architecture, "Network")
-        batch = widgets.control(pmui.IntInput, state.param.batch_size, "Batch size")
+        batch = widgets.number(state.param.batch_size, "Batch size")
         sizing = heading("Memory"), network, batch, memory
         return [
             stack(terms, why_terms, formula, charts[0], heading("Degree distribution"), charts[2]),

@@ -3,6 +3,7 @@
 import asyncio
 import sys
 from collections.abc import Callable
+from typing import Any
 
 import panel as pn
 from panel.io.state import set_curdoc
@@ -30,6 +31,16 @@ def current_page() -> Post | None:
             document.add_next_tick_callback(call)
 
     return post
+
+
+def handler(action: Callable[..., None], figure: Callable[[], Any]) -> Callable[..., None]:
+    """``action`` for an event of a Bokeh figure. A notebook does not say whose page that is."""
+
+    def handle(*arguments: Any) -> None:
+        with set_curdoc(figure().document):
+            action(*arguments)
+
+    return handle
 
 
 def when_loaded(function: Callable[[], None]) -> None:

@@ -15,6 +15,8 @@ from viz_gcnn.plots.curves import hv
 #: A dashboard fills the window below the tabs, within reason.
 DASHBOARD_HEIGHT = "clamp(540px, calc(100vh - 146px - var(--taken, 0px)), 1000px)"
 FIELD = {"sizing_mode": "stretch_width", "margin": (7, 8)}
+#: The buttons inside a widget, which would otherwise be black in the dark theme.
+QUIET_BUTTONS = {"button": {"color": "text.secondary"}}
 #: Panel waits 50 ms for more moves. Less is enough to merge those that queue behind a redraw.
 _DEBOUNCE = 12
 _BUTTON = {"variant": "outlined", "size": "small", "sx": {"textTransform": "none"}}
@@ -150,6 +152,11 @@ def slider(parameter: param.Parameter[Any], label: str, **options: Any) -> Any:
     return widget
 
 
+def number(parameter: param.Parameter[Any], label: str, **options: Any) -> Any:
+    kind = pmui.IntInput if isinstance(parameter, param.Integer) else pmui.FloatInput
+    return control(kind, parameter, label, **{"sx": QUIET_BUTTONS} | options)
+
+
 def switch(parameter: param.Parameter[Any], label: str, **options: Any) -> Any:
     return control(pmui.Switch, parameter, label, **{"margin": (2, 12)} | options)
 
@@ -233,7 +240,7 @@ def player(name: str, help: str = "", **options: Any) -> Any:
     """Play, pause and step buttons over a slider. Its ``value`` runs from 0 to its ``end``."""
     widget: Any = pmui.Player(
         **{"start": 0, "end": 1, "interval": 450, "variant": "minimal", "size": "small"}
-        | {"sx": {"button": {"color": "text.secondary"}}}
+        | {"sx": QUIET_BUTTONS}
         | {"css_classes": [name], "sizing_mode": "stretch_width", "margin": (0, 18, 0, 4)}
         | options
     )

@@ -9,7 +9,8 @@ from bokeh.models import ColumnDataSource, CustomJS
 
 from gcnn_engine.arrays import Floats, Ints
 from gcnn_engine.coarsening.matching import NEVER, Matching
-from viz_gcnn.plots.canvas import GraphCanvas, named_source
+from viz_gcnn.plots.canvas import GraphCanvas
+from viz_gcnn.plots.figures import named_source
 
 #: How much of the way to its pair's middle a node goes. The rest is left to show the pair's bond.
 _CLOSING = 0.62

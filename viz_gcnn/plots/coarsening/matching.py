@@ -8,10 +8,11 @@ from gcnn_engine.arrays import Floats, Ints
 from gcnn_engine.coarsening import Tree
 from gcnn_engine.coarsening.matching import Decision
 from gcnn_engine.coarsening.slices import FAKE, FREE, REGULAR, SINGLETON, is_hairball, kinds
-from viz_gcnn.plots.canvas import GraphCanvas, named_source, polyline
+from viz_gcnn.plots.canvas import GraphCanvas
 from viz_gcnn.plots.coarsening.glide import Glide
 from viz_gcnn.plots.coarsening.marks import ACTIVE, COLOURS, INK, KINDS, MARKERS
 from viz_gcnn.plots.colours import SELECTED
+from viz_gcnn.plots.figures import named_source, polyline
 
 #: The legend, which starts at the kind `FREE`.
 _LEGEND = ("still free", *KINDS), ("#aab0b8", *COLOURS), ("circle", *MARKERS)

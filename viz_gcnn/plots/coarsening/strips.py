@@ -7,10 +7,10 @@ from bokeh.plotting import figure
 from gcnn_engine.arrays import Floats, Ints
 from gcnn_engine.coarsening.pooling import Pooled
 from gcnn_engine.coarsening.slices import FAKE, Stretch, arranged
-from viz_gcnn.plots.canvas import named_source
 from viz_gcnn.plots.coarsening.marks import ACTIVE, COLOURS, INK
 from viz_gcnn.plots.coarsening.tree import LevelPlot
 from viz_gcnn.plots.colours import BLUE, GREY, SELECTED, Scale
+from viz_gcnn.plots.figures import named_source, picture
 
 #: Past so many slots, windows are too thin to box, and then too thin to point at.
 MAX_BOXED, MAX_WINDOWED = 256, 1024
@@ -101,17 +101,8 @@ class _Order:
     _TOP, _BOTTOM = -0.06, -0.15
 
     def __init__(self, name: str, values: models.ColorMapper) -> None:
-        self.figure = plot = figure(
-            name=name,
-            x_range=(-0.01, 1.01),
-            y_range=(-0.22, 1.01),
-            x_axis_type=None,
-            y_axis_type=None,
-            tools="",
-            toolbar_location=None,
-            outline_line_color=None,
-            min_border=8,
-            sizing_mode="stretch_both",
+        self.figure = plot = picture(
+            name, x_range=(-0.01, 1.01), y_range=(-0.22, 1.01), min_border=8
         )
         plot.quad(0, 1, 1, 0, fill_color=GREY, fill_alpha=0.07, line_color=GREY, line_alpha=0.5)
         heavy = models.LinearColorMapper(palette=_HEAVY, low=0, high=1, nan_color="#00000000")

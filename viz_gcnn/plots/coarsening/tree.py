@@ -5,14 +5,13 @@ from typing import Any
 
 import numpy as np
 from bokeh import models
-from bokeh.plotting import figure
 
 from gcnn_engine.arrays import Floats, Ints
 from gcnn_engine.coarsening.pooling import Pooled
 from gcnn_engine.coarsening.slices import FAKE, FREE, Stretch, kinds
-from viz_gcnn.plots.canvas import named_source
 from viz_gcnn.plots.coarsening.marks import ACTIVE, COLOURS, INK, KINDS, MARKERS
 from viz_gcnn.plots.colours import GREY, SELECTED, Scale
+from viz_gcnn.plots.figures import named_source, picture
 
 #: Up to this many slots there is room for the nodes' names and values.
 _ROOMY = 16
@@ -23,17 +22,8 @@ class LevelPlot:
 
     def __init__(self, name: str) -> None:
         self.stretch: Stretch | None = None
-        self.figure = plot = figure(
-            name=name,
-            x_range=models.Range1d(),
-            y_range=models.Range1d(),
-            x_axis_type=None,
-            tools="",
-            toolbar_location=None,
-            outline_line_color=None,
-            min_border=3,
-            sizing_mode="stretch_both",
-        )
+        ranges: dict[str, Any] = {"x_range": models.Range1d(), "y_range": models.Range1d()}
+        self.figure = plot = picture(name, y_axis_type="linear", min_border=3, **ranges)
         plot.grid.visible = False
         self._ticks = models.FixedTicker()
         plot.yaxis.update(

@@ -1,19 +1,19 @@
 """The side charts of ModelView."""
 
 import numpy as np
-from bokeh.plotting import figure
 
 from gcnn_engine.arrays import Floats
-from viz_gcnn.plots.canvas import named_source
 from viz_gcnn.plots.colours import BLUE, GREY
+from viz_gcnn.plots.figures import named_source, plain_figure
 
 
 class LineChart:
     """A blue line in front of a grey one. Plain Bokeh, which a running loop can afford."""
 
     def __init__(self, name: str, x_label: str, y_label: str = "", height: int = 140) -> None:
-        size = {"sizing_mode": "stretch_width", "height": height, "min_border": 6}
-        self.figure = plot = figure(name=name, tools="", toolbar_location=None, **size)
+        self.figure = plot = plain_figure(
+            name, sizing_mode="stretch_width", height=height, min_border=6
+        )
         plot.xaxis.axis_label, plot.yaxis.axis_label = x_label, y_label
         plot.axis.axis_label_text_font_style, plot.axis.axis_label_standoff = "normal", 2
         plot.axis.axis_label_text_font_size = "12px"
@@ -36,9 +36,7 @@ class UnitChart:
     MAX_BARS = 1_024
 
     def __init__(self, name: str) -> None:
-        self.figure = plot = figure(
-            name=name, tools="", toolbar_location=None, sizing_mode="stretch_both"
-        )
+        self.figure = plot = plain_figure(name)
         plot.xaxis.axis_label, plot.yaxis.axis_label = "unit", "value"
         plot.axis.axis_label_text_font_style, plot.xaxis.ticker.min_interval = "normal", 1
         plot.axis.minor_tick_out, plot.x_range.range_padding = 0, 0.02

@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 from bokeh import events, models
 from bokeh.palettes import interp_palette
-from bokeh.plotting import figure
 
 from gcnn_engine.arrays import Floats, Ints
-from viz_gcnn.plots.canvas import named_source
 from viz_gcnn.plots.colours import BLUE, GREEN, GREY, SELECTED, VERMILION
+from viz_gcnn.plots.figures import named_source, picture, shortened
 from viz_gcnn.plots.model import tiles
 
 #: With more classes than this, there is no room for their names or counts.
@@ -22,8 +21,7 @@ class _Cells:
     """Cell (row, column) spans x from column to column + 1, and y from −row − 1 to −row."""
 
     def __init__(self, name: str, on_tap: Callable[[int, int], None], **options: Any) -> None:
-        bare = {"outline_line_color": None, "min_border": 2, "sizing_mode": "stretch_both"}
-        self.figure = figure(name=name, tools="", toolbar_location=None, **bare | options)
+        self.figure = picture(name, **options)
         self.figure.grid.visible = False
         self._image = named_source(f"{name}-image", *_IMAGE)
         self._mark = named_source(f"{name}-mark", "x", "y")
@@ -62,9 +60,7 @@ class Sheet(_Cells):
             if (index := row * self._shape[1] + column) < len(self._boxes.data["x"]):
                 on_tap(index)
 
-        ranges = {axis: models.DataRange1d(range_padding=0.01) for axis in ("x_range", "y_range")}
-        bare = {"x_axis_type": None, "y_axis_type": None}
-        super().__init__(name, tapped, match_aspect=True, **ranges, **bare, **options)
+        super().__init__(name, tapped, match_aspect=True, **options)
         plot = self.figure
         self._boxes = named_source(f"{name}-cells", "x", "y", "caption")
         self._corners = named_source(f"{name}-corners", "x", "y")
@@ -125,7 +121,7 @@ class Matrix(_Cells):
 
     def __init__(self, name: str, on_tap: Callable[[int, int], None]) -> None:
         ranges = {"x_range": models.Range1d(0, 1), "y_range": models.Range1d(-1, 0)}
-        super().__init__(name, on_tap, **ranges)
+        super().__init__(name, on_tap, x_axis_type="linear", y_axis_type="linear", **ranges)
         plot = self.figure
         # Opaque and pale, so that dark figures read on them in both themes.
         shades = [
@@ -166,11 +162,6 @@ class Matrix(_Cells):
         plot.xaxis[0].ticker.ticks, plot.yaxis[0].ticker.ticks = ticks, [-tick for tick in ticks]
         plot.xaxis.major_label_orientation = 0.7 if max(map(len, names)) * len(ticks) > 55 else 0
         self._show_mark(cell)
-
-
-def shortened(text: object, most: int) -> str:
-    text = str(text)
-    return text if len(text) <= most else text[: most - 1] + "…"
 
 
 def _set(source: models.ColumnDataSource, **columns: Any) -> None:

@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 from bokeh import models
-from bokeh.plotting import figure
 
 from gcnn_engine.arrays import Floats
 from gcnn_engine.training.snapshot import Curve
-from viz_gcnn.plots.canvas import named_source
+from viz_gcnn.plots.figures import named_source, plain_figure
 
 
 @dataclass(frozen=True)
@@ -27,15 +26,12 @@ class Curves:
     """Values against the epoch, for any number of runs. A redraw sends the points and no more."""
 
     def __init__(self, name: str, log: bool = False) -> None:
-        self.figure: Any = figure(
-            name=name,
+        self.figure: Any = plain_figure(
+            name,
             x_range=models.Range1d(0, 1),
             y_range=models.Range1d(0.1, 1),
             y_axis_type="log" if log else "linear",
             x_axis_label="epoch",
-            tools="",
-            toolbar_location=None,
-            sizing_mode="stretch_both",
         )
         plot = self.figure
         plot.axis.axis_label_text_font_size, plot.axis.major_label_text_font_size = "12px", "11px"

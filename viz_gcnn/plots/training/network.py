@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 from bokeh import models
-from bokeh.plotting import figure
 
 from gcnn_engine.arrays import Floats, Ints
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.training.snapshot import Responses
-from viz_gcnn.plots.canvas import named_source
 from viz_gcnn.plots.colours import BLUE, CATEGORIES, DIVERGING, GREEN, GREY, SELECTED, VERMILION
+from viz_gcnn.plots.figures import named_source, picture, polyline
+from viz_gcnn.plots.model.tiles import arrangement, in_cells, rooted
 
 #: The most filters that are drawn.
 MAX_CELLS = 32
@@ -25,8 +25,7 @@ class ResponseCells:
     """A cell for each filter: its gain against frequency, in front of its untrained self."""
 
     def __init__(self) -> None:
-        ranges = {"x_range": models.Range1d(), "y_range": models.Range1d()}
-        self.figure = plot = _picture("responses", sizing_mode="stretch_both", **ranges)
+        self.figure = plot = picture("responses", x_range=(0, 1), y_range=(-1, 0))
         self._boxes = named_source("filter-cells", "x", "y")
         self._zero, self._first, self._now = (
             named_source(f"filter-{name}", "x", "y") for name in ("zero", "untrained", "gains")
@@ -42,16 +41,12 @@ class ResponseCells:
         count = min(len(now.gains), len(first.gains), MAX_CELLS)
         peak = max(float(np.abs(each.gains[:count]).max()) for each in (now, first)) or 1.0
         limit = 1.25 ** math.ceil(math.log(peak, 1.25))
-        rows, columns = _arrangement(count)
+        rows, columns = arrangement(count, least=1)
         row, column = np.divmod(np.arange(count), columns)
 
         def cells(frequencies: Floats, gains: Floats) -> dict[str, Any]:
-            """All the curves as one line, broken by NaN."""
-            every = -(-len(frequencies) // 400)
-            along = np.append(frequencies[::every] / (now.frequencies[-1] or 1), np.nan)
-            heights = np.pad(gains[:count, ::every], ((0, 0), (0, 1))) / limit
-            x, y = column[:, None] + 0.06 + 0.88 * along, 0.45 * heights - row[:, None] - 0.5
-            return {"x": x.ravel().astype(np.float32), "y": y.ravel().astype(np.float32)}
+            x, y = in_cells(frequencies, gains[:count] / limit, columns, captioned=False)
+            return {"x": x, "y": y}
 
         if self._frame != (first, limit):
             self._frame = first, limit
@@ -68,9 +63,7 @@ class Embedding:
     """Each node where the network puts it, in the colour of its true class."""
 
     def __init__(self) -> None:
-        ranges = {axis: models.DataRange1d(range_padding=0.12) for axis in ("x_range", "y_range")}
-        self.figure = plot = _picture("embedding", sizing_mode="stretch_both", **ranges)
-        plot.match_aspect = False
+        self.figure = plot = picture("embedding", padding=0.12)
         self._edges = named_source("embedding-edges", "x", "y")
         self._nodes = named_source("embedding-nodes", "x", "y", "name", "colour", "size")
         self._taught = named_source("embedding-taught", "x", "y", "size")
@@ -98,15 +91,14 @@ class Embedding:
             self._nodes.data = moved | fixed
         self._taught.data = {"x": x[taught], "y": y[taught], "size": np.full(len(taught), size + 7)}
         ends = np.column_stack(graph.edges()[:2]) if graph.n_edges <= 400 else np.empty((0, 2), int)
-        broken = np.pad(points[ends], ((0, 0), (0, 1), (0, 0)), constant_values=np.nan)
-        self._edges.data = {"x": broken[..., 0].ravel(), "y": broken[..., 1].ravel()}
+        self._edges.data = polyline(points[ends[:, 0]], points[ends[:, 1]])
 
 
 class KernelTiles:
     """Each filter's kernel as an image, in the cells of `ResponseCells`."""
 
     def __init__(self) -> None:
-        self.figure = _picture("kernels", sizing_mode="stretch_both")
+        self.figure = picture("kernels", match_aspect=True)
         self._source = models.ColumnDataSource(
             {"image": [], "dw": [], "dh": []}, name="kernel-tiles"
         )
@@ -122,10 +114,9 @@ class KernelTiles:
         radius = int(np.abs(reached - SIDE // 2).max(initial=1))
         window = slice(SIDE // 2 - radius, SIDE // 2 + radius + 1)
         images = images[:, window, window]
-        peaks = np.abs(images).max(axis=(1, 2), keepdims=True, initial=1e-30)
-        # The centre is far stronger than the rings around it, which a root keeps visible.
-        images = np.where(images == 0, np.nan, np.sign(images) * np.sqrt(np.abs(images) / peaks))
-        rows, columns = _arrangement(len(images))
+        roots = rooted(images.reshape(len(images), -1)).reshape(images.shape)
+        images = np.where(images == 0, np.nan, roots)
+        rows, columns = arrangement(len(images), least=1)
         spare, gap = rows * columns - len(images), 1 + radius // 10
         tiles = np.pad(images, ((0, spare), (0, gap), (0, gap)), constant_values=np.nan)
         sheet = _sheet(tiles, rows)[:-gap, :-gap]
@@ -137,7 +128,9 @@ class DigitStrip:
     """A row of digits, each with the network's answer beneath it."""
 
     def __init__(self) -> None:
-        self.figure = plot = _picture("digits", sizing_mode="stretch_width", height=74)
+        self.figure = plot = picture(
+            "digits", match_aspect=True, sizing_mode="stretch_width", height=74
+        )
         shades = [f"{GREY}{a:02x}" for a in range(256)]
         ink = models.LinearColorMapper(palette=shades, low=0, high=1)
         self._sheet = named_source("digit-sheet", "image")
@@ -164,19 +157,7 @@ class DigitStrip:
         }
 
 
-def _picture(name: str, **options: Any) -> Any:
-    ranges = {axis: models.DataRange1d(range_padding=0.01) for axis in ("x_range", "y_range")}
-    bare = {"x_axis_type": None, "y_axis_type": None, "outline_line_color": None, "min_border": 2}
-    options = ranges | bare | options
-    return figure(name=name, tools="", toolbar_location=None, match_aspect=True, **options)
-
-
 def _sheet(tiles: Floats, rows: int) -> Floats:
     """Equal images as one, in reading order."""
     height, width = tiles.shape[1:]
     return tiles.reshape(rows, -1, height, width).swapaxes(1, 2).reshape(rows * height, -1)
-
-
-def _arrangement(count: int) -> tuple[int, int]:
-    columns = min(count, math.ceil(math.sqrt(2 * count)))
-    return -(-count // columns), columns

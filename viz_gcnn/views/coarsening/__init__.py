@@ -12,7 +12,6 @@ from viz_gcnn.views.coarsening.compare import ComparePage
 from viz_gcnn.views.coarsening.field import FieldPage
 from viz_gcnn.views.coarsening.leak import LeakPage
 from viz_gcnn.views.coarsening.matching import MatchingPage
-from viz_gcnn.views.coarsening.page import number
 from viz_gcnn.views.coarsening.pooling import OrderPage, PoolingPage
 from viz_gcnn.views.pages import paged
 
@@ -53,7 +52,9 @@ class CoarseningView(View):
 
         self.draw(follow, shared.method)
         self.draw_later(offer, state.param.stale, jobs.param.status)
-        depth = number(shared.levels, "Levels", end=MAX_LEVELS, width=84, sizing_mode="fixed")
+        depth = widgets.number(
+            shared.levels, "Levels", end=MAX_LEVELS, width=84, sizing_mode="fixed"
+        )
         top = [
             widgets.select(state.param.mode, "Look at"),
             pmui.Row(method, depth, sizing_mode="stretch_width"),
@@ -61,7 +62,7 @@ class CoarseningView(View):
             again,
         ]
         advanced = [
-            number(state.param.seed, "Seed"),
+            widgets.number(state.param.seed, "Seed"),
             widgets.download(
                 "Cluster assignment (CSV)",
                 "clusters.csv",

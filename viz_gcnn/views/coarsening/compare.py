@@ -9,8 +9,8 @@ from viz_gcnn.plots.colours import Scale
 from viz_gcnn.state.coarsening.studies import KRON, RIVALS, CoarseningState, Comparison, Side
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
-from viz_gcnn.views.coarsening.page import Page, number, row, show_level, under_picture
-from viz_gcnn.views.coarsening.tables import figure, table
+from viz_gcnn.views.coarsening.page import Page, row, show_level, under_picture
+from viz_gcnn.views.tables import figure, table
 
 #: Each measure's heading, its format, and the sign of a change for the better.
 _MEASURES = {
@@ -41,7 +41,7 @@ class ComparePage(Page):
             **widgets.FIELD,
         )
         self._painted: tuple[object, ...] = ()
-        seed = number(state.param.rival_seed, "Seed", width=84, sizing_mode="fixed")
+        seed = widgets.number(state.param.rival_seed, "Seed", width=84, sizing_mode="fixed")
         self.controls = [
             pmui.Row(
                 widgets.select(state.param.rival, "Against"), seed, sizing_mode="stretch_width"

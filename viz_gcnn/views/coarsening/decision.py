@@ -9,8 +9,9 @@ from gcnn_engine.coarsening.slices import REGULAR, SINGLETON, kinds
 from gcnn_engine.errors import counted
 from viz_gcnn.plots.coarsening.marks import ACTIVE, COLOURS
 from viz_gcnn.plots.colours import GREY
+from viz_gcnn.plots.figures import shortened
 from viz_gcnn.state.coarsening.replay import Moment
-from viz_gcnn.views.coarsening.tables import figure, short, table
+from viz_gcnn.views.tables import figure, table
 from viz_gcnn.views.widgets import tex
 
 _MAX_ROWS = 6
@@ -18,7 +19,7 @@ _MAX_SPOKES = 8
 
 
 def _name(moment: Moment, node: int, most: int = 40) -> str:
-    return short(moment.tree.graphs[moment.decision_level].names[node], most)
+    return shortened(moment.tree.graphs[moment.decision_level].names[node], most)
 
 
 def sentence(moment: Moment) -> Markup:

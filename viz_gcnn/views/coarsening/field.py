@@ -12,7 +12,7 @@ from viz_gcnn.state.coarsening.studies import CoarseningState, Fields
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
 from viz_gcnn.views.coarsening.page import Page, row
-from viz_gcnn.views.coarsening.tables import mark, table
+from viz_gcnn.views.tables import mark, table
 
 
 class FieldPage(Page):

@@ -14,7 +14,7 @@ from viz_gcnn.state.coarsening.studies import CoarseningState
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
 from viz_gcnn.views.coarsening.page import Page, row, show_level, under_picture
-from viz_gcnn.views.coarsening.tables import figure, mark, table
+from viz_gcnn.views.tables import figure, mark, table
 
 _LABELS = ("full", "padded", "a fake wins")
 _MAX_EXAMPLES, _MAX_SLOTS = 4, 4

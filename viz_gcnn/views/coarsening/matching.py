@@ -15,8 +15,8 @@ from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
 from viz_gcnn.views.coarsening import decision
 from viz_gcnn.views.coarsening.page import Page, row
-from viz_gcnn.views.coarsening.tables import kind_mark, table
 from viz_gcnn.views.coarsening.transport import Transport
+from viz_gcnn.views.tables import kind_mark, table
 
 _SIDE = {"width": 320, "sizing_mode": "stretch_height", "styles": {"overflow": "hidden auto"}}
 

@@ -4,10 +4,8 @@ from collections.abc import Callable
 from typing import Any, ClassVar
 
 import panel as pn
-import panel_material_ui as pmui
 import param
 from bokeh import events
-from panel.io.state import set_curdoc
 
 from gcnn_engine.arrays import Floats
 from gcnn_engine.coarsening.pooling import Pooled
@@ -16,7 +14,7 @@ from gcnn_engine.graphs.graph import Graph
 from viz_gcnn.plots.canvas import GraphCanvas
 from viz_gcnn.plots.coarsening.tree import LevelPlot
 from viz_gcnn.state.coarsening.studies import CoarseningState
-from viz_gcnn.views import widgets
+from viz_gcnn.views import session, widgets
 from viz_gcnn.views.base import View
 
 
@@ -73,8 +71,7 @@ class Page:
 
     def on_tap(self, figure: Any, tapped: Callable[[float, float], None]) -> None:
         def handle(event: Any) -> None:
-            with set_curdoc(figure.document):  # a notebook does not say whose event this is
-                self.attempt(lambda: tapped(event.x, event.y))
+            session.handler(self.attempt, lambda: figure)(lambda: tapped(event.x, event.y))
 
         figure.on_event(events.Tap, handle)
 
@@ -115,11 +112,6 @@ def show_level(canvas: GraphCanvas, graph: Graph, xy: Floats, finest: Floats) ->
     if canvas.graph is not graph:
         canvas.set_graph(graph, xy)
         canvas.viewport.show(finest, canvas.spacing)
-
-
-def number(parameter: param.Parameter[Any], label: str, **options: Any) -> Any:
-    look = {"sx": {"button": {"color": "text.secondary"}}}
-    return widgets.control(pmui.IntInput, parameter, label, **look | options)
 
 
 def under_picture(height: int) -> widgets.Text:

@@ -18,7 +18,7 @@ from viz_gcnn.state.coarsening.studies import CoarseningState
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
 from viz_gcnn.views.coarsening.page import Page, row, show_level
-from viz_gcnn.views.coarsening.tables import colour_key, kind_mark, mark
+from viz_gcnn.views.tables import colour_key, kind_mark, mark
 from viz_gcnn.views.widgets import tex
 
 _PANELS = 5

@@ -13,7 +13,7 @@ from viz_gcnn.plots.filter import energy_plot
 from viz_gcnn.state.filter.comparisons import Comparison, FilterState
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
-from viz_gcnn.views.filter.meanwhile import meanwhile
+from viz_gcnn.views.pages import meanwhile
 
 
 class FamiliesPage:

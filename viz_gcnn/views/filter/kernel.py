@@ -14,7 +14,7 @@ from viz_gcnn.state.filter.kernel import KernelState, Picture
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
 from viz_gcnn.views.filter.design import ResponseChart
-from viz_gcnn.views.filter.meanwhile import meanwhile
+from viz_gcnn.views.pages import meanwhile
 
 
 class KernelPage:

@@ -10,7 +10,7 @@ from viz_gcnn.plots.experiments import patch_plot
 from viz_gcnn.state.filter.comparisons import MAX_PINS, FilterState, Pinned
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
-from viz_gcnn.views.filter.meanwhile import meanwhile
+from viz_gcnn.views.pages import meanwhile
 
 
 class PinsPage:

@@ -9,7 +9,7 @@ from viz_gcnn.plots.model import tiles
 from viz_gcnn.plots.model.sheet import Matrix
 from viz_gcnn.state.model.inside import ModelState
 from viz_gcnn.state.model.pictures import SAMPLES, AnswersPicture, Picture
-from viz_gcnn.views import widgets
+from viz_gcnn.views import session, widgets
 from viz_gcnn.views.base import View
 from viz_gcnn.views.model.page import Page, bar, sample_name, story
 from viz_gcnn.views.model.sample import output_options
@@ -18,7 +18,7 @@ from viz_gcnn.views.model.sample import output_options
 class AnswersPage(Page):
     def __init__(self, view: View, state: ModelState) -> None:
         super().__init__(view, state)
-        picked = self.handler(self._picked, lambda: self._matrix.figure)
+        picked = session.handler(self._picked, lambda: self._matrix.figure)
         self._matrix: Matrix = Matrix("model-confusion", picked)
         self._sheet = self.sheet("model-members", self._opened)
         self._canvas = view.canvas("model-nodes", self._followed)

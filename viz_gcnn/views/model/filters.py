@@ -124,7 +124,7 @@ def curves_of(content: FilterPicture) -> tuple[Floats, Floats, Floats] | None:
 def kernel_tiles(content: FilterPicture) -> Ints:
     place, kernels = content.place, content.kernels
     where = tiles.stencil(place.ground, place.owners, kernels.nodes)
-    return tiles.kernel_thumbnails(where, kernels.values, kernels.nodes)
+    return tiles.thumbnails(where, tiles.rooted(kernels.values), kernels.nodes)
 
 
 def _formula(responses: Responses, row: int) -> str:

@@ -6,8 +6,6 @@ from weakref import WeakKeyDictionary
 
 import panel as pn
 import panel_material_ui as pmui
-from bokeh.models import Plot
-from panel.io.state import set_curdoc
 
 from gcnn_engine.arrays import Ints
 from gcnn_engine.errors import counted
@@ -16,7 +14,7 @@ from viz_gcnn.plots.model import tiles
 from viz_gcnn.plots.model.sheet import Sheet
 from viz_gcnn.state.model.inside import ModelState
 from viz_gcnn.state.model.pictures import Picture, Place
-from viz_gcnn.views import widgets
+from viz_gcnn.views import session, widgets
 from viz_gcnn.views.base import View
 
 
@@ -50,7 +48,7 @@ class Page:
 
     def number(self, name: str, label: str) -> Field:
         """A box for the state's whole number of this name."""
-        look = {"sx": {"button": {"color": "text.secondary"}}, "margin": (8, 6, 2, 6)}
+        look = {"sx": widgets.QUIET_BUTTONS, "margin": (8, 6, 2, 6)}
         box = pmui.IntInput(label=label, start=0, size="small", width=132, **look)
         widgets.explained(box, self.state.param[name].doc or "")
         return Field(box, lambda value: setattr(self.state, name, max(value or 0, 0)))
@@ -62,15 +60,8 @@ class Page:
         return Field(box, lambda v: setattr(self.state, "output", None if v in (None, -1) else v))
 
     def sheet(self, name: str, on_tap: Callable[[int], None], **options: Any) -> Sheet:
-        sheet: Sheet = Sheet(name, self.handler(on_tap, lambda: sheet.figure), **options)
+        sheet: Sheet = Sheet(name, session.handler(on_tap, lambda: sheet.figure), **options)
         return sheet
-
-    def handler(self, action: Callable[..., None], plot: Callable[[], Plot]) -> Callable[..., None]:
-        def handle(*where: int) -> None:
-            with set_curdoc(plot().document):  # a notebook does not say whose event this is
-                action(*where)
-
-        return handle
 
     def canvas(self, name: str, **options: Any) -> GraphCanvas:
         """A canvas on which a click selects a node of whichever level it shows."""

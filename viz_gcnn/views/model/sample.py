@@ -6,9 +6,9 @@ from markupsafe import Markup
 
 from gcnn_engine.errors import counted
 from viz_gcnn.plots.colours import DIVERGING, Scale
+from viz_gcnn.plots.figures import shortened
 from viz_gcnn.plots.model import tiles
 from viz_gcnn.plots.model.charts import UnitChart
-from viz_gcnn.plots.model.sheet import shortened
 from viz_gcnn.state.model.inside import ModelState
 from viz_gcnn.state.model.pictures import Picture, SamplePicture
 from viz_gcnn.views import widgets

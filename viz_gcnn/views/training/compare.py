@@ -12,9 +12,9 @@ from viz_gcnn.state.training.comparison import TrainingState
 from viz_gcnn.state.training.settings import SETTINGS
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
-from viz_gcnn.views.coarsening.tables import table
+from viz_gcnn.views.tables import table
 from viz_gcnn.views.training import words
-from viz_gcnn.views.training.controls import number, pair
+from viz_gcnn.views.training.controls import pair
 from viz_gcnn.views.training.runs import side_by_side
 
 _COLOURS = [colour for colour in CATEGORIES if colour != VERMILION]
@@ -40,7 +40,7 @@ class ComparePage:
             _several(p.families, "Filter families"),
             _several(p.graphs, "Graphs"),
             _several(p.methods, "Coarsening methods"),
-            pair(number(p.seeds, "Seeds"), number(p.epochs, "Epochs")),
+            pair(widgets.number(p.seeds, "Seeds"), widgets.number(p.epochs, "Epochs")),
             self._go,
             self._size,
         ]

@@ -4,7 +4,6 @@ from typing import Any
 
 import panel as pn
 import panel_material_ui as pmui
-import param
 
 from gcnn_engine.errors import counted
 from gcnn_engine.nn.architecture import FAMILIES
@@ -15,11 +14,6 @@ from viz_gcnn.views.base import View
 _TABS = {
     "& button": {"textTransform": "none", "py": 0.4, "px": 0.5, "width": "auto", "flex": "1 1 auto"}
 }
-
-
-def number(parameter: Any, label: str) -> Any:
-    kind = pmui.IntInput if isinstance(parameter, param.Integer) else pmui.FloatInput
-    return widgets.control(kind, parameter, label, sx={"button": {"color": "text.secondary"}})
 
 
 def pair(*fields: Any) -> Any:
@@ -79,7 +73,7 @@ class NetworkControls:
             widgets.select(p.family, "Filters"),
             self._K,
         ]
-        epochs = number(p.epochs, "Epochs"), number(p.seed, "Seed")
+        epochs = widgets.number(p.epochs, "Epochs"), widgets.number(p.seed, "Seed")
         self.widgets = [*fields, self._about, self._formula, pair(*epochs)]
         locked_while_begun(view, state, *fields, *epochs)
         view.draw(self._draw, p.family, p.K)
@@ -98,12 +92,12 @@ class NetworkControls:
 class Advanced:
     def __init__(self, view: View, state: TrainingState) -> None:
         self.state, p = state, state.param
-        self._momentum = number(p.momentum, "Momentum")
+        self._momentum = widgets.number(p.momentum, "Momentum")
         pairs = [
-            (number(p.learning_rate, "Learning rate"), self._momentum),
-            (number(p.decay, "Rate decay"), number(p.weight_decay, "Weight decay")),
-            (number(p.dropout, "Dropout"), number(p.batch_size, "Batch size")),
-            (number(p.patience, "Patience"), widgets.select(p.activation, "Activation")),
+            (widgets.number(p.learning_rate, "Learning rate"), self._momentum),
+            (widgets.number(p.decay, "Rate decay"), widgets.number(p.weight_decay, "Weight decay")),
+            (widgets.number(p.dropout, "Dropout"), widgets.number(p.batch_size, "Batch size")),
+            (widgets.number(p.patience, "Patience"), widgets.select(p.activation, "Activation")),
         ]
         optimizer = widgets.select(p.optimizer, "Optimiser")
         more = [

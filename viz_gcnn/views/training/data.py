@@ -9,12 +9,13 @@ from markupsafe import Markup
 
 from gcnn_engine.training.tasks.task import breakdown
 from viz_gcnn.plots.colours import Scale
+from viz_gcnn.plots.figures import shortened
 from viz_gcnn.state.training.comparison import TrainingState
 from viz_gcnn.state.training.data import Loaded, class_attributes
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
-from viz_gcnn.views.coarsening.tables import short, table
-from viz_gcnn.views.training.controls import locked_while_begun, number, pair
+from viz_gcnn.views.tables import table
+from viz_gcnn.views.training.controls import locked_while_begun, pair
 from viz_gcnn.views.upload import drop_box, question_cards
 
 _MOST_ROWS = 12
@@ -39,7 +40,7 @@ class DataPage:
         box = drop_box("Drop a table or .npz, or click", state.take, "drop-samples", 56)
         self._label = pmui.Select(label="Classes", size="small", **widgets.FIELD)
         self._label.param.watch(self._labelled, "value")
-        self._neighbours = number(p.neighbours, "Neighbours")
+        self._neighbours = widgets.number(p.neighbours, "Neighbours")
         fields: dict[str, list[Any]] = {
             "table": [
                 widgets.explained(box, "Samples by nodes, with a target. It stays on this server."),
@@ -51,8 +52,11 @@ class DataPage:
             "paper": [widgets.select(p.experiment, "Experiment")],
         }
         numbers = {
-            "table": (self._neighbours, number(p.split_seed, "Split seed")),
-            "nodes": (number(p.per_class, "Labels a class"), number(p.split_seed, "Split seed")),
+            "table": (self._neighbours, widgets.number(p.split_seed, "Split seed")),
+            "nodes": (
+                widgets.number(p.per_class, "Labels a class"),
+                widgets.number(p.split_seed, "Split seed"),
+            ),
         }
         locked_while_begun(
             view, state, *(f for d in (fields, numbers) for fs in d.values() for f in fs)
@@ -102,7 +106,7 @@ class DataPage:
         task, preset = loaded.task, loaded.preset
         self._summary.say("<b>{}</b> Press Start to train on it.", task.schema.summary)
         counts = breakdown(task)
-        rows = [[short(name, 30), *row] for name, row in counts[:_MOST_ROWS].iterrows()]
+        rows = [[shortened(name, 30), *row] for name, row in counts[:_MOST_ROWS].iterrows()]
         rows += [[f"{len(counts) - _MOST_ROWS:,} more…"]] * (len(counts) > _MOST_ROWS)
         self._counts.say("{}", table(["", *counts.columns], rows))
         notes = [*task.notices, "The test set is read once, when a run finishes."]
@@ -119,7 +123,7 @@ class DataPage:
         (inputs, targets), graph = task.splits["train"], repr(task.graph)[1:-1]
         if task.per_node:
             self._title.say("<b>The labels that are taught</b>, on {}", graph)
-            labels = [short(name, 24) for name in task.schema.outputs]
+            labels = [shortened(name, 24) for name in task.schema.outputs]
             canvas.set_categories(targets[0], labels, title="class")
         else:
             self._title.say("<b>The first training sample</b>, on {}", graph)

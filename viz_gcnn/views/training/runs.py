@@ -12,7 +12,7 @@ from viz_gcnn.state.training.comparison import TrainingState
 from viz_gcnn.state.training.shown import label_of
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
-from viz_gcnn.views.coarsening.tables import table
+from viz_gcnn.views.tables import table
 from viz_gcnn.views.training import words
 from viz_gcnn.views.upload import drop_box
 

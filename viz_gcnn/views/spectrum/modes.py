@@ -1,38 +1,15 @@
-"""The Spectrum tab: the graph's Fourier modes, and a signal in both domains."""
+"""The page that steps through the graph's Fourier modes."""
 
 from typing import Any
 
-import panel as pn
-import panel_material_ui as pmui
-
-from gcnn_engine.arrays import Floats
 from gcnn_engine.errors import counted
 from gcnn_engine.filters.fourier import basis_cost
-from viz_gcnn.plots.brush import Brush
 from viz_gcnn.plots.colours import Scale
-from viz_gcnn.plots.spectrum import amplitude_plot, density_plot, eigenvalue_plot
-from viz_gcnn.state.spectrum import SpectrumState, Survey, Transform
+from viz_gcnn.plots.spectrum import density_plot, eigenvalue_plot
+from viz_gcnn.state.spectrum import SpectrumState, Survey
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
-from viz_gcnn.views.filter.design import ResponseChart, design_controls
-from viz_gcnn.views.filter.meanwhile import meanwhile
-from viz_gcnn.views.pages import paged
-
-
-class SpectrumView(View):
-    """The graph Fourier transform: ``view.mode = 5`` shows a mode, ``view.page`` turns the page."""
-
-    state_type = SpectrumState
-
-    def build(self) -> Any:
-        state = self.state
-        return paged(
-            self,
-            state.param.page,
-            {"modes": ModesPage, "signal": SignalPage},
-            shared=[widgets.toggle(state.param.page)],
-            advanced=[widgets.select(state.param.laplacian, "Laplacian")],
-        )
+from viz_gcnn.views.pages import meanwhile
 
 
 class ModesPage:
@@ -44,8 +21,7 @@ class ModesPage:
         self._player = widgets.player(
             "modes", "From the smoothest mode to the roughest.", interval=700
         )
-        arrows = {"button": {"color": "text.secondary"}}
-        self._number = widgets.control(pmui.IntInput, state.param.mode, "Mode", sx=arrows)
+        self._number = widgets.number(state.param.mode, "Mode")
         self._player.param.watch(lambda event: setattr(state, "mode", event.new), "value")
         self._values, self._density = widgets.Chart(), widgets.Chart()
         self._titles = [widgets.heading("") for _ in range(2)]
@@ -159,88 +135,3 @@ class ModesPage:
         self._titles[1].say(
             "<b>Spectral density</b>{}", "" if survey.eigenvalues.exact else ", estimated"
         )
-
-
-class SignalPage:
-    def __init__(self, view: View, state: SpectrumState) -> None:
-        self.view, self.state, self.workspace = view, state, state.workspace
-        before = view.canvas("before")
-        self._canvases = [before, view.canvas("after", link=before)]
-        self._brush = Brush(before, self._painted)
-        self._captions = [widgets.Text() for _ in range(2)]
-        self._titles = [widgets.heading("") for _ in range(2)]
-        self._charts = [widgets.Chart() for _ in range(2)]
-        self._response = ResponseChart(view, state, "spectrum-response")
-        self.controls = [
-            widgets.select(self.workspace.param.signal, "Signal"),
-            widgets.toggle(state.param.brush),
-            widgets.button("Wipe the signal", state.wipe, "Start painting from zero."),
-            *design_controls(view, state),
-            widgets.Text(
-                "Filtering is a product in the frequency domain: the amplitudes before, times the "
-                "gain, are the amplitudes after.",
-                muted=True,
-                margin=8,
-            ),
-        ]
-        self.advanced = list[Any]()
-        pictures = zip(self._captions, map(view.pane, self._canvases), strict=True)
-        first, second = (
-            widgets.stack(*pair) for pair in zip(self._titles, self._charts, strict=True)
-        )
-        self.columns = [
-            widgets.stack(
-                pn.Row(*(widgets.stack(*pair) for pair in pictures), sizing_mode="stretch_both"),
-                pn.Row(
-                    first,
-                    widgets.stack(*self._response.parts, share=1.15),
-                    second,
-                    height=215,
-                    sizing_mode="stretch_width",
-                ),
-            )
-        ]
-        view.draw(self._draw, state.param.transform)
-        view.draw_later(self._draw_charts, state.param.transform)
-        view.draw(lambda: self._brush.take(state.brush != 0), state.param.brush)
-        meanwhile(
-            view,
-            state.param.page,
-            "signal",
-            lambda: state.transform.design.lap.graph if state.transform else None,
-            self._draw,
-        )
-
-    def _painted(self, stroke: Floats) -> None:
-        self.state.paint(stroke)
-        self.view.push()
-
-    def _draw(self) -> None:
-        found: Transform | None = self.state.transform
-        for canvas in self._canvases:
-            canvas.set_graph(self.workspace.graph, self.workspace.xy)
-        if found is None or found.design.lap.graph is not self.workspace.graph:
-            for caption, chart in zip(self._captions, self._charts, strict=True):
-                caption.say("The signal appears once it has been transformed.")
-                chart.visible = False
-            return
-        scale = Scale.spanning(found.before.values, found.after.values)
-        signals = {"Before": found.before, "After": found.after}.items()
-        for canvas, caption, (when, signal) in zip(
-            self._canvases, self._captions, signals, strict=True
-        ):
-            canvas.set_values(signal.values, scale, "signal")
-            mean, name = round(signal.roughness, 12), found.design.lap.label
-            caption.say("<b>{}</b>: mean frequency {:.3g} ({})", when, mean, name)
-
-    def _draw_charts(self) -> None:
-        found: Transform | None = self.state.transform
-        if found is None or found.design.lap.graph is not self.workspace.graph:
-            return
-        lap, reference = found.design.lap, found.before.energy
-        self._response.show(found.design, found.eigenvalues)
-        signals = {"before": found.before, "after": found.after}.items()
-        for chart, title, (when, signal) in zip(self._charts, self._titles, signals, strict=True):
-            chart.visible = True
-            chart.show(amplitude_plot(f"amplitudes-{when}", signal.energy, reference, lap.lmax))
-            title.say("<b>By frequency, {}</b>{}", when, "" if reference.exact else ", estimated")

@@ -11,7 +11,7 @@ from viz_gcnn.plots.colours import GREEN, ORANGE, VERMILION
 from viz_gcnn.state.motif import SIDES, Comparison, MotifState
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
-from viz_gcnn.views.motif_picker import MotifPicker
+from viz_gcnn.views.motif.picker import MotifPicker
 from viz_gcnn.views.widgets import Text
 
 _WIDE: dict[str, Any] = {"sizing_mode": "stretch_width", "margin": (4, 8)}

@@ -51,11 +51,6 @@ def figure(value: float, form: str = ".3g") -> str:
     return "–" if math.isnan(value) else format(value, form).replace("-", "−")
 
 
-def short(name: object, most: int = 14) -> str:
-    text = str(name)
-    return text if len(text) <= most else text[: most - 1] + "…"
-
-
 def colour_key(scale: Scale) -> Markup:
     """A colour bar, for pictures that share one scale."""
     return Markup(

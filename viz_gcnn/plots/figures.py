@@ -1,0 +1,42 @@
+"""The small parts that all the Bokeh figures are made of."""
+
+from typing import Any
+
+import numpy as np
+from bokeh import models
+from bokeh.plotting import figure
+
+from gcnn_engine.arrays import Floats
+
+
+def plain_figure(name: str, **options: Any) -> Any:
+    """A figure with no tools, which fills its space."""
+    plain = {"tools": "", "toolbar_location": None, "sizing_mode": "stretch_both"}
+    return figure(name=name, **plain | options)
+
+
+def picture(name: str, padding: float = 0.01, **options: Any) -> Any:
+    """A `plain_figure` with no axes or outline. Unless given ranges, it frames what is drawn."""
+    ranges = {axis: models.DataRange1d(range_padding=padding) for axis in ("x_range", "y_range")}
+    bare = {"x_axis_type": None, "y_axis_type": None, "outline_line_color": None, "min_border": 2}
+    return plain_figure(name, **ranges | bare | options)
+
+
+def polyline(starts: Floats, ends: Floats) -> dict[str, Floats]:
+    """Many segments as one NaN-separated line, which Bokeh draws far faster than ``segment``."""
+    x, y = np.stack([starts, ends, np.full_like(starts, np.nan)], axis=1).reshape(-1, 2).T
+    return {"x": np.ascontiguousarray(x), "y": np.ascontiguousarray(y)}
+
+
+def named_source(name: str, *columns: str) -> models.ColumnDataSource:
+    # Not syncable: the browser has no business sending a source back.
+    return models.ColumnDataSource({column: [] for column in columns}, name=name, syncable=False)
+
+
+def shortened(text: object, most: int) -> str:
+    """
+    >>> shortened("Saint-Brieuc", 8), shortened(29, 8)
+    ('Saint-B…', '29')
+    """
+    text = str(text)
+    return text if len(text) <= most else text[: most - 1] + "…"
