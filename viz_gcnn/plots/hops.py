@@ -1,10 +1,10 @@
 """Hops made visible: rings on the graph's own drawing, or the nodes rearranged on rings."""
 
-from typing import cast
+from typing import Any, cast
 
 import contourpy
 import numpy as np
-from bokeh.models import ColumnDataSource, CustomJS
+from bokeh.models import CustomJS
 from scipy import ndimage
 from scipy.spatial import KDTree
 
@@ -12,6 +12,7 @@ from gcnn_engine.arrays import Floats
 from gcnn_engine.graphs.hops import Ball
 from viz_gcnn.plots.canvas import GraphCanvas
 from viz_gcnn.plots.colours import GREEN
+from viz_gcnn.plots.figures import named_source
 from viz_gcnn.plots.raster import Window
 
 _CELLS = 110
@@ -30,8 +31,8 @@ class HopRings:
     """Labelled lines on a canvas, each enclosing the nodes within some number of hops."""
 
     def __init__(self, canvas: GraphCanvas) -> None:
-        self._lines = ColumnDataSource({"x": [], "y": []}, name=f"{canvas.figure.name}-rings")
-        self._labels = ColumnDataSource({"x": [], "y": [], "text": []})
+        self._lines = named_source(f"{canvas.figure.name}-rings", "x", "y")
+        self._labels = named_source(f"{canvas.figure.name}-ring-labels", "x", "y", "text")
         look = {"color": GREEN, "line_width": 1.3, "alpha": 0.8, "level": "underlay"}
         canvas.figure.line("x", "y", source=self._lines, **look)
         numbers = canvas.figure.text(
@@ -49,13 +50,18 @@ class HopRings:
         self._labels.js_on_change("data", tidy)
 
     def show(self, rings: dict[int, list[Floats]]) -> None:
-        gap = np.full((1, 2), np.nan)
-        pieces = [part for ring in rings.values() for piece in ring for part in (piece, gap)]
-        x, y = np.concatenate([gap, *pieces]).T
-        self._lines.data = {"x": x.copy(), "y": y.copy()}
-        points = [np.concatenate(ring) for ring in rings.values()]
-        x, y = np.reshape([ring[(ring @ [0.4, 1]).argmax()] for ring in points], (-1, 2)).T
-        self._labels.data = {"x": x.copy(), "y": y.copy(), "text": [str(hop) for hop in rings]}
+        self._lines.data, self._labels.data = columns(rings)
+
+
+def columns(rings: dict[int, list[Floats]]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The data of the rings' lines, and of their labels."""
+    gap = np.full((1, 2), np.nan)
+    pieces = [part for ring in rings.values() for piece in ring for part in (piece, gap)]
+    x, y = np.concatenate([gap, *pieces]).T
+    lines = {"x": x.copy(), "y": y.copy()}
+    points = [np.concatenate(ring) for ring in rings.values()]
+    x, y = np.reshape([ring[(ring @ [0.4, 1]).argmax()] for ring in points], (-1, 2)).T
+    return lines, {"x": x.copy(), "y": y.copy(), "text": [str(hop) for hop in rings]}
 
 
 def contours(support: Ball, xy: Floats, spacing: float) -> dict[int, list[Floats]]:

@@ -54,7 +54,8 @@ def figure(value: float, form: str = ".3g") -> str:
 def colour_key(scale: Scale) -> Markup:
     """A colour bar, for pictures that share one scale."""
     return Markup(
-        '<div style="height:9px;margin-top:6px;background:linear-gradient(to right,{})"></div>'
+        '<div style="min-width:160px;height:9px;margin-top:6px;'
+        'background:linear-gradient(to right,{})"></div>'
         '<div style="display:flex;justify-content:space-between;font-size:12.5px">'
         "<span>{}</span>signal<span>{}</span></div>"
     ).format(",".join(scale.palette[::12]), figure(scale.low), figure(scale.high))

@@ -10,6 +10,7 @@ from viz_gcnn.state.coarsening.studies import KRON, RIVALS, CoarseningState, Com
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
 from viz_gcnn.views.coarsening.page import Page, row, show_level, under_picture
+from viz_gcnn.views.legend import key_of
 from viz_gcnn.views.tables import figure, table
 
 #: Each measure's heading, its format, and the sign of a change for the better.
@@ -84,9 +85,9 @@ class ComparePage(Page):
             sides, sides[::-1], self._titles, self._tables, strict=True
         ):
             nodes = counted(side.reduced.graphs[level].n_nodes, "node")
-            title.say(
-                "<b>{}</b>, seed {}: {} on level {}", _LABELS[side.method], side.seed, nodes, level
-            )
+            name = "compare-left" if side is sides[0] else "compare-right"
+            key = key_of(name, "<b>{}</b>, seed {}: {} on level {}")
+            title.say(key, _LABELS[side.method], side.seed, nodes, level)
             text.say("{}", _table(side, other, level))
         errors = (side.quality.loc[level, "signal_error"] for side in sides)
         both = r"\text{ against }".join(map(widgets.tex, errors))

@@ -16,6 +16,7 @@ from viz_gcnn.views.base import View
 from viz_gcnn.views.coarsening import decision
 from viz_gcnn.views.coarsening.page import Page, row
 from viz_gcnn.views.coarsening.transport import Transport
+from viz_gcnn.views.legend import key_of
 from viz_gcnn.views.tables import kind_mark, table
 
 _SIDE = {"width": 320, "sizing_mode": "stretch_height", "styles": {"overflow": "hidden auto"}}
@@ -119,5 +120,6 @@ def _counts(moment: Moment) -> Markup:
         counts = tree.counts(level)
         numbers = (counts.regular, counts.singletons, counts.fake, counts.slots)
         rows.append([level, *(f"{number:,}" for number in numbers)])
-    header = ["level", *map(kind_mark, (REGULAR, SINGLETON, FAKE)), "slots"]
+    kinds = (key_of("tree", kind_mark(kind)) for kind in (REGULAR, SINGLETON, FAKE))
+    header = ["level", *kinds, "slots"]
     return table(header, rows, lit=tree.levels - moment.level)

@@ -18,6 +18,7 @@ from viz_gcnn.state.coarsening.studies import CoarseningState
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
 from viz_gcnn.views.coarsening.page import Page, row, show_level
+from viz_gcnn.views.legend import key_of
 from viz_gcnn.views.tables import colour_key, kind_mark, mark
 from viz_gcnn.views.widgets import tex
 
@@ -91,7 +92,8 @@ class PoolingPage(Page):
             {"max": "maximum", "mean": "mean"}[pooled.reduce],
         )
         self._above.say(
-            "<b>Reordered and pooled</b>: slots {:,} to {:,} of {:,}. A {} slot holds no value.",
+            "<b>Reordered and pooled</b>: slots {:,} to {:,} of {:,}. "
+            + key_of("strips pooling-tree", "A {} slot holds no value."),
             wide.start,
             wide.stop - 1,
             tree.n_slots(wide.low),
@@ -100,8 +102,8 @@ class PoolingPage(Page):
         won = (
             mark("━", ACTIVE, "marks the child that won the max.") if pooled.reduce == "max" else ""
         )
-        self._below.say("<b>The boxed part</b>, as a tree. {}", won)
-        self._key.say("{}", colour_key(scale))
+        self._below.say("<b>The boxed part</b>, as a tree. " + key_of("pooling-tree", "{}"), won)
+        self._key.say(key_of("pooled-* strips pooling-tree", "{}"), colour_key(scale))
         self.formula.write(_worked(pooled, moment.lineage, max(moment.selected_level, 1)))
         self._scroll.param.update(visible=tree.levels >= _PANELS, end=max(tree.levels, 4))
 
@@ -116,7 +118,9 @@ class PoolingPage(Page):
                 canvas.set_values(pooled.values[level], scale)
                 canvas.figure.select(ColorBar).visible = False  # one key serves them all
                 self._titles[place].say(
-                    "<b>Level {}</b>: {}", level, counted(graph.n_nodes, "node")
+                    key_of(canvas.figure.name, "<b>Level {}</b>: {}"),
+                    level,
+                    counted(graph.n_nodes, "node"),
                 )
 
 
@@ -170,8 +174,8 @@ class OrderPage(Page):
         self._titles[1].say("<b>The tree's order</b>: {}", boxes)
         if stretch.width <= MAX_WINDOWED:
             self._key.say(
-                "Point at a window to see where its members lie in both orders. {} "
-                "A {} slot never wins.",
+                "Point at a window to see where its members lie in both orders. "
+                + key_of("order-*", "{} A {} slot never wins."),
                 mark("▲", ACTIVE, "marks the real node that won each max."),
                 kind_mark(FAKE),
             )
@@ -182,7 +186,7 @@ class OrderPage(Page):
         slot = int(tree.slot_of(0)[self.workspace.node]) >> level
         first, last = slot << level, ((slot + 1) << level) - 1
         self.formula.write(rf"y_{{{slot}}} = \max(x_{{{first}}}, \dots, x_{{{last}}})")
-        self._scale.say("{}", colour_key(scale))
+        self._scale.say(key_of("order-*", "{}"), colour_key(scale))
 
 
 def _worked(pooled: Pooled, lineage: list[int], level: int) -> str:

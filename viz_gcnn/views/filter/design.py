@@ -13,6 +13,7 @@ from viz_gcnn.plots.handles import Handles
 from viz_gcnn.state.filter.design import PRESETS, Design, DesignState
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
+from viz_gcnn.views.legend import key_of
 
 
 def design_controls(view: View, state: DesignState) -> list[Any]:
@@ -63,9 +64,11 @@ class ResponseChart:
         plot = response_plot(*design.curves(), eigenvalues, self._name)
         self._chart.show(plot.opts(hooks=[self._handles.attach]))
         self._key.say(
-            f'<b style="color:{BLUE}">━</b> fit, error {{:.2g}} &nbsp;'
-            f'<b style="color:{ORANGE}">●</b> wanted (drag) &nbsp;'
-            f'<b style="color:{GREY}">▮</b> eigenvalues{{}}',
+            key_of(self._name, f'<b style="color:{BLUE}">━</b> fit, error {{:.2g}}')
+            + " &nbsp;"
+            + key_of(self._name, f'<b style="color:{ORANGE}">╍</b> wanted')
+            + " (drag) &nbsp;"
+            + key_of(self._name, f'<b style="color:{GREY}">▮</b> eigenvalues{{}}'),
             design.error,
             "" if eigenvalues is None or eigenvalues.exact else ", estimated",
         )

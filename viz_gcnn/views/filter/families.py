@@ -13,6 +13,7 @@ from viz_gcnn.plots.filter import energy_plot
 from viz_gcnn.state.filter.comparisons import Comparison, FilterState
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
+from viz_gcnn.views.legend import key_of
 from viz_gcnn.views.pages import meanwhile
 
 
@@ -87,8 +88,10 @@ class _Panel:
         self.canvas.set_values(kernel.masked(), scale, "kernel", hover={"hops": kernel.hops()})
         self._energy.show(energy_plot(kernel, hops))
         self._facts.say(
-            "95% of the energy within <b>{}</b>; nominal reach <b>{}</b>.<br>"
+            key_of(self.canvas.figure.name, "<b>{}</b>", hidden=True)
+            + "95% of the energy within <b>{}</b>; nominal reach <b>{}</b>.<br>"
             "{}; {:.2g} ms a signal{}.<br>{}",
+            self.picker.value,
             counted(kernel.radius(), "hop"),
             "unlimited" if kernel.reach is None else counted(kernel.reach, "hop"),
             counted(trial.parameters, "parameter"),

@@ -14,6 +14,7 @@ from viz_gcnn.state.filter.kernel import KernelState, Picture
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
 from viz_gcnn.views.filter.design import ResponseChart
+from viz_gcnn.views.legend import key_of
 from viz_gcnn.views.pages import meanwhile
 
 
@@ -159,7 +160,7 @@ class KernelPage:
             done = "before filtering" if self.state.show == "signal" else "filtered"
             story = "<b>{}</b>, {}. Each filtered value is a weighted sum of the values within {}."
             self._story.say(story, self.workspace.signal, done, counted(k, "hop"))
-            self._key.say("Before and after share one colour scale. {}", how)
+            self._key.say(key_of("filter", "Before and after share one colour scale. {}"), how)
             return
         reached = len(picture.kernel.support.nodes)
         spent = picture.kernel.support.hops[-1] < k
@@ -176,11 +177,8 @@ class KernelPage:
             if spent and reached > 1
             else "Click another node to move it.",
         )
-        self._key.say(
-            "Pale discs are small values; grey dots are out of reach, so exactly 0. "
-            "Green rings count hops. {}",
-            how,
-        )
+        key = "Pale discs are small values; grey dots are out of reach, so exactly 0. "
+        self._key.say(key_of("filter", key + "Green rings count hops. {}"), how)
 
     def _draw_charts(self) -> None:
         picture: Picture | None = self.state.picture
@@ -195,7 +193,10 @@ class KernelPage:
             coefficient_plot(theta, picture.term).opts(hooks=[self._theta.attach])
         )
         self._energy.show(energy_plot(kernel, len(theta) - 1))
-        self._radius.say("<b>Energy per hop</b>: 95% within {}", counted(kernel.radius(), "hop"))
+        self._radius.say(
+            key_of("energy", "<b>Energy per hop</b>: 95% within {}"),
+            counted(kernel.radius(), "hop"),
+        )
         self._listed = self._typed.value = ", ".join(f"{value:.4g}" for value in theta)
 
     def _zoom(self) -> None:

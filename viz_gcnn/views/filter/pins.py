@@ -10,6 +10,7 @@ from viz_gcnn.plots.experiments import patch_plot
 from viz_gcnn.state.filter.comparisons import MAX_PINS, FilterState, Pinned
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
+from viz_gcnn.views.legend import key_of
 from viz_gcnn.views.pages import meanwhile
 
 
@@ -95,7 +96,7 @@ class PinsPage:
             canvas.set_values(kernel.masked()[near], scale, "kernel")
             canvas.select(0)
             caption.say(
-                "Node <b>{}</b>, with {}: the nearest {}",
+                key_of(canvas.figure.name, "Node <b>{}</b>, with {}: the nearest {}"),
                 graph.names[near[0]],
                 counted(graph.neighbour_counts[near[0]], "neighbour"),
                 counted(kernel.support.hops[len(near) - 1], "hop"),

@@ -13,6 +13,7 @@ from viz_gcnn.state.model.inside import ModelState
 from viz_gcnn.state.model.pictures import FilterPicture, Picture
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
+from viz_gcnn.views.legend import key_of
 from viz_gcnn.views.model.page import Page, bar, part_of, story
 
 
@@ -56,8 +57,11 @@ class FiltersPage(Page):
         if curves and self.state.cells == "responses":
             self._sheet.show_curves(*curves, content.channels, row)
             self._key.say(
-                "Here are {} of {} ({}); click one. Each shows gain (±{:.2g}) against the "
-                "frequencies ({:.3g} to {:.3g}) of {}.{}",
+                "Here are {} of {} ({}); click one. "
+                + key_of(
+                    "model-curves",
+                    "Each shows gain (±{:.2g}) against the frequencies ({:.3g} to {:.3g}) of {}.{}",
+                ),
                 *(share, picture.layer.name, picture.layer.kind, _gain_limit(content)),
                 *(abs(curves[0][0]) > 1e-6 and curves[0][0], curves[0][-1], bank.operator),
                 f" Grey is at {picture.moments[0][1]}." * (len(picture.moments) > 1),
@@ -65,8 +69,11 @@ class FiltersPage(Page):
         else:
             self._sheet.show_tiles(kernel_tiles(content), content.channels, row)
             self._key.say(
-                "Here are {} of {} ({}) at the selected node; click one. Red is positive and blue "
-                "negative, each on its own root scale.{}",
+                "Here are {} of {} ({}) at the selected node; click one. "
+                + key_of(
+                    "model-curves", "Red is positive and blue negative, each on its own root scale."
+                )
+                + "{}",
                 *(share, picture.layer.name, picture.layer.kind),
                 " This layer has no frequency responses." * (curves is None),
             )

@@ -13,6 +13,7 @@ from viz_gcnn.state.model.inside import ModelState
 from viz_gcnn.state.model.pictures import Picture, SamplePicture
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
+from viz_gcnn.views.legend import key_of
 from viz_gcnn.views.model.page import Field, Page, bar, part_of, sample_name, story
 
 #: The most layers in the strip, which moves along with the open one.
@@ -72,8 +73,9 @@ class SamplePage(Page):
         images = tiles.thumbnails(self.stencil(place), tiles.scaled(maps, scale))
         self._sheet.show_tiles(images, channels, channels.index(content.channel))
         self._key.say(
-            "Top: this channel after each layer. Below: {} of {} ({}), on one scale from blue to "
-            "red ({}). Click to open.",
+            "Top: this channel after each layer. Below: "
+            + key_of("model-maps", "{} of {} ({}), on one scale from blue to red ({}).")
+            + " Click to open.",
             *(part_of(len(channels), values.shape[1], "feature map"), layer.name, layer.kind),
             f"{scale.low:.3g} to {scale.high:.3g}",
         )
@@ -153,7 +155,7 @@ class SaliencyPage(Page):
         elif several:
             how = f"The redder a node, the more {{0}} depends on its {channels:,} channels"
         self._key.say(
-            how + "; grey dots are exactly 0.{1}",
+            key_of("model-saliency", how + "; grey dots are exactly 0.") + "{1}",
             f"the score of “{head.labels[content.output]}”"
             if head.classifies
             else head.labels[content.output],

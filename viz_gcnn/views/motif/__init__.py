@@ -11,6 +11,7 @@ from viz_gcnn.plots.colours import GREEN, ORANGE, VERMILION
 from viz_gcnn.state.motif import SIDES, Comparison, MotifState
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
+from viz_gcnn.views.legend import key_of
 from viz_gcnn.views.motif.picker import MotifPicker
 from viz_gcnn.views.widgets import Text
 
@@ -157,11 +158,16 @@ class MotifView(View):
                 rf"\qquad |S| = {state.size}"
             )
             key.say(
-                f'<b>Sweep profile.</b> <b style="color:{VERMILION}">┃</b> the cut (drag it) &nbsp;'
-                f'<b style="color:{ORANGE}">●</b> the best, {{:.4g}} &nbsp;'
-                f'<b style="color:{GREEN}">▮</b> Cheeger\'s bounds: no cut is below '
-                "λ₂/2 = {:.3g}, and the best here is within √(2λ₂) = {:.3g}. "
-                "Conductance is the weight cut over the lighter side's total degree.",
+                "<b>Sweep profile.</b> "
+                + key_of("sweep", f'<b style="color:{VERMILION}">┃</b> the cut')
+                + " (drag it) &nbsp;"
+                + key_of(
+                    "sweep",
+                    f'<b style="color:{ORANGE}">●</b> the best, {{:.4g}} &nbsp;'
+                    f'<b style="color:{GREEN}">▮</b> Cheeger\'s bounds: no cut is below '
+                    "λ₂/2 = {:.3g}, and the best here is within √(2λ₂) = {:.3g}.",
+                )
+                + " Conductance is the weight cut over the lighter side's total degree.",
                 sweep.conductance,
                 *sweep.bounds,
             )
@@ -173,7 +179,9 @@ class MotifView(View):
 def _caption(left: Text, right: Text, *, result: Comparison, size: int) -> None:
     plain, found = result.by_edges.sweep, result.by_motif
     cluster = "The cluster has <b>{}</b>, with conductance <b>{:.4g}</b>"
-    title = "<b>The original {}</b>, cut to break few of them.<br>"
+    title = key_of("arcs", "<b>The original {}</b>, cut to break few of them.") + "<br>"
+    broken = f'<b style="color:{VERMILION}">━</b> broken by the cut'
+    title += key_of("arcs motif", broken, hidden=True)
     noun = "arcs" if result.source.directed else "edges"
     if plain is None:
         left.say("This graph has no edges.")
@@ -184,7 +192,8 @@ def _caption(left: Text, right: Text, *, result: Comparison, size: int) -> None:
         return
     both = (result.by_edges.sides() == 0) & (found.sides(size) == 0)
     right.say(
-        "<b>Weighted by {}</b>: thicker edges lie in more instances.<br>"
+        key_of("motif", "<b>Weighted by {}</b>: thicker edges lie in more instances.")
+        + "<br>"
         + cluster
         + ". In both clusters: {:,}.",
         found.motif.name,

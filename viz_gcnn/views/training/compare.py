@@ -12,6 +12,7 @@ from viz_gcnn.state.training.comparison import TrainingState
 from viz_gcnn.state.training.settings import SETTINGS
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
+from viz_gcnn.views.legend import key_of
 from viz_gcnn.views.tables import table
 from viz_gcnn.views.training import words
 from viz_gcnn.views.training.controls import pair
@@ -92,7 +93,7 @@ class ComparePage:
                 "parameters",
             ]
             lines = [
-                [words.key(colour, row.name, row.control), *_facts(row, name)]
+                [key_of("compared-*", words.key(colour, row.name, row.control)), *_facts(row, name)]
                 for row, colour in styled
             ]
             failures = dict.fromkeys(f"{row.name}: {row.message}" for row in rows if row.message)

@@ -13,6 +13,7 @@ from viz_gcnn.plots.training import network
 from viz_gcnn.state.training.shown import Shown, probe_of
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
+from viz_gcnn.views.legend import key_of
 
 
 class _Filters:
@@ -37,15 +38,18 @@ class _Filters:
         self._kernels.figure.visible = kernels is not None
         if now:
             self._gains.say(
-                "A cell a filter: gain (±{:.2g}) against frequency λ (0 to {:.3g}). "
-                "Grey is before training.",
+                key_of(
+                    "responses",
+                    "A cell a filter: gain (±{:.2g}) against frequency λ (0 to {:.3g}). "
+                    "Grey is before training.",
+                ),
                 self._cells.show(now, history.first.responses or now),
                 now.frequencies[-1],
             )
         else:
             self._gains.say("None: this first layer is not a function of the graph's Laplacian.")
         if kernels is not None:
-            self._reach.say("{}", self._show_kernels(run, kernels))
+            self._reach.say(key_of("kernels", "{}"), self._show_kernels(run, kernels))
         elif probe_of(run.schema, run.graph) is None:
             self._reach.say("There are too many to draw here. Open one on the Inside page.")
         else:
@@ -125,7 +129,7 @@ class NodePlaces:
         else:
             self._embedding.show(points, run.graph, task.codes, taught)
             self._about.say(
-                "The last hidden layer, in 2-D. Colours are true classes{}.",
+                key_of("embedding", "The last hidden layer, in 2-D. Colours are true classes{}."),
                 "; only ringed ones are taught" * bool(len(taught)),
             )
         self._answers = run, history.validation.outputs[0]

@@ -12,6 +12,7 @@ from viz_gcnn.state.training.comparison import TrainingState
 from viz_gcnn.state.training.shown import label_of
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
+from viz_gcnn.views.legend import key_of
 from viz_gcnn.views.tables import table
 from viz_gcnn.views.training import words
 from viz_gcnn.views.upload import drop_box
@@ -77,10 +78,15 @@ class RunsPage:
         rows = [
             (words.key(colours[number], number), *_facts(each)) for number, each in runs.items()
         ]
-        self._table.say("{}", table(_COLUMNS, rows, lit=list(runs).index(state.number)))
         alike = {
             n: each for n, each in runs.items() if each.schema.score_name == run.schema.score_name
         }
+        keys = (
+            key_of("runs-*", words.key(colours[n], f"run {n}, {_facts(each)[0]}"), hidden=True)
+            for n, each in alike.items()
+        )
+        listed = table(_COLUMNS, rows, lit=list(runs).index(state.number))
+        self._table.say("{}" * (1 + len(alike)), listed, *keys)
         mixed = len({each.schema.digest for each in runs.values()}) > 1
         self._note.say(
             "Each run that you start or open is listed here until the page closes. {}{}",

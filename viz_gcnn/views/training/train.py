@@ -15,6 +15,7 @@ from viz_gcnn.state.training.comparison import TrainingState
 from viz_gcnn.state.training.shown import Shown, shows_pixels
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
+from viz_gcnn.views.legend import key_of
 from viz_gcnn.views.training import words
 from viz_gcnn.views.training.controls import NetworkControls
 from viz_gcnn.views.training.learnt import GraphKernel, NodePlaces, PixelKernels
@@ -120,7 +121,8 @@ class TrainPage:
             return [Line("held out", getattr(history, curve), ORANGE, dotted=True), *before]
 
         losses = [Line("training", history.losses, BLUE), *lines("validation_losses")]
-        keys = (words.key(line.colour, line.label, line.dashed) for line in losses)
+        keys = [words.key(line.colour, line.label, line.dashed) for line in losses]
+        keys = [key_of("loss", keys[0]), *(key_of("loss score", key) for key in keys[1:])]
         self._keys.say("{}", Markup(" &ensp;").join(keys))
         self._loss.show_losses(losses, epochs, loss_name(run.schema.kind))
         self._score.show_scores(lines("scores"), epochs, run.schema.score_name)

@@ -1,0 +1,16 @@
+"""Keys that stand beside a figure as HTML, and go under it when it is downloaded."""
+
+from typing import TypeVar
+
+Html = TypeVar("Html", bound=str)
+
+
+def key_of(figures: str, html: Html, hidden: bool = False) -> Html:
+    """Mark ``html``, a template or `Markup`, as a key. A ``hidden`` one is only for downloads.
+
+    ``figures`` holds their names, with spaces between; a name may end in ``*``.
+
+    >>> key_of("loss score", "Grey is before training.")
+    '<span data-key="loss score">Grey is before training.</span>'
+    """
+    return type(html)(f'<span data-key="{figures}"{" hidden" * hidden}>{html}</span>')
