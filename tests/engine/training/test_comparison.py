@@ -120,6 +120,10 @@ def test_another_graph_is_matched_by_name():
     assert (rivals.aligned(task, shuffled).weights != task.graph.weights).nnz == 0
     with pytest.raises(ge.InputError, match=r"lacks .*11"):
         rivals.aligned(task, ge.path_graph(11))
+    with pytest.raises(ge.InputError, match=r"has no data for .*12"):
+        rivals.aligned(task, ge.path_graph(13))
+    inner = task.on(ge.path_graph(20).subgraph(np.arange(4, 16)))
+    assert (rivals.aligned(inner, ge.ring_graph(20)).weights != ge.path_graph(12).weights).nnz == 0
 
 
 @pytest.mark.parametrize(

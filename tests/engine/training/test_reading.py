@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.io import loadmat
 
 import gcnn_engine as ge
 from gcnn_engine.io.files import File
@@ -55,6 +56,65 @@ def test_columns_go_to_their_nodes_by_name():
     spare = read_task(csv(TABLE.assign(Nuuk=1.5)), GRAPH)
     assert spare.schema.digest == DIGEST
     assert "'Nuuk'" in " ".join(spare.notices)
+
+
+# The five cities lie along a path, but for Kyiv, which only Nuuk joins to the rest.
+CITIES = replace(ge.path_graph(7), names=["Lima", *NAMES[:4], "Nuuk", "Kyiv"])
+DAYS = pd.date_range("2020", periods=40)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: read_task(csv(TABLE.iloc[:, ::-1]), CITIES),
+        lambda: read_task(csv(TABLE.assign(day=DAYS), index=True), CITIES),
+        lambda: read_task(csv(TABLE.assign(hour=1.5)), CITIES, ignore=["hour"]),
+        lambda: read_task(npz(X=X[:, ::-1], y=Y, names=NAMES[::-1]), CITIES),
+        lambda: signal_task(TABLE.assign(day=DAYS), Y, CITIES),
+        lambda: signal_task(X[:, ::-1], Y, CITIES, names=NAMES[::-1]),
+    ],
+)
+def test_nodes_without_readings_are_left_out_with_a_notice(make):
+    task = make()
+    assert (task.graph.names.tolist(), task.schema.digest) == (NAMES, DIGEST)
+    np.testing.assert_array_equal(task.graph.edges()[:2], [[0, 1, 2], [1, 2, 3]])
+    said = " ".join(task.notices)
+    assert "5 of the 7 nodes" in said
+    assert "Left out 'Lima', 'Nuuk'." in said
+    assert "1 node without neighbours: 'Kyiv'" in said
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: signal_task(X, Y, CITIES), r"\(samples, 7\)"),
+        (lambda: read_task(csv(TABLE, header=False), CITIES), r"\(samples, 7\)"),
+        (lambda: signal_task(pd.DataFrame(X), Y, ge.path_graph(7)), "counted off"),
+        (lambda: read_task(csv(pd.DataFrame(X).assign(label=Y)), ge.path_graph(7)), "counted off"),
+        (lambda: signal_task(TABLE.rename(columns={"Rome": "Roma"}), Y, CITIES), "'Roma'"),
+        (lambda: signal_task(X, Y, CITIES, names=NAMES[:4]), "4 names"),
+    ],
+)
+def test_nodes_are_not_left_out_on_a_guess(make, message):
+    with pytest.raises(ge.InputError, match=message):
+        make()
+
+
+@pytest.mark.parametrize("target", [None, "station"])
+def test_the_weather_stations_that_have_readings(data_dir, target):
+    graph = ge.read_graph(data_dir / "molene" / "weather_stations.csv")
+    measured = loadmat(data_dir / "molene" / "meteo_molene_t.mat", simplify_cells=True)
+    table = pd.DataFrame(measured["value"].T, columns=measured["info"][0])
+    if target:
+        target = str(table.columns[-1])
+        stations = table.columns[:-1]
+    else:
+        stations = table.columns
+        table["next hour"] = np.roll(table.mean(axis=1), -1)
+    task = read_task(csv(table), graph, target=target)
+    assert (graph.n_nodes, set(task.graph.names), task.kind) == (49, set(stations), "regress")
+    kept = graph.names.isin(stations)
+    assert (task.graph.weights != graph.weights[kept][:, kept]).nnz == 0
 
 
 @pytest.mark.parametrize("labels", [Y, (Y == "warm") * 1])

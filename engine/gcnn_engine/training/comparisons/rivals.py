@@ -12,7 +12,7 @@ from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.graphs.neighbours.knn import knn_graph
 from gcnn_engine.nn.architecture import parse
 from gcnn_engine.training.settings import Settings
-from gcnn_engine.training.tasks.samples import listed
+from gcnn_engine.training.tasks.samples import listed, only_count
 from gcnn_engine.training.tasks.task import Task
 
 GIVEN = "given"
@@ -77,10 +77,13 @@ def construct(task: Task, name: str) -> Graph:
 
 
 def aligned(task: Task, other: object) -> Graph:
-    """Another graph of the task's nodes, in the task's order. A matrix is taken to be in it."""
+    """Another graph on the task's nodes, in the task's order. A matrix is taken to be in it.
+
+    If the task's nodes have names of their own, the graph may have further nodes.
+    """
     graph, own = as_graph(other), task.graph
     names, wanted = graph.names.astype(str), own.names.astype(str)
-    if graph.n_nodes == own.n_nodes and set(names) == set(wanted):
+    if wanted.isin(names).all() and (graph.n_nodes == own.n_nodes or not only_count(wanted)):
         graph = graph.subgraph(names.get_indexer(wanted))
     elif graph.n_nodes != own.n_nodes or not graph.names.equals(pd.RangeIndex(graph.n_nodes)):
         sides = {"lacks": wanted.difference(names), "has no data for": names.difference(wanted)}

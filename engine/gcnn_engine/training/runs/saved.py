@@ -82,8 +82,9 @@ class SavedRun:
         """A class, or a value in the targets' units, for each new sample.
 
         Give them as the training data was given: the scaling is applied here, and a DataFrame's
-        columns align by name. A run that classifies nodes takes their features, or a graph or
-        table that has those attributes, and answers for each node.
+        columns align by name. An array's must be in the order of ``graph.names``. A run that
+        classifies nodes takes their features, or a graph or table that has those attributes, and
+        answers for each node.
         """
         return self.schema.answers(self._outputs(samples))
 

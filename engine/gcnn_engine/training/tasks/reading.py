@@ -17,7 +17,13 @@ from gcnn_engine.io.questions import Ambiguous, Question
 from gcnn_engine.io.tables.read import read_table
 from gcnn_engine.io.tables.table import Table
 from gcnn_engine.training.runs.archive import read_arrays
-from gcnn_engine.training.tasks.samples import MANY_GRAPHS, find_nodes, listed, match_nodes
+from gcnn_engine.training.tasks.samples import (
+    MANY_GRAPHS,
+    find_nodes,
+    listed,
+    match_nodes,
+    with_readings,
+)
 from gcnn_engine.training.tasks.signals import Aim, signal_task
 from gcnn_engine.training.tasks.splits import SPLITS, split_names
 from gcnn_engine.training.tasks.task import Task
@@ -88,11 +94,17 @@ def _table(
     if header is None and (table.header is None or table.header_doubt):
         top = table.header or [table.text(at)[0].as_py() for at in range(len(table.columns))]
         named = find(top, [*map(plain, targets), *_TARGETS[:-1]]) is not None
-        if named or (graph is not None and (find_nodes(graph, top) >= 0).all()):
+        if named or (graph is not None and _are_nodes(graph, top, doubted=bool(table.header))):
             return table if table.header else read_table(file, header=True, **form)
         if table.header_doubt:
             raise Ambiguous(table.header_doubt)
     return table
+
+
+def _are_nodes(graph: Graph, top: list[str], doubted: bool) -> bool:
+    """Whether a row names every node or, if it already looks like a header, mostly nodes."""
+    count = int((find_nodes(graph, top) >= 0).sum())
+    return count == graph.n_nodes or (doubted and 2 * count > len(top))
 
 
 def _from_table(
@@ -114,14 +126,17 @@ def _from_table(
     rest = [at for at in rest if at not in aims]
     notices = [f"The target is {', '.join(map(table.describe, aims))}."]
     if graph is None:
-        columns = [at for at in rest if table.is_numeric(at) and not _is_id(table, at)]
+        columns = [at for at in rest if _is_reading(table, at)]
         why = "they hold names or text"
     elif table.header is None:
         columns, why = [at for at in rest if table.is_numeric(at)], "they hold text"
         notices.append("The table has no header, so its columns are the nodes in order.")
     else:
-        columns = np.array(rest)[match_nodes(graph, [table.columns[at] for at in rest])].tolist()
-        why = "no node has their name"
+        heads = [table.columns[at] for at in rest]
+        aside = (place for place, at in enumerate(rest) if not _is_reading(table, at))
+        graph, about_nodes = with_readings(graph, heads, aside)
+        columns, why = [rest[at] for at in match_nodes(graph, heads)], "no node has their name"
+        notices += about_nodes
     if not columns:
         raise InputError(f"{table.name} has no columns of numbers besides the target.")
     if left := [table.columns[at] for at in sorted(set(rest) - set(columns))]:
@@ -131,7 +146,7 @@ def _from_table(
         table.matrix(columns),
         y,
         graph,
-        [table.columns[at] for at in columns],
+        None if graph else [table.columns[at] for at in columns],
         None if split is None else table.labels(split).to_numpy(),
         table.notices + notices,
     )
@@ -142,6 +157,10 @@ def _target_values(table: Table, column: int, task: Aim | None) -> Any:
         return table.numbers(column)
     table.labels(column)  # refuses an empty cell
     return table.values(column)
+
+
+def _is_reading(table: Table, column: int) -> bool:
+    return table.is_numeric(column) and not _is_id(table, column)
 
 
 def _is_id(table: Table, column: int) -> bool:
@@ -180,8 +199,8 @@ def _target_of(table: Table, columns: list[int], graph: Graph | None) -> int:
     for candidates in (named, spare, groups if graph is None or not table.header else []):
         if len(candidates) == 1:
             return candidates[0]
-    if graph is not None and table.header and not named:
-        match_nodes(graph, [table.columns[at] for at in columns])
+    if graph is not None and table.header and not named and sum(map(table.is_numeric, spare)) > 1:
+        with_readings(graph, [table.columns[at] for at in columns])  # refuses misspelt nodes
     if not spare:
         raise InputError(f"{table.name} has no column left to predict. Add one named target.")
     likely = named or list(dict.fromkeys([*groups, spare[-1], spare[0], *spare[-3:-1]]))
@@ -232,11 +251,7 @@ def _from_arrays(file: File, graph: Graph | None, targets: list[str]) -> _Found:
     if graph is None and matrix is not None:
         graph, names = as_graph(pd.DataFrame(matrix, names, names) if names else matrix), None
         notices += [f"The graph is the matrix in {file.name}.", *graph.notices]
-    elif graph is not None and names is not None:
-        if left := len(names) - graph.n_nodes:
-            notices.append(f"Left out {counted(left, 'column')}, as no node has their name.")
-        x = x[:, match_nodes(graph, names)]
-    elif graph is not None:
+    elif graph is not None and names is None:
         notices.append(f"{file.name} has no array of names, so its columns are the nodes in order.")
     if x.ndim == 3 and not (graph and x.shape[1:] == graph.grid_shape):
         notices.append(

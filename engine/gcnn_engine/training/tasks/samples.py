@@ -49,14 +49,63 @@ def match_nodes(graph: Graph, columns: Sequence[object]) -> Ints:
     """`find_nodes`, provided that every node has its column."""
     found = find_nodes(graph, columns)
     if (found < 0).any():
-        missing, spare = graph.names[found < 0], np.delete(np.array(columns), found[found >= 0])
-        others = f" {counted(len(spare), 'column')} matched no node: {listed(spare)}."
-        raise InputError(
-            f"The data has no column for {counted(len(missing), 'node')} of {graph.title}: "
-            f"{listed(missing)}.{others * bool(len(spare))} "
-            "Name one column after each node, or let the graph be built from the data."
-        )
+        raise _mismatch(graph, columns, found, "Name one column after each node.")
     return found
+
+
+def with_readings(
+    graph: Graph, columns: Sequence[object], aside: Iterable[int] = ()
+) -> tuple[Graph, list[str]]:
+    """The part of ``graph`` that ``columns`` name, and notices if that is not all of it.
+
+    A column that names no node may be one of the missing nodes misspelt, so then none is left out.
+    That does not hold for the columns at the positions ``aside``, such as dates and ids.
+
+    >>> from gcnn_engine import path_graph
+    >>> with_readings(path_graph(5), [2, 3, 4])[0]
+    <Path: 3 nodes, 2 edges>
+    """
+    found = find_nodes(graph, columns)
+    kept = np.flatnonzero(found >= 0)
+    if len(kept) == graph.n_nodes:
+        return graph, []
+    if not len(kept) or set(range(len(columns))) - {*found, *aside}:
+        remedy = (
+            "Name one column after each node, or let the graph be built from the data. To train on "
+            "some of the nodes, leave out the other columns of numbers."
+        )
+        raise _mismatch(graph, columns, found, remedy)
+    if only_count([columns[at] for at in np.sort(found[kept])]):
+        remedy = "Columns that are just counted off name no nodes, so there must be one for each."
+        raise _mismatch(graph, columns, found, remedy)
+    part = graph.subgraph(kept)
+    notices = [
+        f"Only {len(kept):,} of the {graph.n_nodes:,} nodes of {graph.title} have readings, so "
+        f"training uses those and the {counted(part.n_edges, 'edge')} among them. "
+        f"Left out {listed(graph.names[found < 0])}."
+    ]
+    if len(alone := part.names[(part.neighbour_counts == 0) & (graph.neighbour_counts[kept] > 0)]):
+        notices.append(
+            f"That leaves {counted(len(alone), 'node')} without neighbours: {listed(alone)}. "
+            "A graph built on just the nodes with readings may do better."
+        )
+    return part, notices
+
+
+def only_count(names: Sequence[object]) -> bool:
+    """Whether these are 0, 1, 2, … or 1, 2, 3, …, which is what a table has in place of names."""
+    texts = list(map(str, names))
+    return any(texts == [str(start + at) for at in range(len(texts))] for start in (0, 1))
+
+
+def _mismatch(graph: Graph, columns: Sequence[object], found: Ints, remedy: str) -> InputError:
+    missing = graph.names[found < 0]
+    spare = [columns[at] for at in np.delete(np.arange(len(columns)), found[found >= 0])]
+    others = f" {counted(len(spare), 'column')} matched no node: {listed(spare)}."
+    return InputError(
+        f"The data has no column for {counted(len(missing), 'node')} of {graph.title}: "
+        f"{listed(missing)}.{others * bool(spare)} {remedy}"
+    )
 
 
 def as_numbers(signals: Any) -> Floats:

@@ -14,7 +14,14 @@ from gcnn_engine.graphs.convert import as_graph
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.io.questions import Ambiguous, Question
 from gcnn_engine.training.tasks.nodes import MAX_CLASSES
-from gcnn_engine.training.tasks.samples import MANY_GRAPHS, as_numbers, listed, on_nodes
+from gcnn_engine.training.tasks.samples import (
+    MANY_GRAPHS,
+    as_numbers,
+    listed,
+    match_nodes,
+    on_nodes,
+    with_readings,
+)
 from gcnn_engine.training.tasks.schema import Scaling
 from gcnn_engine.training.tasks.splits import SHARES, choose_split, quantile_strata
 from gcnn_engine.training.tasks.task import (
@@ -47,8 +54,10 @@ def signal_task(
 ) -> Task:
     """Classify or regress ``signals``, of shape (samples, nodes) or (samples, nodes, channels).
 
-    A DataFrame's columns are matched to the nodes of ``graph`` by name. Without a graph, each
-    column (called by its ``names``) is joined to the ``k`` most correlated with it. That graph and
+    A DataFrame's columns, or an array's by their ``names``, are matched to the nodes of ``graph``.
+    If they name only some, the task's graph is the subgraph on those, as its ``notices`` say.
+
+    Without a graph, each column is joined to the ``k`` most correlated with it. That graph and
     the scaling come from the training samples alone. ``split`` may say "train", "validation" or
     "test" for each sample; otherwise they are drawn, stratified, by ``shares`` and ``seed``.
 
@@ -62,14 +71,19 @@ def signal_task(
         raise InputError(MANY_GRAPHS)
     if isinstance(signals, list | tuple) and any(map(_is_graph, signals[:1])):
         raise InputError(MANY_GRAPHS)
-    graph = None if graph is None else as_graph(graph)
-    values = as_numbers(signals) if graph is None else on_nodes(graph, signals)
+    names = signals.columns if isinstance(signals, pd.DataFrame) else names
+    notices: list[str] = []
+    if graph is None:
+        values = as_numbers(signals)
+    elif names is None:
+        values = on_nodes(graph := as_graph(graph), signals)
+    else:
+        graph, values, notices = _by_name(as_graph(graph), signals, list(names))
     if values.shape[1] == values.shape[2] > 2 and np.allclose(values[:9], values[:9].mT):
         raise InputError(f"Each sample is a symmetric matrix, which is a graph. {MANY_GRAPHS}")
     if len(values) < MIN_SAMPLES:
         raise InputError(f"Training needs at least {MIN_SAMPLES} samples, not {len(values)}.")
     y, quantities = _as_targets(targets, len(values))
-    notices: list[str] = []
     if task is None:
         task = _likely_aim(y, notices)
     check_choice("task", task, ("classify", "regress"))
@@ -85,7 +99,6 @@ def signal_task(
         notices += _rare_classes(y, parts[0])
     train = values[parts[0]]
     if graph is None:
-        names = signals.columns if isinstance(signals, pd.DataFrame) else names
         graph = _learned_graph(train, k, names)
         notices.append(f"Joined each column to those most correlated with it in training (k={k}).")
         notices += graph.notices
@@ -102,6 +115,25 @@ def signal_task(
         made = SignalRegression(graph, first, second, third[0] if third else None, quantities)
     made.scaling, made.split_seed, made.notices = scaling, seed, tuple(notices)
     return made
+
+
+def _by_name(graph: Graph, signals: Any, names: list[object]) -> tuple[Graph, Floats, list[str]]:
+    """The nodes that have readings, those readings in their order, and what was left out."""
+    if isinstance(signals, pd.DataFrame):
+        text = [at for at, dtype in enumerate(signals.dtypes) if dtype.kind not in "biuf"]
+        graph, notices = with_readings(graph, names, aside=text)
+        values = on_nodes(graph, signals)
+    else:
+        values = as_numbers(signals)
+        if len(names) != values.shape[1]:
+            raise InputError(
+                f"There are {counted(len(names), 'name')} for signals of shape {values.shape}."
+            )
+        graph, notices = with_readings(graph, names)
+        values = values[:, match_nodes(graph, names)]
+    if left := len(names) - graph.n_nodes:
+        notices.append(f"Left out {counted(left, 'column')}, as no node has their name.")
+    return graph, values, notices
 
 
 def _is_graph(thing: object) -> bool:
