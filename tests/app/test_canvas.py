@@ -55,11 +55,22 @@ def test_an_edge_that_only_passes_through_the_window_is_drawn():
 def test_hop_rings_enclose_exactly_the_nodes_within_their_hops():
     graph = ge.grid_graph(28)
     support, distances = ball(graph, 377, 7), ge.hop_distances(graph, 377)
-    drawn = graph.positions, hops.contours(support, graph.positions, 1.0)
+    drawn = graph.positions, hops.contours(support, canvas_of(graph))
     for xy, rings in (drawn, hops.by_hops(support, graph.positions)):
         assert 7 in rings
         for hop, [ring] in rings.items():
             assert np.array_equal(points_in_poly(xy, ring), distances <= hop)
+
+
+def test_hop_rings_stay_close_to_a_tiny_graph():
+    canvas = canvas_of(ge.path_graph(9))
+    rings = hops.contours(ball(canvas.graph, 4, 2), canvas)
+    for hop in (1, 2):
+        [ring] = rings[hop]
+        assert np.flatnonzero(points_in_poly(canvas.xy, ring)).tolist() == [
+            *range(4 - hop, 5 + hop)
+        ]
+        assert np.ptp(ring[:, 1]) < canvas.spacing * 1.5
 
 
 def test_scales():

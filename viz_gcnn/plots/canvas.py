@@ -132,6 +132,9 @@ class GraphCanvas:
             "marker": list(markers or ["circle"] * len(listed))[: len(listed)],
         }
         self._legend.visible, self._bar.visible = bool(listed), False
+        self._legend.ncols = (
+            max(len(listed), 1) if sum(len(each) + 5 for each in listed) < 60 else 4
+        )
         self._peaks = False
         self._label.args = {"labels": list(labels)}
         scale = Scale(-0.5, len(palette) - 0.5, palette)

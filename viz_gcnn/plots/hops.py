@@ -16,6 +16,8 @@ from viz_gcnn.plots.figures import named_source
 from viz_gcnn.plots.raster import Window
 
 _CELLS = 110
+#: Up to this many nodes, rings follow the edges closely.
+_SMALL = 24
 _MAX_RINGS = 5
 _MAX_PIECES = 6
 _HIDE_IF_CROWDED = """
@@ -64,22 +66,33 @@ def columns(rings: dict[int, list[Floats]]) -> tuple[dict[str, Any], dict[str, A
     return lines, {"x": x.copy(), "y": y.copy(), "text": [str(hop) for hop in rings]}
 
 
-def contours(support: Ball, xy: Floats, spacing: float) -> dict[int, list[Floats]]:
-    """Rings on the drawing ``xy``. One that the drawing would tear to pieces is left out."""
-    last = int(support.hops[-1])
-    inside = xy[support.nodes]
-    margin = max(0.12 * np.ptp(inside, axis=0).max(), 2.5 * spacing)
-    low, high = inside.min(axis=0) - margin, inside.max(axis=0) + margin
+def contours(support: Ball, canvas: GraphCanvas) -> dict[int, list[Floats]]:
+    """Rings on the canvas's drawing. One that the drawing would tear to pieces is left out."""
+    assert canvas.graph is not None
+    last, xy = int(support.hops[-1]), canvas.xy
+    small = len(xy) <= _SMALL
+    framed = xy if small else xy[support.nodes]
+    extent = np.ptp(framed, axis=0).max()
+    margin = 0.07 * extent if small and extent else max(0.12 * extent, 2.5 * canvas.spacing)
+    low, high = framed.min(axis=0) - margin, framed.max(axis=0) + margin
     (x0, y0), (x1, y1) = low - margin, high + margin
     near = Window(x0, y0, x1, y1, 1, 1).contains(xy)
     near = near[:: len(near) // 10_000 + 1]
-    hops = np.append(last + 1.0, support.hops)[support.places[near]]
+    distances = np.append(last + 1.0, support.hops)
+    points, hops = xy[near], distances[support.places[near]]
+    if small:  # the nodes lie far apart, so each half of an edge counts as its end does
+        a, b, _ = canvas.graph.edges()
+        kept = support.places[a] + support.places[b] > 0
+        ends, others = np.r_[a[kept], b[kept]], np.r_[b[kept], a[kept]]
+        along = np.linspace(xy[ends], (xy[ends] + xy[others]) / 2, 24, endpoint=False)
+        points = np.concatenate([points, *along])
+        hops = np.r_[hops, np.tile(distances[support.places[ends]], len(along))]
     x, y = np.linspace(low, high, _CELLS).T
-    gaps, nearest = KDTree(xy[near], balanced_tree=False).query(np.dstack(np.meshgrid(x, y)))
+    gaps, nearest = KDTree(points, balanced_tree=False).query(np.dstack(np.meshgrid(x, y)))
     field = np.where(gaps < 0.7 * margin, hops[nearest], last + 1)  # rings close round empty space
     lines = contourpy.contour_generator(x, y, ndimage.gaussian_filter(field, 1.1))
     rings = {hop: cast(list[Floats], lines.lines(hop + 0.5)) for hop in _marked(last)}
-    if len(inside) == len(xy):
+    if len(support.nodes) == len(xy):
         del rings[last]  # it would only circle the whole graph
     return {hop: ring for hop, ring in rings.items() if 0 < len(ring) <= _MAX_PIECES}
 

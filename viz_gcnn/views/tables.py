@@ -8,7 +8,7 @@ from markupsafe import Markup
 from viz_gcnn.plots.coarsening.marks import ACTIVE, COLOURS, KINDS, SYMBOLS
 from viz_gcnn.plots.colours import Scale
 
-_CELL = "padding:1px 3px;text-align:right;white-space:nowrap"
+_CELL = "padding:1px 3px;text-align:{};white-space:nowrap"
 _LIT = f"background:{ACTIVE}30"
 _FAINT = "opacity:0.5"
 
@@ -18,24 +18,24 @@ def table(
     rows: Iterable[Sequence[object]],
     lit: int | None = None,
     faint: Sequence[bool] = (),
+    left: int = 0,
 ) -> Markup:
-    """Right-aligned columns. The row ``lit`` stands out, and ``faint`` ones recede."""
+    """The row ``lit`` stands out, and ``faint`` ones recede. ``left`` columns hold words."""
     head = Markup(
         f'<th style="{_CELL};font-weight:400;opacity:0.75;vertical-align:bottom">{{}}</th>'
     )
     cell = Markup(f'<td style="{_CELL}">{{}}</td>')
-    lines = [
-        Markup('<tr style="border-bottom:1px solid #8886">{}</tr>').format(_each(head, header))
-    ]
+
+    def each(template: Markup, values: Sequence[object]) -> Markup:
+        sides = ("left" if column < left else "right" for column in range(len(values)))
+        return Markup().join(map(template.format, sides, values))
+
+    lines = [Markup('<tr style="border-bottom:1px solid #8886">{}</tr>').format(each(head, header))]
     for place, row in enumerate(rows):
         look = _LIT if place == lit else _FAINT if place < len(faint) and faint[place] else ""
-        lines.append(Markup('<tr style="{}">{}</tr>').format(look, _each(cell, row)))
+        lines.append(Markup('<tr style="{}">{}</tr>').format(look, each(cell, row)))
     style = "width:100%;border-collapse:collapse;font-size:12.5px;font-variant-numeric:tabular-nums"
     return Markup('<table style="{}">{}</table>').format(style, Markup().join(lines))
-
-
-def _each(template: Markup, values: Iterable[object]) -> Markup:
-    return Markup().join(template.format(value) for value in values)
 
 
 def mark(symbol: str, colour: str, words: object = "") -> Markup:

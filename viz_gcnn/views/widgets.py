@@ -147,7 +147,9 @@ def select(parameter: param.Parameter[Any], label: str, **options: Any) -> Any:
 
 def slider(parameter: param.Parameter[Any], label: str, **options: Any) -> Any:
     kind = pmui.IntSlider if isinstance(parameter, param.Integer) else pmui.FloatSlider
-    widget = control(kind, parameter, label, **{"margin": (2, 14)} | options)
+    # The bubble over the handle would hide the label, which has the value already.
+    look = {"margin": (2, 14), "sx": {".MuiSlider-valueLabel": {"display": "none"}}}
+    widget = control(kind, parameter, label, **look | options)
     widget._debounce = _DEBOUNCE
     return widget
 

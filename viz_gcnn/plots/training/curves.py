@@ -10,6 +10,7 @@ from bokeh import models
 
 from gcnn_engine.arrays import Floats
 from gcnn_engine.training.snapshot import Curve
+from viz_gcnn.plots.colours import GREY
 from viz_gcnn.plots.figures import named_source, plain_figure
 
 
@@ -25,7 +26,8 @@ class Line:
 class Curves:
     """Values against the epoch, for any number of runs. A redraw sends the points and no more."""
 
-    def __init__(self, name: str, log: bool = False) -> None:
+    def __init__(self, name: str, log: bool = False, hint: str = "") -> None:
+        """``hint`` is shown while there is nothing to draw."""
         self.figure: Any = plain_figure(
             name,
             x_range=models.Range1d(0, 1),
@@ -43,6 +45,15 @@ class Curves:
         plot.scatter("x", "y", color="colour", size=5, source=self._dots)
         tip = "@label: $snap_y{0.[000]} at epoch $snap_x{0.[0]}"
         plot.add_tools(models.HoverTool(renderers=[lines], tooltips=tip, line_policy="nearest"))
+        self._hint = models.Label(
+            name=f"{name}-hint",
+            text=hint,
+            x=models.Node(target="frame", symbol="left", offset=16),
+            y=models.Node(target="frame", symbol="top", offset=30),
+            text_color=GREY,
+            text_font_size="14px",
+        )
+        plot.add_layout(self._hint)
         if log:
             plot.yaxis.ticker = models.FixedTicker(ticks=[0.1, 1])
             plot.yaxis.formatter = models.CustomJSTickFormatter(code="return `${tick}`")
@@ -77,6 +88,7 @@ class Curves:
         self.figure.x_range.update(start=-0.02 * epochs, end=1.02 * epochs)
         self.figure.y_range.update(start=limits[0], end=limits[1])
         self.figure.yaxis.axis_label = label
+        self._hint.visible = not any(map(len, points))
         self._lines.data = {
             "xs": [each[:, 0].copy() for each in points],
             "ys": [each[:, 1].copy() for each in points],

@@ -136,7 +136,7 @@ class KernelPage:
             else:
                 canvas.set_graph(graph, self.workspace.xy)
                 marked = picture.after is None
-                rings = hops.contours(kernel.support, canvas.xy, canvas.spacing) if marked else {}
+                rings = hops.contours(kernel.support, canvas) if marked else {}
             self._rings.show(rings)
             canvas.select(picture.node)
         if picture.before is None or picture.after is None:

@@ -191,12 +191,16 @@ def _caption(left: Text, right: Text, *, result: Comparison, size: int) -> None:
         right.say("<b>No instance of {}</b>, so no edges. Pick another motif.", found.motif.name)
         return
     both = (result.by_edges.sides() == 0) & (found.sides(size) == 0)
+    how = "thicker edges lie in more instances"
+    if 2 * (largest := len(found.sweep.order)) < result.source.n_nodes:
+        how = f"only the largest piece ({largest:,} nodes) is cut"
     right.say(
-        key_of("motif", "<b>Weighted by {}</b>: thicker edges lie in more instances.")
+        key_of("motif", "<b>Weighted by {}</b>: {}.")
         + "<br>"
         + cluster
         + ". In both clusters: {:,}.",
         found.motif.name,
+        how,
         counted(size, "node"),
         found.sweep.profile[size - 1],
         both.sum(),

@@ -49,7 +49,9 @@ class ComparePage:
         self._verdict = widgets.Text(_INTRODUCTION, css_classes=["verdict"])
         styles = {"max-height": "240px", "overflow-y": "auto"}
         self._table = widgets.Text(css_classes=["comparison-table"], styles=styles)
-        self._score, self._loss = Curves("compared-score"), Curves("compared-loss", log=True)
+        hint = "Run the comparison to draw a curve for each network."
+        self._score = Curves("compared-score", hint=hint)
+        self._loss = Curves("compared-loss", log=True, hint=hint)
         titles = "Validation score, mean of the seeds", "Training loss, mean of the seeds"
         charts = side_by_side(view, titles, self._score, self._loss)
         self.columns = [widgets.stack(self._verdict, self._table, charts)]
@@ -85,7 +87,7 @@ class ComparePage:
                 )
             unit = "accuracy, %" if name == "accuracy" else name
             header = [
-                "",
+                "network",
                 f"test {unit} (mean ± s.d.)",
                 "validation",
                 "seeds",
@@ -97,7 +99,7 @@ class ComparePage:
                 for row, colour in styled
             ]
             failures = dict.fromkeys(f"{row.name}: {row.message}" for row in rows if row.message)
-            self._table.say("{} {}", table(header, lines), " ".join(failures))
+            self._table.say("{} {}", table(header, lines, left=1), " ".join(failures))
         epochs = max((row.scores[-1][0] for row in rows if row.scores), default=self.state.epochs)
         scores, losses = (
             [Line(row.name, getattr(row, curve), colour, row.control) for row, colour in styled]

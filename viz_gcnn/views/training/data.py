@@ -108,7 +108,8 @@ class DataPage:
         counts = breakdown(task)
         rows = [[shortened(name, 30), *row] for name, row in counts[:_MOST_ROWS].iterrows()]
         rows += [[f"{len(counts) - _MOST_ROWS:,} more…"]] * (len(counts) > _MOST_ROWS)
-        self._counts.say("{}", table(["", *counts.columns], rows))
+        what = "target" if task.schema.kind == "regress" else "class"
+        self._counts.say("{}", table([what, *counts.columns], rows, left=1))
         notes = [*task.notices, "The test set is read once, when a run finishes."]
         if preset:
             published = f"Published accuracy: {preset.published}%." if preset.published else ""

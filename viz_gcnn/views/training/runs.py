@@ -17,7 +17,7 @@ from viz_gcnn.views.tables import table
 from viz_gcnn.views.training import words
 from viz_gcnn.views.upload import drop_box
 
-_COLUMNS = ("", "run", "rate", "seed", "epochs", "validation", "test", "seconds")
+_COLUMNS = ("run", "data and network", "rate", "seed", "epochs", "validation", "test", "seconds")
 
 
 def side_by_side(view: View, titles: tuple[str, str], *charts: Curves) -> Any:
@@ -76,7 +76,8 @@ class RunsPage:
         )
         colours = {number: CATEGORIES[(number - 1) % len(CATEGORIES)] for number in runs}
         rows = [
-            (words.key(colours[number], number), *_facts(each)) for number, each in runs.items()
+            (words.key(colours[number], f"Run {number}"), *_facts(each))
+            for number, each in runs.items()
         ]
         alike = {
             n: each for n, each in runs.items() if each.schema.score_name == run.schema.score_name
@@ -85,7 +86,7 @@ class RunsPage:
             key_of("runs-*", words.key(colours[n], f"run {n}, {_facts(each)[0]}"), hidden=True)
             for n, each in alike.items()
         )
-        listed = table(_COLUMNS, rows, lit=list(runs).index(state.number))
+        listed = table(_COLUMNS, rows, lit=list(runs).index(state.number), left=2)
         self._table.say("{}" * (1 + len(alike)), listed, *keys)
         mixed = len({each.schema.digest for each in runs.values()}) > 1
         self._note.say(
