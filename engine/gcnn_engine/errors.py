@@ -1,6 +1,7 @@
 """The one error that means "the input is wrong", and the checks that raise it."""
 
 from collections.abc import Collection
+from difflib import get_close_matches
 from numbers import Integral
 from typing import Any
 
@@ -28,6 +29,10 @@ def check_integer(name: str, value: Any, low: int, high: int | None = None) -> i
 
 
 def check_choice(name: str, value: object, choices: Collection[str]) -> None:
-    """Refuse a ``value`` that is not one of ``choices``."""
+    """Refuse a ``value`` that is not one of ``choices``, and suggest the nearest."""
     if not isinstance(value, str) or value not in choices:
-        raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
+        folded = {choice.casefold(): choice for choice in choices}
+        near = get_close_matches(value.casefold(), folded, 1) if isinstance(value, str) else []
+        hint = f" Did you mean {folded[near[0]]!r}?" if near else ""
+        listing = ", ".join(map(repr, choices))
+        raise InputError(f"{name} must be one of {listing}, not {value!r}.{hint}")

@@ -10,7 +10,7 @@ from gcnn_engine.coarsening.multigrid import lowest_eigenpairs
 from gcnn_engine.errors import InputError, check_integer
 from gcnn_engine.filters.factorised import factorised_modes
 from gcnn_engine.graphs.graph import Graph, per_graph
-from gcnn_engine.graphs.laplacian import Kind, Laplacian
+from gcnn_engine.graphs.laplacian import Kind, Laplacian, check_laplacian
 from gcnn_engine.limits import check_memory
 from gcnn_engine.progress import report
 
@@ -64,6 +64,7 @@ def eigenbasis(lap: Laplacian, d: int | None = None) -> Eigenbasis:
     >>> eigenbasis(laplacian(ring_graph(4), "combinatorial")).values.round(6)
     array([0., 2., 2., 4.])
     """
+    check_laplacian(lap)
     n = lap.n_nodes
     d = n if d is None else check_integer("The number of modes", d, 1, n)
     # Where eigenvalues repeat, solvers disagree. So the choice of solver depends on n and d alone.

@@ -1,5 +1,6 @@
 """What a reader asks when a file can be read in more than one way."""
 
+import json
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,8 +21,13 @@ class Question:
     answers: dict[str, Any]
 
     def __str__(self) -> str:
-        ways = [f"{self.option}={value!r}".replace("'", '"') for value in self.answers.values()]
+        ways = [f"{self.option}={_literal(value)}" for value in self.answers.values()]
         return f"{self.text} Pass {' or '.join(ways)}."
+
+
+def _literal(value: object) -> str:
+    """As Python would read it back, with text in double quotes."""
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, str) else repr(value)
 
 
 class Ambiguous(InputError):
