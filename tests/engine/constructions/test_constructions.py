@@ -8,9 +8,10 @@ from PIL import Image
 
 import gcnn_engine as ge
 from gcnn_engine.constructions.approximate import approximate_neighbours
-from gcnn_engine.constructions.features import feature_graph, shuffle_pixels
+from gcnn_engine.constructions.features import feature_graph
 from gcnn_engine.constructions.images import image_graph, read_image, sample_image
 from gcnn_engine.constructions.rewiring import rewire
+from gcnn_engine.constructions.shuffled import shuffle_pixels
 from gcnn_engine.constructions.tables import read_measurements
 from gcnn_engine.graphs.neighbours.knn import nearest_neighbours
 from gcnn_engine.io.examples import digits

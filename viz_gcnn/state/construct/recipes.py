@@ -9,7 +9,7 @@ import pandas as pd
 
 import gcnn_engine as ge
 from gcnn_engine.arrays import Floats
-from gcnn_engine.constructions import features, images, samples, texts, words
+from gcnn_engine.constructions import features, images, samples, shuffled, texts, words
 from gcnn_engine.constructions.approximate import approximate_neighbours
 from gcnn_engine.constructions.radius import radius_graph
 from gcnn_engine.constructions.rewiring import rewire
@@ -92,7 +92,7 @@ class Recipes:
         return Built(graph, ge.layout(graph), story, labelled=True)
 
     def shuffled(self, s: Any) -> Built:
-        pixels = features.shuffle_pixels(digits().train_images.reshape(-1, 28, 28), seed=s.seed)
+        pixels = shuffled.shuffle_pixels(digits().train_images.reshape(-1, 28, 28), seed=s.seed)
         used = pixels.samples[: s.n_images]
         graph = features.feature_graph(used, s.k, measure=s.measure, title="Shuffled pixels")
         graph = replace(graph, attributes={"a digit": used[0]})
