@@ -12,6 +12,7 @@ from scipy import sparse
 from gcnn_engine.arrays import Floats, Ints
 from gcnn_engine.constructions.extras import optional
 from gcnn_engine.errors import InputError, check_choice, check_integer
+from gcnn_engine.foreign import detached
 from gcnn_engine.graphs.edges import from_edges
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.graphs.neighbours.knn import knn_graph
@@ -39,7 +40,7 @@ class Sampling:
 
     def signals(self, images: ArrayLike) -> Floats:
         """(images, pixels) or (images, rows, columns) as (images, nodes)."""
-        stack = np.asarray(images)
+        stack = np.asarray(detached(images))
         if stack.ndim < 2 or np.prod(stack.shape[1:]) != self.matrix.shape[1]:
             raise InputError(
                 f"Expected images of {self.matrix.shape[1]:,} pixels, not the shape {stack.shape}."
@@ -135,7 +136,7 @@ def image_graph(
 
 
 def _checked(image: ArrayLike) -> Floats:
-    pixels = np.asarray(image)
+    pixels = np.asarray(detached(image))
     shaped = pixels.size and (pixels.ndim == 2 or pixels.shape[2:] == (3,))
     if not shaped or pixels.dtype.kind not in "biuf" or not np.isfinite(pixels).all():
         raise InputError(

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from gcnn_engine.arrays import Floats
 from gcnn_engine.errors import InputError, counted
+from gcnn_engine.foreign import as_floats, detached
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.graphs.laplacian import Laplacian, check_laplacian
 
@@ -78,7 +79,7 @@ def as_signal(graph: Graph, x: Any) -> Floats:
     """``x`` as a finite float array with a row for each node. Pandas objects align by name."""
     if isinstance(x, pd.Series | pd.DataFrame):
         x = _aligned(graph, x)
-    values = np.asarray(x)
+    values = np.asarray(detached(x))
     if values.dtype.kind not in "biufc":
         raise InputError("A signal must hold numbers.")
     bad = values.size - int(np.isfinite(values).sum())
@@ -91,7 +92,7 @@ def coefficients(name: str, given: ArrayLike) -> Floats:
     """A read-only copy of a filter's parameters, checked to be a list of finite numbers."""
     problem = InputError(f"{name} must be a non-empty list of finite numbers.")
     try:
-        values = np.asarray(given, dtype=np.float64).copy()
+        values = as_floats(given).copy()
     except (TypeError, ValueError):
         raise problem from None
     if values.ndim != 1 or not values.size or not np.isfinite(values).all():
@@ -103,7 +104,7 @@ def coefficients(name: str, given: ArrayLike) -> Floats:
 def gains_of(response: Response, eigenvalues: Floats) -> Floats:
     """``response`` at each of ``eigenvalues``, checked to be one finite number each."""
     try:
-        gains = np.asarray(response(eigenvalues), dtype=np.float64)
+        gains = as_floats(response(eigenvalues))
     except (TypeError, ValueError) as problem:
         raise InputError(
             f"The response failed on an array of eigenvalues ({problem}). "

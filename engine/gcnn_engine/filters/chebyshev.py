@@ -14,6 +14,7 @@ from gcnn_engine.filters.base import Response, gains_of
 from gcnn_engine.filters.cpu_step import CpuStep
 from gcnn_engine.filters.polynomial import LocalFilter, Polynomial
 from gcnn_engine.filters.recurrence import clenshaw
+from gcnn_engine.foreign import as_floats
 from gcnn_engine.graphs.laplacian import Laplacian, check_laplacian
 from gcnn_engine.limits import MAX_TERMS
 from gcnn_engine.progress import report
@@ -64,7 +65,7 @@ class Chebyshev(LocalFilter):
 
     def response(self, lap: Laplacian, eigenvalues: ArrayLike) -> Floats:
         self._check_lmax(lap)
-        scaled = 2 * np.asarray(eigenvalues, dtype=np.float64) / lap.lmax - 1
+        scaled = 2 * as_floats(eigenvalues) / lap.lmax - 1
         return np.asarray(chebyshev.chebval(scaled, self.theta))
 
     def partial_sum(self, k: int) -> "Chebyshev":

@@ -7,6 +7,7 @@ from scipy import linalg, sparse
 from gcnn_engine.arrays import Floats
 from gcnn_engine.errors import check_integer
 from gcnn_engine.filters.base import Filter, Response, gains_of
+from gcnn_engine.foreign import as_floats
 from gcnn_engine.graphs.hops import ball
 from gcnn_engine.graphs.krylov import lanczos
 from gcnn_engine.graphs.laplacian import Laplacian
@@ -30,7 +31,7 @@ class Lanczos(Filter):
 
     def response(self, lap: Laplacian, eigenvalues: ArrayLike) -> Floats:
         """The response aimed at. The one achieved differs from signal to signal."""
-        return gains_of(self._response, np.asarray(eigenvalues, dtype=np.float64))
+        return gains_of(self._response, as_floats(eigenvalues))
 
     def localize(self, lap: Laplacian, node: int) -> Floats:
         near = ball(lap.graph, node, self.reach)

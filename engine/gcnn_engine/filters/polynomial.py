@@ -11,6 +11,7 @@ from gcnn_engine.errors import check_integer
 from gcnn_engine.filters import renumbering
 from gcnn_engine.filters.base import Filter, coefficients
 from gcnn_engine.filters.cpu_step import CpuStep
+from gcnn_engine.foreign import as_floats
 from gcnn_engine.graphs.graph import Graph, per_graph
 from gcnn_engine.graphs.hops import ball
 from gcnn_engine.graphs.laplacian import Laplacian, check_laplacian
@@ -68,7 +69,7 @@ class Polynomial(LocalFilter):
     """
 
     def response(self, lap: Laplacian, eigenvalues: ArrayLike) -> Floats:
-        return np.asarray(np.polyval(self.theta[::-1], np.asarray(eigenvalues, dtype=np.float64)))
+        return np.asarray(np.polyval(self.theta[::-1], as_floats(eigenvalues)))
 
     def _operator(self, lap: Laplacian) -> sparse.csr_array:
         return lap.matrix
@@ -94,7 +95,7 @@ class GCN(Polynomial):
     def response(self, lap: Laplacian, eigenvalues: ArrayLike) -> Floats:
         degree = float(lap.graph.degrees.mean())
         slope = (degree if lap.kind == "normalized" else 1) / (degree + 1)
-        return super().response(lap, 1 - slope * np.asarray(eigenvalues, dtype=np.float64))
+        return super().response(lap, 1 - slope * as_floats(eigenvalues))
 
     def _operator(self, lap: Laplacian) -> sparse.csr_array:
         return renormalised(lap.graph)

@@ -11,6 +11,7 @@ from gcnn_engine.arrays import Floats
 from gcnn_engine.errors import InputError, check_choice, check_integer
 from gcnn_engine.filters.base import Filter, coefficients
 from gcnn_engine.filters.fourier import Eigenbasis, eigenbasis
+from gcnn_engine.foreign import as_floats
 from gcnn_engine.graphs.laplacian import Laplacian
 
 Over = Literal["index", "eigenvalue"]
@@ -30,7 +31,7 @@ class SpectralFilter(Filter):
 
         A repeated eigenvalue has several gains. Asked for the whole spectrum, this gives them all.
         """
-        basis, asked = eigenbasis(lap, self.d), np.asarray(eigenvalues, dtype=np.float64)
+        basis, asked = eigenbasis(lap, self.d), as_floats(eigenvalues)
         gains, slack = self.gains_on(basis), 1e-9 * lap.lmax
         d = len(gains)
         if asked.shape == (lap.n_nodes,) and np.allclose(asked[:d], basis.values, 0, slack):

@@ -3,7 +3,6 @@
 Every layer passes its graph through here, so the readers, which need pyarrow, load on first use.
 """
 
-import sys
 from dataclasses import fields
 from typing import Any
 
@@ -11,16 +10,19 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from gcnn_engine.errors import InputError
+from gcnn_engine.errors import InputError, counted
+from gcnn_engine.foreign import detached, is_instance
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.io.draft import Draft
 from gcnn_engine.io.formats.vocabulary import find_ends
 from gcnn_engine.io.options import Options
+from gcnn_engine.io.questions import Ambiguous
 
 
 def as_graph(source: Any, /, nodes: pd.DataFrame | None = None, **options: Any) -> Graph:
-    """A `Graph` from a matrix, a DataFrame, or a graph of networkx, PyTorch Geometric or PyGSP.
+    """A `Graph` from a matrix, edges, a DataFrame, or a graph of networkx, PyG or PyGSP.
 
+    Edges are a list of pairs of names, or a 2×E array of positions such as PyG's ``edge_index``.
     A DataFrame may be an edge list, a labelled matrix or points, and ``nodes`` a node table.
     ``options`` are those of `read_graph` (``symmetrize``, ``bad_weights``, ``distances``, …) and
     the fields of `Graph` (``names``, ``positions``, …).
@@ -34,35 +36,29 @@ def as_graph(source: Any, /, nodes: pd.DataFrame | None = None, **options: Any) 
         return source
     keys = [field.name for field in fields(Options) if field.name in options]
     chosen = Options(**{key: options.pop(key) for key in keys})
-    draft = _draft(source, chosen, nodes is not None)
+    draft = _draft(detached(source), chosen, nodes is not None)
     if nodes is not None:
         from gcnn_engine.io.formats.node_table import join_node_table
         from gcnn_engine.io.tables.table import Table
 
         join_node_table(draft, Table.from_frame(_with_index(nodes), "the node table"))
+    if isinstance(source, Graph):
+        options = {"title": source.title, "grid_shape": source.grid_shape} | options
     return draft.build(chosen, **options)
 
 
 def _draft(source: Any, options: Options, has_node_table: bool) -> Draft:
     if isinstance(source, Graph):
-        kept = ("names", "positions", "geographic")
-        draft = Draft.from_matrix(
+        return Draft.from_matrix(
             source.arcs if source.directed else source.weights,
-            **{key: getattr(source, key) for key in kept},
+            **{key: getattr(source, key) for key in ("names", "positions", "geographic")},
+            attributes=source.attributes.reset_index(drop=True),
+            notices=list(source.notices),
         )
-        draft.attributes, draft.notices = (
-            source.attributes.reset_index(drop=True),
-            [*source.notices],
-        )
-        return draft
     if sparse.issparse(source):
         return Draft.from_matrix(source)
     if isinstance(source, np.ndarray | list | tuple):
-        try:
-            matrix = np.asarray(source)
-        except ValueError:
-            raise InputError("The rows of an adjacency matrix must be of one length.") from None
-        return Draft.from_matrix(matrix)
+        return _from_rows(source, options)
     if isinstance(source, pd.DataFrame):
         from gcnn_engine.io.formats.table_kinds import from_table
         from gcnn_engine.io.tables.table import Table
@@ -72,15 +68,13 @@ def _draft(source: Any, options: Options, has_node_table: bool) -> Draft:
         if find_ends(source.columns) or options.source:
             source = source.reset_index(drop=True)
         return from_table(Table.from_frame(_with_index(source)), options, has_node_table)
-    if _is(source, "networkx", "Graph"):
+    if is_instance(source, "networkx", "Graph"):
         from gcnn_engine.io.formats.markup import from_networkx
 
         return from_networkx(source, options)
-    if _is(source, "torch", "Tensor"):
-        return Draft.from_matrix(_array(source))
-    if _is(source, "torch_geometric.data", "Data"):
+    if is_instance(source, "torch_geometric.data", "Data"):
         return _from_pyg(source)
-    if _is(source, "pygsp.graphs", "Graph"):
+    if is_instance(source, "pygsp.graphs", "Graph"):
         from gcnn_engine.io.formats.binary import add_node_arrays
 
         draft = Draft.from_matrix(source.W)
@@ -88,14 +82,44 @@ def _draft(source: Any, options: Options, has_node_table: bool) -> Draft:
         add_node_arrays(draft, {key: np.asarray(arrays[key]) for key in arrays}, "the PyGSP graph")
         return draft
     raise InputError(
-        f"Cannot make a graph from a {type(source).__name__}. Pass a square matrix, a DataFrame, "
-        "or a graph of networkx, PyTorch Geometric (Data) or PyGSP. For a file, use read_graph."
+        f"Cannot make a graph from a {type(source).__name__}. Pass a square matrix, a list of "
+        "pairs, a DataFrame, or a graph of networkx, PyTorch Geometric (Data) or PyGSP. "
+        "For a file, use read_graph."
     )
 
 
-def _is(source: Any, module: str, name: str) -> bool:
-    """`isinstance` with no import: whoever holds such an object has imported its library."""
-    return module in sys.modules and isinstance(source, getattr(sys.modules[module], name))
+def _from_rows(source: Any, options: Options) -> Draft:
+    """A square is a matrix. Pairs of names or whole numbers are edges, as is PyG's edge_index."""
+    try:
+        array = np.asarray(source)
+    except ValueError:
+        raise InputError("The rows of a matrix or an edge list must be of one length.") from None
+    rows, columns = array.shape if array.ndim == 2 else (0, 0)
+    whole, kind = array.dtype.kind in "iu", options.kind
+    is_index = whole and rows == 2 and columns > 0 and isinstance(source, np.ndarray)
+    pairs = is_index or (columns == 2 and (whole or array.dtype.kind in "UO"))
+    if kind is None and pairs and whole and rows == columns:
+        if array.diagonal().any() and array.max() > 1:
+            from gcnn_engine.io.formats.table_kinds import ask_kind
+
+            raise Ambiguous(ask_kind("These four numbers could be", ["edges", "matrix"]))
+        kind = "matrix"
+    if not pairs or kind not in (None, "edges"):
+        if rows == columns:
+            return Draft.from_matrix(array)
+        raise InputError(
+            f"An adjacency matrix must be square, not of shape {array.shape}, and edges must be "
+            "pairs of names or whole numbers. For weighted edges, pass pandas.DataFrame(rows, "
+            'columns=["source", "target", "weight"]). For points, use knn_graph.'
+        )
+    if is_index:
+        draft = Draft(int(array.max()) + 1, array[0], array[1])
+        said = f"Read the 2×{columns:,} array as an edge_index on the nodes 0 to {array.max():,}."
+    else:
+        draft = _draft(pd.DataFrame(source, columns=["source", "target"]), options, False)
+        said = f"Read each of {counted(rows, 'pair')} as an edge."
+    draft.notices.insert(0, said + " For points, use knn_graph." * (whole and kind is None))
+    return draft
 
 
 def _with_index(frame: pd.DataFrame) -> pd.DataFrame:
@@ -107,20 +131,10 @@ def _with_index(frame: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([index, frame.reset_index(drop=True)], axis=1)
 
 
-def _array(tensor: Any) -> Any:
-    tensor = tensor.detach().cpu()
-    if tensor.is_floating_point() and tensor.element_size() < 4:
-        tensor = tensor.float()  # numpy has no bfloat16
-    if "sparse" not in str(tensor.layout):
-        return tensor.numpy()
-    entries = tensor.to_sparse().coalesce()
-    return sparse.coo_array((entries.values().numpy(), entries.indices().numpy()), tensor.shape)
-
-
 def _from_pyg(data: Any) -> Draft:
     from gcnn_engine.io.formats.binary import add_node_arrays, node_columns
 
-    arrays = {key: _array(value) for key, value in data if _is(value, "torch", "Tensor")}
+    arrays = {key: detached(value) for key, value in data if is_instance(value, "torch", "Tensor")}
     if "edge_index" in arrays:
         sources, targets = arrays.pop("edge_index")
         draft = Draft(data.num_nodes or 0, sources, targets)

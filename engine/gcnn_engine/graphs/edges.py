@@ -8,6 +8,7 @@ from scipy import sparse
 
 from gcnn_engine.arrays import Floats, Ints
 from gcnn_engine.errors import InputError, check_choice, counted
+from gcnn_engine.foreign import detached
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.limits import check_size
 
@@ -48,6 +49,7 @@ def from_edges(
     check_choice("bad_weights", bad_weights, get_args(BadWeights))
     if n_nodes < 1:
         raise InputError("The graph has no nodes.")
+    sources, targets = detached(sources), detached(targets)
     check_size(n_nodes, np.size(sources) // 2)  # an edge may be listed both ways
     rows, columns = _positions(sources, n_nodes), _positions(targets, n_nodes)
     values = np.ones(len(rows)) if weights is None else _real(weights)
@@ -102,7 +104,7 @@ def _positions(given: ArrayLike, n_nodes: int) -> Ints:
 
 def _real(weights: ArrayLike) -> Floats:
     try:
-        return np.asarray(weights).astype(np.float64, casting="same_kind")
+        return np.asarray(detached(weights)).astype(np.float64, casting="same_kind")
     except TypeError:
         raise InputError("Edge weights must be real numbers.") from None
 

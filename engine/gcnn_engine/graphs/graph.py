@@ -13,6 +13,7 @@ from scipy.sparse import csgraph
 
 from gcnn_engine.arrays import Floats, Ints
 from gcnn_engine.errors import InputError, check_integer, counted
+from gcnn_engine.foreign import as_floats, detached
 
 T = TypeVar("T")
 
@@ -49,13 +50,16 @@ class Graph:
         n = self.n_nodes
         names = _checked_names(self.names, n)
         object.__setattr__(self, "names", names)
-        table = pd.DataFrame(self.attributes)
+        given = detached(self.attributes)
+        if isinstance(given, dict):
+            given = {name: detached(column) for name, column in given.items()}
+        table = pd.DataFrame(given)
         if len(table.columns) and len(table) != n:
             raise InputError(f"The attributes have {counted(len(table), 'row')} for {n:,} nodes.")
         table = table.set_axis(names) if len(table.columns) else pd.DataFrame(index=names)
         object.__setattr__(self, "attributes", table)
         if self.positions is not None:
-            positions = np.asarray(self.positions, dtype=np.float64)
+            positions = as_floats(self.positions)
             if positions.shape not in ((n, 2), (n, 3)) or not np.isfinite(positions).all():
                 raise InputError(f"Positions must be {n:,} rows of 2 or 3 finite numbers.")
             object.__setattr__(self, "positions", positions)
@@ -113,6 +117,12 @@ class Graph:
             geographic=self.geographic,
             title=self.title,
         )
+
+    def has_weights_of(self, other: "Graph") -> bool:
+        """Whether the two have the same edges and weights, whatever their nodes are called."""
+        if other is self:
+            return True
+        return self.n_nodes == other.n_nodes and not (self.weights != other.weights).nnz
 
     def largest_component(self) -> Ints:
         return np.flatnonzero(self.components == np.bincount(self.components).argmax())

@@ -10,6 +10,7 @@ from scipy import special
 
 from gcnn_engine.arrays import Floats, Ints
 from gcnn_engine.errors import InputError, counted
+from gcnn_engine.foreign import detached
 
 #: Ranges that a regression's values are sorted into.
 BINS = 8
@@ -63,7 +64,9 @@ class Head:
         squashed: bool,
     ) -> None:
         self.width, self._squashed = width, squashed
-        self.offset, self.scale = (np.broadcast_to(np.ravel(v), width) for v in units or (0, 1))
+        self.offset, self.scale = (
+            np.broadcast_to(np.ravel(detached(v)), width) for v in units or (0, 1)
+        )
         self.targets: Floats | Ints | None = None
         names = None if classes is None else list(classes)
         self.classifies = names is not None and units is None

@@ -257,6 +257,5 @@ def _check_tree(tree: object, graph: Graph, family: str) -> None:
         raise InputError(f"tree must be the result of coarsen(), not a {type(tree).__name__}.")
     if family == "cnn":
         raise InputError("An ordinary CNN pools over blocks of pixels, so it takes no tree.")
-    root = tree.graphs[0]
-    if root is not graph and (root.n_nodes != graph.n_nodes or (root.weights != graph.weights).nnz):
+    if not graph.has_weights_of(tree.graphs[0]):
         raise InputError("The tree was made from another graph. Coarsen this one.")

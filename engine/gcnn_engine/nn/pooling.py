@@ -4,6 +4,7 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 from torch import Tensor
 
 from gcnn_engine.arrays import Floats, Ints
@@ -11,6 +12,7 @@ from gcnn_engine.coarsening import Tree
 from gcnn_engine.cores import share_rows
 from gcnn_engine.errors import InputError, check_choice, check_integer, counted
 from gcnn_engine.filters.torch_step import Differentiable, uses_kernels
+from gcnn_engine.foreign import detached
 from gcnn_engine.jit import kernel
 from gcnn_engine.nn.base import Structured, node_major
 from gcnn_engine.nn.tensors import Constant, empty
@@ -41,8 +43,9 @@ class ClusterPool(_Clustered):
     When members tie for the max, the gradient goes to the first.
     """
 
-    def __init__(self, clusters: Ints, reduce: Reduce = "max") -> None:
+    def __init__(self, clusters: ArrayLike, reduce: Reduce = "max") -> None:
         check_choice("reduce", reduce, get_args(Reduce))
+        clusters = _numbered(clusters)
         super().__init__(clusters)
         self.reduce = reduce
         sizes = np.bincount(clusters)
@@ -100,6 +103,17 @@ class TreeUnpool(_Clustered):
 
     def extra_repr(self) -> str:
         return f"{self.n_clusters} to {self.n_nodes} nodes"
+
+
+def _numbered(given: ArrayLike) -> Ints:
+    clusters = np.asarray(detached(given))
+    whole = clusters.ndim == 1 and clusters.size and clusters.dtype.kind in "iu"
+    if not whole or clusters.min() != 0 or clusters.max() != len(np.unique(clusters)) - 1:
+        raise InputError(
+            "clusters must give each node a whole number, from 0 and without gaps, "
+            "as numpy.unique(labels, return_inverse=True)[1] does."
+        )
+    return clusters
 
 
 def _ancestors(tree: Tree, level: int, size: int) -> Ints:

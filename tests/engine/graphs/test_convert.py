@@ -55,6 +55,12 @@ def test_a_graph_passes_through_unless_options_change_it():
     ("source", "message"),
     [
         (np.ones((2, 3)), "must be square"),
+        ([(0, 1, 5), (1, 2, 3)], '"source", "target", "weight"'),
+        (np.full((5, 2), 0.5), "knn_graph"),
+        ([(0, 1), (1, 2)], 'kind="edges" or kind="matrix"'),
+        (np.array([[0, 1, -1], [1, 2, 0]]), "node positions"),
+        (np.array([[0, 1, 10**12], [1, 2, 0]]), "limit"),
+        ({(0, 1)}, "list of pairs"),
         ([[0, 1], [1]], "one length"),
         (np.array([[0, 1j], [1j, 0]]), "real numbers"),
         (np.array([[0, np.nan], [1, 0]]), "NaN"),
@@ -69,6 +75,38 @@ def test_a_graph_passes_through_unless_options_change_it():
 def test_refusals(source, message):
     with pytest.raises(ge.InputError, match=message):
         ge.as_graph(source)
+
+
+@pytest.mark.parametrize(
+    "pairs", [[(5, 1), (1, 3), (3, 8)], [("b", "a"), ("a", "c")], [["a", 1]], [(4, 2)]]
+)
+def test_a_list_of_pairs_is_an_edge_list(pairs):
+    graph, expected = ge.as_graph(pairs), nx.Graph([tuple(map(str, pair)) for pair in pairs])
+    found = nx.to_numpy_array(expected, nodelist=list(graph.names.astype(str)))
+    np.testing.assert_array_equal(graph.weights.toarray(), found)
+    assert graph.n_edges == len(pairs)
+    assert "as an edge" in graph.notices[0]
+
+
+def test_an_edge_index_holds_positions():
+    torch, index = pytest.importorskip("torch"), np.array([[0, 1, 4], [1, 2, 2]])
+    for source in (index, torch.tensor(index)):
+        graph = ge.as_graph(source)
+        assert graph.n_nodes == 5
+        np.testing.assert_array_equal(graph.edges()[:2], [[0, 1, 2], [1, 2, 4]])
+    assert ge.as_graph(index.T).names.tolist() == [0, 1, 2, 4]
+
+
+def test_four_numbers_are_read_as_asked():
+    assert ge.as_graph([(0, 1), (1, 2)], kind="edges").n_nodes == 3
+    assert ge.as_graph([(0, 1), (1, 2)], kind="matrix").n_nodes == 2
+    assert ge.as_graph([[0, 3], [3, 0]]).degrees.tolist() == [3, 3]
+
+
+def test_a_grid_stays_a_grid_when_it_gets_a_node_table():
+    graph = ge.as_graph(ge.grid_graph(3), nodes=pd.DataFrame({"heat": np.arange(9) / 2}))
+    assert (graph.grid_shape, graph.title) == ((3, 3), "3×3 grid")
+    assert graph.attributes["heat"].sum() == 18
 
 
 def test_networkx_names_attributes_and_parallel_edges():

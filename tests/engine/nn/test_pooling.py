@@ -82,3 +82,15 @@ def test_refuses_the_state_of_another_hierarchy():
 def test_refusals(options, message):
     with pytest.raises(ge.InputError, match=message):
         nn.TreePool(TREE, **options)
+
+
+@pytest.mark.parametrize("clusters", [[0, 2, 2], [1, 1, 2], [-1, 0, 1], [0.0, 1.0], [], [[0, 1]]])
+def test_clusters_must_be_numbered_without_gaps(clusters):
+    with pytest.raises(ge.InputError, match="without gaps"):
+        nn.ClusterPool(clusters)
+
+
+@pytest.mark.parametrize("make", [list, torch.tensor])
+def test_clusters_may_be_a_list_or_a_tensor(make):
+    pool = nn.ClusterPool(make([1, 0, 1]))
+    assert pool(torch.tensor([[3.0], [1.0], [5.0]])).tolist() == [[1], [5]]

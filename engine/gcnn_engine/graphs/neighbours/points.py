@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from gcnn_engine.arrays import Floats
 from gcnn_engine.errors import InputError, check_choice, counted
+from gcnn_engine.foreign import detached
 from gcnn_engine.limits import check_size
 
 Metric = Literal["euclidean", "cosine", "great-circle"]
@@ -70,6 +71,7 @@ def as_cloud(points: ArrayLike, metric: Metric = "euclidean") -> Cloud:
 
 def number_table(rows: ArrayLike, noun: str) -> Floats:
     """A fresh float64 table of finite numbers, one row a ``noun``. A vector is one column."""
+    rows = detached(rows)
     try:
         if np.iscomplexobj(rows):
             raise TypeError

@@ -1,6 +1,5 @@
 """A run's graph, task and curves as plain values, and back. What comes back is checked."""
 
-import hashlib
 from dataclasses import fields, replace
 from typing import Any, get_args
 
@@ -15,12 +14,6 @@ from gcnn_engine.training.tasks.schema import Goal, Scaling, Schema
 from gcnn_engine.training.tasks.splits import SPLITS
 
 CURVES = ("losses", "validation_losses", "scores")
-
-
-def graph_digest(graph: Graph) -> str:
-    low, high, weights = graph.edges()
-    ends = np.concatenate([[graph.n_nodes], low, high]).astype(np.int64)
-    return hashlib.sha256(ends.tobytes() + weights.tobytes()).hexdigest()
 
 
 def graph_record(graph: Graph) -> dict[str, Any]:

@@ -14,7 +14,6 @@ from gcnn_engine.io.files import File, parsing
 from gcnn_engine.nn.network import Network
 from gcnn_engine.training.loop import Trainer
 from gcnn_engine.training.recipe import network_for
-from gcnn_engine.training.runs.record import graph_digest
 from gcnn_engine.training.settings import Settings
 from gcnn_engine.training.snapshot import History
 from gcnn_engine.training.tasks.nodes import as_features, attribute_matrix
@@ -99,8 +98,7 @@ class SavedRun:
 
     def fits(self, task: Task) -> bool:
         """Whether ``task`` has the samples, split and graph that this run was trained on."""
-        same_data = task.schema.digest == self.schema.digest
-        return same_data and graph_digest(task.graph) == graph_digest(self.graph)
+        return task.schema.digest == self.schema.digest and task.graph.has_weights_of(self.graph)
 
     def trainer(self, task: Task, settings: Settings | None = None, **options: Any) -> Trainer:
         """A trainer that carries on from here. Only the device and the epochs may have changed."""

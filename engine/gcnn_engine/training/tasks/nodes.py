@@ -11,6 +11,7 @@ from scipy import sparse
 
 from gcnn_engine.arrays import Floats, Ints
 from gcnn_engine.errors import InputError, check_integer, counted
+from gcnn_engine.foreign import detached
 from gcnn_engine.graphs.convert import as_graph
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.graphs.signals import measurements
@@ -55,7 +56,7 @@ class NodeClassification(Classification):
         test: ArrayLike | None = None,
     ) -> None:
         self.graph = graph = as_graph(graph)
-        inputs, given = as_features(graph, features), np.asarray(labels)
+        inputs, given = as_features(graph, features), np.asarray(detached(labels))
         if given.shape != (graph.n_nodes,):
             raise InputError(f"There must be one label for each of the {graph.n_nodes:,} nodes.")
         parts = zip(SPLITS, (train, validation, test), strict=True)
@@ -103,7 +104,7 @@ def as_features(graph: Graph, features: Any) -> Floats:
     """Node features as one float32 sample, of shape (1, nodes, channels)."""
     if features is None:
         features = sparse.eye_array(graph.n_nodes)
-    if sparse.issparse(features):
+    if sparse.issparse(features := detached(features)):
         size = 4 * features.shape[0] * features.shape[1]
         check_memory(size, "These node features", "Give the nodes a few numeric attributes.")
         features = features.astype(np.float32).toarray()
@@ -225,7 +226,7 @@ def _few_labels(codes: Ints, per_class: int, seed: int) -> list[Ints]:
 
 
 def _positions(graph: Graph, nodes: ArrayLike) -> Ints:
-    positions = np.asarray(nodes)
+    positions = np.asarray(detached(nodes))
     if positions.dtype.kind == "b" and positions.shape == (graph.n_nodes,):
         positions = np.flatnonzero(positions)
     whole = positions.dtype.kind in "iu" and positions.ndim == 1 and len(positions)

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from gcnn_engine.arrays import Floats, Ints
 from gcnn_engine.errors import InputError, counted
+from gcnn_engine.foreign import detached
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.limits import check_memory
 
@@ -100,7 +101,7 @@ def only_count(names: Sequence[object]) -> bool:
 
 def _mismatch(graph: Graph, columns: Sequence[object], found: Ints, remedy: str) -> InputError:
     missing = graph.names[found < 0]
-    spare = [columns[at] for at in np.delete(np.arange(len(columns)), found[found >= 0])]
+    spare = [columns[at] for at in sorted(set(range(len(columns))) - set(found))]
     others = f" {counted(len(spare), 'column')} matched no node: {listed(spare)}."
     return InputError(
         f"The data has no column for {counted(len(missing), 'node')} of {graph.title}: "
@@ -110,7 +111,7 @@ def _mismatch(graph: Graph, columns: Sequence[object], found: Ints, remedy: str)
 
 def as_numbers(signals: Any) -> Floats:
     """``signals`` as a finite (samples, nodes, channels) array, in the precision given."""
-    if sparse.issparse(signals):
+    if sparse.issparse(signals := detached(signals)):
         check_memory(4 * np.prod(signals.shape), "These signals", "Use fewer samples or nodes.")
         signals = signals.astype(np.float32).toarray()
     if isinstance(signals, pd.DataFrame):
@@ -142,12 +143,12 @@ def on_nodes(graph: Graph, signals: Any) -> Floats:
     if isinstance(signals, pd.DataFrame):
         signals = signals.iloc[:, match_nodes(graph, signals.columns)]
     elif graph.grid_shape and getattr(signals, "shape", ())[1:3] == graph.grid_shape:
-        signals = np.reshape(signals, (len(signals), graph.n_nodes, -1))
+        signals = np.reshape(detached(signals), (len(signals), graph.n_nodes, -1))
     values, n = as_numbers(signals), graph.n_nodes
     if values.shape[1] != n:
         raise InputError(
             f"Signals on {graph.title} must have shape (samples, {n}) or (samples, {n}, channels), "
-            f"not {np.shape(signals)}."
+            f"not {np.shape(detached(signals))}."
         )
     return values
 

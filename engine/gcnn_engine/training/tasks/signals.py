@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from gcnn_engine.arrays import Floats, Ints
 from gcnn_engine.constructions.features import feature_graph
 from gcnn_engine.errors import InputError, check_choice, counted
+from gcnn_engine.foreign import detached
 from gcnn_engine.graphs.convert import as_graph
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.io.questions import Ambiguous, Question
@@ -148,7 +149,7 @@ def _as_targets(targets: Any, count: int) -> tuple[Any, list[str] | None]:
         names = list(map(str, targets.columns))
     elif isinstance(targets, pd.Series) and targets.name is not None:
         names = [str(targets.name)]
-    y = np.asarray(targets)
+    y = np.asarray(detached(targets))
     y = y.astype(str) if y.dtype.kind == "S" else y
     if y.ndim not in (1, 2) or len(y) != count or not y.size:
         raise InputError(f"There are {count:,} samples, but the targets have the shape {y.shape}.")

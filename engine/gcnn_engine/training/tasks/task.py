@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from gcnn_engine.arrays import Floats, Ints
 from gcnn_engine.errors import InputError, counted
+from gcnn_engine.foreign import detached
 from gcnn_engine.graphs.convert import as_graph
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.graphs.regular import grid_graph
@@ -118,7 +119,7 @@ class Task(ABC):
         self.graph, self.splits = as_graph(graph), {}
         for split, part in zip(SPLITS, parts, strict=True):
             if part is not None:
-                self.splits[split] = as_samples(self.graph, part[0]), np.asarray(part[1])
+                self.splits[split] = as_samples(self.graph, part[0]), np.asarray(detached(part[1]))
         if len({inputs.shape[2] for inputs, _ in self.splits.values()}) > 1:
             raise InputError("The training and held-out signals differ in their channels.")
         if any(y.shape[:1] != x.shape[:1] for x, y in self.splits.values()):
