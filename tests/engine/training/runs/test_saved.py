@@ -19,7 +19,6 @@ from gcnn_engine.training import (
     SavedRun,
     Settings,
     Trainer,
-    checkpoints,
     load_run,
     node_task,
     save_run,
@@ -27,6 +26,7 @@ from gcnn_engine.training import (
     train_into,
     zip_run,
 )
+from gcnn_engine.training.runs import checkpoints
 from gcnn_engine.training.runs.folder import VERSION, claimed
 
 GRID = replace(ge.grid_graph(4), names=[f"n{i}" for i in range(16)])
@@ -34,7 +34,7 @@ X = 280 + np.random.default_rng(0).normal(size=(120, 16))
 Y = np.where(X[:, :8].sum(1) > X[:, 8:].sum(1), "north", "south")
 TASK = signal_task(X, Y, GRID)
 SMALL = Settings("GC2-P4-FC8", K=3, learning_rate=0.02, batch_size=16, epochs=10, device="cpu")
-FIXTURES = Path(__file__).parent / "runs"
+FIXTURES = Path(__file__).parent
 
 
 def trained(task=TASK, settings=SMALL):
