@@ -21,6 +21,13 @@ def test_a_link_leads_back_to_the_same_picture():
     assert (second["Coarsening"].seed, second["Coarsening"].level) == (5, 2)
 
 
+def test_a_link_leaves_out_a_painted_signal():
+    first, second = vg.Explorer("ring"), vg.Explorer("ring")
+    first["Spectrum"].state.wipe()
+    second.query = first.query
+    assert second.workspace.jobs.error == ""
+
+
 @pytest.mark.parametrize(
     "bad",
     [

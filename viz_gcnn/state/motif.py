@@ -1,6 +1,6 @@
 """The Motifs tab without its screen: a motif, the graph that it weights, and a cut of that."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from gcnn_engine.graphs.motifs.sweep import Sweep, sweep_cut
 from gcnn_engine.graphs.motifs.weights import motif_counts, motif_graph
 from gcnn_engine.io.write import node_csv
 from viz_gcnn.state.base import TabState
-from viz_gcnn.state.workspace import Workspace
+from viz_gcnn.state.workspace import Workspace, drawn_at
 
 SIDES = ("cluster", "the rest", "another component", "in no instance")
 
@@ -89,7 +89,7 @@ class MotifState(TabState):
     def use(self) -> None:
         """Make the motif graph the working graph of every tab, drawn as it is here."""
         if result := self.result:
-            self._lent = _drawn_at(result.by_motif.graph, result.xy)
+            self._lent = drawn_at(result.by_motif.graph, result.xy)
             self.workspace.open(self._lent)
 
     def restore(self) -> None:
@@ -136,7 +136,3 @@ def _suggest(graph: Graph, counts: dict[str, int]) -> str:
         return "edge"
     closed = [f"M{number}" for number in range(1, 8)]
     return max(closed, key=counts.__getitem__) if graph.directed else "triangle"
-
-
-def _drawn_at(graph: Graph, xy: Floats) -> Graph:
-    return replace(graph, positions=xy if graph.positions is None else graph.positions)

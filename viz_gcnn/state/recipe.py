@@ -3,7 +3,6 @@
 from typing import Any
 
 from viz_gcnn.state.base import TabState
-from viz_gcnn.state.workspace import OWN_SIGNAL
 
 
 def python_for(view: str, state: TabState, arguments: str = "graph") -> str:
@@ -18,8 +17,6 @@ def python_for(view: str, state: TabState, arguments: str = "graph") -> str:
         )
     name = workspace.node_name
     shared = {key: value for key, value in workspace.settings().items() if key not in state.param}
-    if shared.get("signal") == OWN_SIGNAL:
-        del shared["signal"]
     settings: dict[str, Any] = {"node_name": name if isinstance(name, int) else str(name)}
     settings |= shared | state.settings()
     parts = [arguments, *(f"{key}={value!r}" for key, value in settings.items())]

@@ -3,6 +3,7 @@
 import inspect
 import os
 from collections.abc import Callable, Hashable
+from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
 
@@ -104,12 +105,16 @@ class Workspace(Settable):
             self.param.signal.objects = [*signals.signal_names(self.graph), OWN_SIGNAL]
             self.signal = OWN_SIGNAL
 
+    def settings(self) -> dict[str, Any]:
+        """Without a signal of the user's own, which its name alone would not bring back."""
+        return {k: v for k, v in super().settings().items() if (k, v) != ("signal", OWN_SIGNAL)}
+
     def _show(self, drawn: tuple[Graph, Floats]) -> None:
         graph, self.xy = drawn
         self._laplacians.cache_clear()
         same_nodes = self.graph is not None and self.graph.names.equals(graph.names)
         choices = signals.signal_names(graph)
-        node = self.node if same_nodes else _central(graph, self.xy)
+        node = self.node if same_nodes else central_node(graph)
         signal = self.signal if same_nodes and self.signal in choices else choices[0]
         with param.parameterized.batch_call_watchers(self):
             with param.edit_constant(self):
@@ -136,8 +141,14 @@ def drawing(graph: Graph) -> Floats:
     return ge.layout(graph)
 
 
-def _central(graph: Graph, xy: Floats) -> int:
+def drawn_at(graph: Graph, xy: Floats) -> Graph:
+    """``graph`` with these positions, unless it has its own, so that it is not laid out afresh."""
+    return replace(graph, positions=xy) if graph.positions is None else graph
+
+
+@per_graph
+def central_node(graph: Graph) -> int:
     """A node of the largest component near the middle of its drawing."""
-    nodes = graph.largest_component()
+    nodes, xy = graph.largest_component(), drawing(graph)
     middle = (xy[nodes].min(axis=0) + xy[nodes].max(axis=0)) / 2
     return int(nodes[np.square(xy[nodes] - middle).sum(axis=1).argmin()])

@@ -14,7 +14,7 @@ from gcnn_engine.coarsening.slices import Stretch, is_hairball
 from gcnn_engine.graphs.edit import toggle_edge
 from gcnn_engine.io.write import node_csv
 from viz_gcnn.state.base import TabState
-from viz_gcnn.state.workspace import Workspace
+from viz_gcnn.state.workspace import Workspace, drawn_at
 
 MAX_EDITED_NODES = 20_000
 #: How many levels above its lowest the tree shows, and how many slots wide it is.
@@ -210,9 +210,7 @@ class ReplayState(TabState):
         changed = toggle_edge(graph, source, target)
         verb = "Added" if changed.n_edges > graph.n_edges else "Deleted"
         notice = f"{verb} the edge between {graph.names[source]} and {graph.names[target]} by hand."
-        changed = replace(changed, notices=(*graph.notices, notice))
-        if graph.positions is None:  # or it would be laid out afresh
-            changed = replace(changed, positions=self.workspace.xy)
+        changed = drawn_at(replace(changed, notices=(*graph.notices, notice)), self.workspace.xy)
         self._edits.append((graph, changed))
         self.workspace.open(changed)
 

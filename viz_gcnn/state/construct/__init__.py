@@ -1,6 +1,5 @@
 """The constructions panel without its screen: settings, uploads, and the graph that they make."""
 
-from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any
 
@@ -12,7 +11,7 @@ from gcnn_engine.io.files import File
 from gcnn_engine.io.questions import Ambiguous
 from viz_gcnn.state.base import TabState
 from viz_gcnn.state.construct.recipes import MAX_K, Built, Dropped, Recipes
-from viz_gcnn.state.workspace import Workspace
+from viz_gcnn.state.workspace import Workspace, drawn_at
 
 #: Each construction's method in `Recipes`, under its label.
 CONSTRUCTIONS = {
@@ -103,8 +102,7 @@ class ConstructState(Settings):
     def use(self) -> None:
         """Make the graph the working graph of every tab, drawn as it is here."""
         if built := self.built:
-            graph = built.graph
-            graph = replace(graph, positions=built.xy) if graph.positions is None else graph
+            graph = drawn_at(built.graph, built.xy)
             self._lent = built, graph
             self._rewired = graph if self.construction == "rewire" else None
             self.workspace.open(graph)

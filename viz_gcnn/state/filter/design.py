@@ -112,11 +112,10 @@ class DesignState(TabState):
 
     def choose(self, preset: str) -> None:
         """Take a preset at a cut-off that suits it. The editable ones start from what is shown."""
-        now = self.designer()()
         if preset == "drawn":
-            self.param.update(preset=preset, gains=now.handles()[1].tolist())
+            self.param.update(preset=preset, gains=self.designer()().handles()[1].tolist())
         elif preset == "custom":
-            self.param.update(preset=preset, theta=now.filter.theta.tolist())
+            self.param.update(preset=preset, theta=self.designer()().filter.theta.tolist())
         else:
             self.param.update(preset=preset, cut=_CUTS.get(preset, self.cut))
 

@@ -9,9 +9,8 @@ import numpy as np
 
 from gcnn_engine.arrays import Floats, Ints
 from gcnn_engine.errors import check_integer
-from gcnn_engine.graphs.graph import Graph, per_graph
 from gcnn_engine.inspection.levels import Level
-from viz_gcnn.state.workspace import Workspace, drawing
+from viz_gcnn.state.workspace import central_node, drawing
 
 if TYPE_CHECKING:
     from gcnn_engine.inspection.answers import Answers, Head
@@ -219,11 +218,6 @@ def _channels(choice: Choice, count: int) -> tuple[int, range]:
     return channel, range(start, min(start + CHANNELS, count))
 
 
-@per_graph
-def _central(graph: Graph) -> int:
-    return Workspace(graph).node
-
-
 def _place(choice: Choice, level: Level) -> Place:
     if level.owners is None:
         xy, n = drawing(level.graph), level.graph.n_nodes
@@ -232,5 +226,5 @@ def _place(choice: Choice, level: Level) -> Place:
     ground = drawing(graph)
     if level not in _drawings:
         _drawings[level] = ground if level.graph is graph else level.centres(ground)
-    node = _central(graph) if choice.node is None else graph.check_node(choice.node)
+    node = central_node(graph) if choice.node is None else graph.check_node(choice.node)
     return Place(level, _drawings[level], int(level.owners[node]), ground, level.owners)

@@ -85,7 +85,7 @@ class Shown:
 def label_of(settings: Settings, schema: Schema) -> str:
     family = FAMILIES[settings.family]
     terms = f", K={settings.K}" * bool(family.k_counts)
-    return f"{schema.name[:28]}: {settings.architecture[:40]}, {family.label}{terms}"
+    return f"{schema.name[:32]}: {settings.architecture[:40]}, {family.label}{terms}"
 
 
 def shows_pixels(schema: Schema, graph: Graph) -> bool:
