@@ -30,6 +30,13 @@ def test_json_holds_the_counts_of_the_cleaned_graph(check, tmp_path):
     assert facts["memory"]["bytes"] > 0
 
 
+@pytest.mark.parametrize("command", [["check"], ["serve"], ["export", "filter"]])
+@pytest.mark.parametrize("flags", [["--nodes", "n.csv"], ["--no-weight"]])
+def test_an_example_refuses_the_flags_that_it_would_ignore(command, flags, capsys):
+    assert main([*command, "karate", *flags]) == 2
+    assert "go with a graph file" in capsys.readouterr().err
+
+
 def test_prose_names_the_hub_without_its_control_characters(check):
     status, out, _ = check("source,target\n" + "".join(f"\x1b[2Jhub,{at}\n" for at in range(99)))
     assert status == 0

@@ -2,14 +2,13 @@
 
 import argparse
 import json
-import sys
 import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from viz_gcnn.cli.reading import add_reading_flags, for_terminal, read_from
+from viz_gcnn.cli.printing import say
+from viz_gcnn.cli.reading import add_graph_arguments, for_terminal, read_from
 
 if TYPE_CHECKING:
     from gcnn_engine.checkup.report import CheckUp, Memory
@@ -19,33 +18,27 @@ _WIDTH = 96
 
 def add_parser(commands: Any) -> None:
     parser = commands.add_parser("check", help="examine a graph, and recommend K and a depth")
-    parser.add_argument("file", metavar="FILE", help="a graph file or an example's name")
-    parser.add_argument("--nodes", metavar="FILE", help="a table of node names and attributes")
+    add_graph_arguments(parser, "FILE")
     parser.add_argument("--json", action="store_true", help="print JSON in place of prose")
     parser.add_argument("--seed", type=int, default=0, help="default: %(default)s")
     network = parser.add_argument_group("the network whose memory is estimated")
     network.add_argument("--architecture", metavar="LAYERS", help="default: the paper's")
     network.add_argument("-K", type=int, help="terms of its filters (default: as recommended)")
     network.add_argument("--batch-size", type=int, default=100, metavar="N", help="default: 100")
-    add_reading_flags(parser)
     parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> None:
     from gcnn_engine.checkup.report import check_up
-    from gcnn_engine.io.examples import EXAMPLES, example
     from gcnn_engine.nn.architecture import PAPER
 
-    named = arguments.file in EXAMPLES and not Path(arguments.file).is_file()
-    checkup = check_up(example(arguments.file) if named else read_from(arguments), arguments.seed)
+    checkup = check_up(read_from(arguments), arguments.seed)
     architecture = arguments.architecture or PAPER
     memory = checkup.memory(architecture, K=arguments.K, batch_size=arguments.batch_size)
     if arguments.json:
         print(json.dumps(checkup.to_dict() | {"memory": asdict(memory)}))
     else:
-        text = "\n".join(_report(checkup, memory))
-        encoding = sys.stdout.encoding or "utf-8"
-        print(text.encode(encoding, "replace").decode(encoding))
+        say("\n".join(_report(checkup, memory)))
 
 
 def _report(checkup: "CheckUp", memory: "Memory") -> Iterator[str]:

@@ -1,12 +1,11 @@
 """``viz-gcnn export``: a filter, a coarsening or a run as one page that opens offline."""
 
 import argparse
-from pathlib import Path
 from typing import Any
 
 from gcnn_engine.errors import InputError, check_choice, check_integer
 from viz_gcnn.cli.printing import say
-from viz_gcnn.cli.reading import add_reading_flags, for_terminal, read_from
+from viz_gcnn.cli.reading import add_graph_arguments, for_terminal, names_a_file, read_from
 
 
 def add_parser(commands: Any) -> None:
@@ -28,12 +27,10 @@ def add_parser(commands: Any) -> None:
     coarsening.add_argument("--method", default="graclus", help="default: %(default)s")
     coarsening.add_argument("--seed", type=int, default=0, help="default: %(default)s")
     for page in (filtering, coarsening):
-        page.add_argument("file", metavar="SOURCE", help="a graph file or an example's name")
-        page.add_argument("--nodes", metavar="FILE", help="a table of node names and attributes")
+        add_graph_arguments(page, "SOURCE")
         page.add_argument(
             "--node", metavar="NAME", help="the selected node; default: a central one"
         )
-        add_reading_flags(page)
     saved = _page(pages, "run", "a saved run's scores, curves and filters", _run)
     saved.add_argument("file", metavar="SOURCE", help="a run's folder, or a zip archive of one")
 
@@ -56,17 +53,13 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _workspace(arguments: argparse.Namespace, page: Any) -> Any:
-    from gcnn_engine.io.examples import EXAMPLES, example
     from viz_gcnn.state.workspace import Workspace
 
-    named = arguments.file in EXAMPLES and not Path(arguments.file).is_file()
-    if named and arguments.nodes:
-        raise InputError("--nodes goes with a graph file.")
-    graph = example(arguments.file) if named else read_from(arguments)
-    for notice in () if named else graph.notices:
+    own, graph = names_a_file(arguments), read_from(arguments)
+    for notice in graph.notices if own else ():
         say(for_terminal(notice))
     page.check_size(graph)  # before the layout, which is the slow part
-    workspace = Workspace(arguments.file if named else graph)
+    workspace = Workspace(graph if own else arguments.file)
     if arguments.node is not None:
         workspace.node = graph.find(arguments.node)
     return workspace

@@ -3,6 +3,7 @@
 import argparse
 import re
 import shlex
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gcnn_engine.errors import InputError
@@ -33,6 +34,14 @@ _FLAGS: dict[str, dict[str, Any]] = {
 _KEYWORD = re.compile(rf'\b({"|".join(_FLAGS)})=(?:"([^"]*)"|(True|False))')
 
 
+def add_graph_arguments(parser: argparse.ArgumentParser, metavar: str, **options: Any) -> None:
+    """A graph file or an example, with all that `read_from` needs."""
+    about = "a graph file or an example's name"
+    parser.add_argument("file", metavar=metavar, help=about, **options)
+    parser.add_argument("--nodes", metavar="FILE", help="a table of node names and attributes")
+    add_reading_flags(parser)
+
+
 def add_reading_flags(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group(
         "reading the file", "Needed only when a message asks for one."
@@ -46,13 +55,27 @@ def add_reading_flags(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def names_a_file(arguments: argparse.Namespace) -> bool:
+    """Whether ``arguments.file`` is neither left out nor an example. A file of that name wins."""
+    from gcnn_engine.io.examples import EXAMPLES
+
+    file = arguments.file
+    if file is not None and (file not in EXAMPLES or Path(file).is_file()):
+        return True
+    if arguments.nodes or _given(arguments):
+        raise InputError("--nodes and the flags for reading go with a graph file, not an example.")
+    return False
+
+
 def read_from(arguments: argparse.Namespace) -> "Graph":
-    """The graph of ``arguments.file`` and ``arguments.nodes``."""
+    """The graph of ``arguments.file``, which may name an example, and ``arguments.nodes``."""
+    from gcnn_engine.io.examples import example
     from gcnn_engine.io.read import read_graph
 
-    given = {name: value for name in _FLAGS if (value := getattr(arguments, name)) is not None}
+    if not names_a_file(arguments):
+        return example(arguments.file)
     try:
-        return read_graph(arguments.file, arguments.nodes, **given)
+        return read_graph(arguments.file, arguments.nodes, **_given(arguments))
     except InputError as problem:
         raise InputError(for_terminal(str(problem))) from None
 
@@ -71,6 +94,10 @@ def for_terminal(message: str) -> str:
         return f"{_flag(name)} {repr(text) if text in '.,' else shlex.quote(text)}"
 
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", "?", _KEYWORD.sub(spell, message))
+
+
+def _given(arguments: argparse.Namespace) -> dict[str, Any]:
+    return {name: value for name in _FLAGS if (value := getattr(arguments, name)) is not None}
 
 
 def _flag(name: str) -> str:

@@ -4,13 +4,13 @@ import argparse
 from typing import Any
 
 from gcnn_engine.errors import InputError, check_integer
-from viz_gcnn.cli.reading import add_reading_flags, for_terminal, read_from
+from viz_gcnn.cli.printing import say
+from viz_gcnn.cli.reading import add_graph_arguments, for_terminal, names_a_file, read_from
 
 
 def add_parser(commands: Any) -> None:
     parser = commands.add_parser("serve", help="open the explorer in a browser")
-    parser.add_argument("file", nargs="?", metavar="FILE", help="a graph file or an example's name")
-    parser.add_argument("--nodes", metavar="FILE", help="a table of node names and attributes")
+    add_graph_arguments(parser, "FILE", nargs="?")
     parser.add_argument("--port", type=int, default=5006, help="default: %(default)s")
     parser.add_argument(
         "--address", default="127.0.0.1", help="the interface to listen on; default: %(default)s"
@@ -23,26 +23,22 @@ def add_parser(commands: Any) -> None:
         help="another name by which browsers reach this server",
     )
     parser.add_argument("--show", action="store_true", help="open a browser tab")
-    add_reading_flags(parser)
     parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> None:
     import panel as pn
 
-    from gcnn_engine.io.examples import EXAMPLES
     from viz_gcnn.state.workspace import drawing
     from viz_gcnn.views.explorer import Explorer
 
     source, address = arguments.file, arguments.address
     port = check_integer("The port", arguments.port, 1, 65535)
-    if source not in (None, *EXAMPLES):
+    if names_a_file(arguments):
         source = read_from(arguments)
         for notice in source.notices:
-            print(for_terminal(notice))
+            say(for_terminal(notice))
         drawing(source)  # now, so that the first visitor does not wait for it
-    elif arguments.nodes:
-        raise InputError("--nodes goes with a graph file.")
     origins = [f"{host}:{port}" for host in {"localhost", "127.0.0.1", address} if ":" not in host]
     try:
         pn.serve(
