@@ -13,6 +13,7 @@ import gcnn_engine as ge
 import viz_gcnn as vg
 from gcnn_engine.coarsening.slices import FREE, kinds
 from gcnn_engine.filters.locality import kernel_at
+from gcnn_engine.graphs.hops import ball
 from viz_gcnn.views.export import save_page
 
 HOSTILE = "</script><img src=x onerror=alert(1)> $$x$$"
@@ -56,6 +57,35 @@ def download(app, label):
     with app.page.expect_download() as coming:
         app.press(label)
     return coming.value.path().read_bytes()
+
+
+def texts(picture):
+    return {text.text: text for text in picture.iter(f"{SVG}text")}
+
+
+def test_a_saved_filter_rings_the_hops_of_its_node(opened):
+    view = vg.FilterView("grid", K=2, node=406)
+    app, xy = opened(view), view.workspace.xy
+
+    def ringed():
+        """The nodes inside the outermost ring, which on a grid is the first piece of the line."""
+        x, y = (np.array(app.column("filter-rings", axis)) for axis in "xy")
+        end = np.flatnonzero(np.isnan(x))[1]
+        ax, ay, bx, by = x[1 : end - 1], y[1 : end - 1], x[2:end], y[2:end]
+        turns = [np.angle((bx + 1j * by - p) / (ax + 1j * ay - p)).sum() for p in xy @ [1, 1j]]
+        return set(np.flatnonzero(np.abs(turns) > np.pi))
+
+    assert ringed() == set(ball(view.graph, 406, 1).nodes)
+    slide(app, "K", "ArrowRight", 2)
+    app.text("reaching 3 hops")
+    assert app.column("filter-ring-labels", "text") == ["3", "2", "1"]
+    assert ringed() == set(ball(view.graph, 406, 3).nodes)
+    app.click_node("filter", 408)
+    app.text("hop rings only for node 406")
+    assert app.column("filter-rings", "x") == []
+    app.press("Back to the rings")
+    app.text("Green rings count hops")
+    assert ringed() == set(ball(view.graph, 406, 3).nodes)
 
 
 def test_a_saved_filter_follows_its_slider_and_clicks(opened):
@@ -155,8 +185,12 @@ def test_the_explorer_gives_figures_for_paper_and_a_page(tab, server, opened, tm
     before = app.page.evaluate(ink)
     app.press("Figures")
     chart = ElementTree.fromstring(download(app, "response.svg"))
-    labels = {text.text: text.get("fill") for text in chart.iter(f"{SVG}text")}
-    assert labels["gain"] == "#222222"
+    labels = texts(chart)
+    assert labels["gain"].get("fill") == "#222222"
+    assert labels["wanted"].get("fill") == "rgb(34, 34, 34)"  # its key, without the hint to drag
+    assert "eigenvalues" in labels
+    assert not any(word in (label or "") for label in labels for word in ("drag", "rings"))
+    assert float(chart.get("height")) > app.page.evaluate("view('response').bbox.height") + 15
     assert not list(chart.iter(f"{SVG}image"))
     graph = ElementTree.fromstring(download(app, "filter.svg"))
     assert {text.get("fill") for text in graph.iter(f"{SVG}text") if text.text == "kernel"} == {
@@ -180,6 +214,26 @@ def test_the_explorer_gives_figures_for_paper_and_a_page(tab, server, opened, tm
     assert b"<line" in download(app, "the-node-and-its-neighbours.svg")
     assert app.page.locator(".figures figure").count() == 3
     opened(tmp_path / "page.html").text("K = 5 terms")
+
+
+def test_the_training_tab_saves_its_run_as_a_page(tab, server, opened, tmp_path):
+    app = tab
+    app.page.goto(f"{server}?tab=Training")
+    app.text("Ready.")
+    app.press("Save page")
+    app.text("There is no run to save yet")
+    app.choose("Data", "Karate club")
+    app.text("34×34")
+    app.press("Start")
+    app.until("model('loss-lines').data.xs[0].length > 3")
+    app.press("Stop")
+    app.text("Stopped")
+    losses = "Array.from(model('loss-lines').data.ys[0])"
+    app.idle()
+    live = app.page.evaluate(losses)
+    (tmp_path / "page.html").write_bytes(download(app, "Save page"))
+    opened(tmp_path / "page.html").text("Stopped at epoch")
+    assert app.page.evaluate(losses) == pytest.approx(live)
 
 
 def test_both_buttons_work_in_a_notebook(notebook):

@@ -129,5 +129,5 @@ def figures() -> Any:
     """A button that offers each figure in sight as SVG and PNG. All of it runs in the browser."""
     explanation = "Download any figure in sight as SVG or PNG."
     button = widgets.button("Figures", lambda: None, explanation, variant="text")
-    button.js_on_click(args={"button": button}, code=script("figures"))
+    button.js_on_click(args={"button": button}, code=script("legend", "figures"))
     return button

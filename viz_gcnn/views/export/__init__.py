@@ -21,9 +21,9 @@ def save_page(source: Any, path: str | os.PathLike[str]) -> Path:
     return path
 
 
-def script(name: str) -> str:
-    """The JavaScript in the file of this name, beside this one."""
-    return files(__package__).joinpath(f"{name}.js").read_text(encoding="utf-8")
+def script(*names: str) -> str:
+    """The JavaScript in the files of these names, beside this one."""
+    return "\n".join((files(__package__) / f"{name}.js").read_text("utf-8") for name in names)
 
 
 def checked_path(path: str | os.PathLike[str]) -> Path:

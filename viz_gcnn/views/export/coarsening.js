@@ -12,8 +12,9 @@ function go(number, place) {
   level.value = number
   step.setv({
     end: Math.max(last, 1), value: last ? place : 1, disabled: !last,
-    title: !last ? 'The coarsest level' : finished ? `All ${last} decisions made`
-      : `Decision ${place + 1} of ${last}`,
+    title: !last ? 'The coarsest level'
+      : finished ? `All ${last.toLocaleString('en')} decisions made`
+      : `Decision ${(place + 1).toLocaleString('en')} of ${last.toLocaleString('en')}`,
   })
   levels.forEach((each, other) => { each.figure.visible = other == number })
   story.text = here.stories[place]

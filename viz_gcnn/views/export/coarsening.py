@@ -8,6 +8,7 @@ import numpy as np
 from bokeh import layouts, models
 
 from gcnn_engine.coarsening import METHODS
+from gcnn_engine.coarsening.slices import FAKE, REGULAR, SINGLETON
 from gcnn_engine.errors import InputError, counted
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.progress import report
@@ -18,6 +19,8 @@ from viz_gcnn.state.coarsening.replay import Moment, ReplayState
 from viz_gcnn.views.coarsening import decision as telling
 from viz_gcnn.views.export import document, script
 from viz_gcnn.views.export.document import packed, words
+from viz_gcnn.views.legend import key_of
+from viz_gcnn.views.tables import kind_mark
 
 MAX_NODES, MAX_EDGES = 20_000, 200_000
 #: A graph that will not shrink has about as many decisions on every level as it has nodes.
@@ -80,11 +83,13 @@ def _page(moment: Moment, detailed: bool) -> str:
     picture.show_matching(stretch, 0, None, moment.lit)
     picture.figure.update(sizing_mode="stretch_width", height=150)
     caption = words(
-        "<b>The finished tree</b>, slots {:,} to {:,} of {:,}, round node {}.",
+        "<b>The finished tree</b>, slots {:,} to {:,} of {:,}, round node {}. &nbsp; "
+        + key_of("tree", "{} &nbsp;" * 3),
         stretch.start,
         stretch.stop - 1,
         tree.n_slots(stretch.low),
         graph.names[moment.anchor],
+        *map(kind_mark, (REGULAR, SINGLETON, FAKE)),
     )
     sizes = " → ".join(f"{each.n_nodes:,}" for each in tree.graphs)
     figures = document.stack(*(canvas.figure for canvas in canvases))

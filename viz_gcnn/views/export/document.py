@@ -91,7 +91,7 @@ def packed(values: Any, dtype: type = np.float32) -> Any:
 def html(title: str, subtitle: str, *parts: Any, start: models.CustomJS | None = None) -> str:
     """A whole page with ``parts`` under a heading. ``start`` runs once it has loaded."""
     button = models.Button(label="Figures", align="center")
-    button.js_on_click(models.CustomJS(args={"button": button}, code=script("figures")))
+    button.js_on_click(models.CustomJS(args={"button": button}, code=script("legend", "figures")))
     heading = words(
         '<b style="font-size:19px">{}</b> &nbsp; <span style="color:#555">{}</span>',
         title,

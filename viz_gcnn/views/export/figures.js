@@ -1,7 +1,10 @@
 // Lists the figures in sight near `button`, each with an SVG and a PNG download.
 // Bokeh paints a figure once more on a vector canvas, in colours for white paper.
+// It runs after legend.js, and uses its functions.
 
 const PNG_SCALE = 4
+// At each side, because the last tick's label is wider in some fonts than on screen.
+const SIDE = 8
 const PAPER = [
   [/_text_color$|^text_color$/, '#222222'],
   [/^(axis|major_tick|minor_tick|outline)_line_color$/, '#777777'],
@@ -80,7 +83,6 @@ function plotFigure(plot) {
   const {width, height} = plot.bbox
   const vectors = () => {
     const svg = onPaper(plot, () => withVectorKeys(plot, () => plot.export('svg').canvas))
-    svg.setAttribute('viewBox', `0 0 ${width} ${height}`)
     for (const path of svg.querySelectorAll('path[d]')) {
       path.setAttribute('d', path.getAttribute('d').replace(/(\.\d\d)\d+(?![\de])/g, '$1'))
     }
@@ -98,6 +100,19 @@ function drawingFigure(drawing) {
   svg.setAttribute('width', width)
   svg.setAttribute('height', height)
   return {name: drawing.ariaLabel, width, height, vectors: () => svg, preview: address(svg)}
+}
+
+// The same figure with `keys` under it.
+function withKeys(figure, keys) {
+  const key = legend(keys, figure.width)
+  const [width, height] = [figure.width + 2 * SIDE, figure.height + key.height]
+  key.group.setAttribute('transform', `translate(0 ${figure.height})`)
+  const whole = (...parts) => shape('svg', {width, height, viewBox: `${-SIDE} 0 ${width} ${height}`},
+    shape('rect', {x: -SIDE, width, height, fill: 'white'}), ...parts, key.group.cloneNode(true))
+  const preview = whole(
+    shape('image', {href: figure.preview, width: figure.width, height: figure.height}))
+  const vectors = () => whole(...figure.vectors().childNodes)
+  return {...figure, width, height, vectors, preview: address(preview)}
 }
 
 const text = svg => new XMLSerializer().serializeToString(svg)
@@ -132,15 +147,17 @@ function card(figure, place) {
 const root = Bokeh.index.find_one(button).root
 const plots = new Map([...Bokeh.index.all_views()].filter(view => view.canvas_view && view.frame)
   .map(view => [view.el, view]))
-const cards = [...descendants(root.el)]
+const all = [...descendants(root.el)]
+const keyed = figure => withKeys(figure, all.filter(el => isKeyOf(figure.name, el)))
+const cards = all
   .filter(el => plots.has(el) || el.matches('svg[role=img][aria-label]'))
   .filter(el => el.checkVisibility({visibilityProperty: true}) && el.clientHeight > 20)
-  .map(el => plots.has(el) ? plotFigure(plots.get(el)) : drawingFigure(el))
+  .map(el => plots.has(el) ? keyed(plotFigure(plots.get(el))) : drawingFigure(el))
   .map(card)
 
 const host = document.body.appendChild(element('div', {className: 'figures'}))
 const hint = cards.length
-  ? `As they are now, on white. A PNG has ${PNG_SCALE} times the screen's pixels each way.`
+  ? `As they are now, on white, with their keys. A PNG has ${PNG_SCALE} times the screen's pixels each way.`
   : 'No figure is in sight yet.'
 const dialog = element('dialog', {onclose: () => host.remove(), ariaLabel: 'Figures'},
   element('header', {}, element('b', {}, 'Figures'), element('span', {}, hint),

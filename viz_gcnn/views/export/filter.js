@@ -51,7 +51,22 @@ const values = shown.active == 2 ? filtered(Float64Array.from(signal)) : shown.a
 bar.color_mapper.setv({low, high, palette: palettes[+palette]})
 bar.title = shown.active ? 'signal' : 'kernel'
 nodes.data = {...nodes.data, v: Float32Array.from(values), h0: hops}
-ring.data = {x: [nodes.data.x[node]], y: [nodes.data.y[node]]}
+const [x, y] = [nodes.data.x[node], nodes.data.y[node]]
+selected.data = {x: [x], y: [y]}
+
+const away = !shown.active && node != home
+const ring = shown.active || away ? {dx: [], dy: [], labels: {x: [], y: [], text: []}}
+  : rings[Math.min(K, rings.length) - 1]
+lines.data = {x: Float64Array.from(ring.dx, d => x + d), y: Float64Array.from(ring.dy, d => y + d)}
+labels.data = ring.labels
+back.visible = away
+const key = shown.active ? 'Before and after share one colour scale.'
+  : `Pale discs are small values; grey dots are out of reach, so exactly 0.
+     ${ring.labels.text.length ? 'Green rings count hops.' : ''}`
+note.text = `<span data-key="filter">${key} ${laplacian}</span>
+  ${away ? `This page has hop rings only for node ${bold(nodes.data.name[home])}.` : ''}
+  Scroll to zoom.`
+
 slider.title = `K = ${counted(K, 'term')}, reaching ${counted(K - 1, 'hop')}`
 story.text = shown.active
   ? `${bold(signal_name)}, ${shown.active == 1 ? 'before filtering' : 'filtered'}. Each filtered
@@ -78,4 +93,5 @@ const total = byHop.reduce((a, b) => a + b) || 1, shares = byHop.map(part => 100
 let sum = 0
 const within = Math.max(shares.findIndex(share => (sum += share) >= 95 - 1e-10), 0)
 drawBars(energy, shares, hop => hop <= within, 0, 1.08 * largest(shares) || 1)
-radius.text = `<b>Energy per hop</b>: 95% within ${counted(within, 'hop')}`
+radius.text = `<span data-key="energy"><b>Energy per hop</b>: 95% within
+  ${counted(within, 'hop')}</span>`

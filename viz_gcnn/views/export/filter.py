@@ -1,10 +1,12 @@
 """The Filter tab as a saved page, in which K and the node can still be changed.
 
 The page holds L̃ and each K's coefficients, and runs the recurrence itself. That is smaller than a
-kernel for each K, and serves every node.
+kernel for each K, and serves every node. The hop rings need Python, so it holds them ready made,
+for the node that was selected.
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from bokeh import layouts, models
@@ -14,6 +16,8 @@ from gcnn_engine.errors import counted
 from gcnn_engine.filters.density import spectrum
 from gcnn_engine.filters.locality import kernel_at
 from gcnn_engine.graphs.graph import Graph
+from gcnn_engine.graphs.hops import ball
+from viz_gcnn.plots import hops
 from viz_gcnn.plots.canvas import GraphCanvas
 from viz_gcnn.plots.colours import BLUE, DIVERGING, GREY, ORANGE, SEQUENTIAL, Scale
 from viz_gcnn.plots.filter import coefficient_plot, energy_plot, response_plot
@@ -22,6 +26,8 @@ from viz_gcnn.state.filter.kernel import KernelState
 from viz_gcnn.state.workspace import MAX_K, Workspace
 from viz_gcnn.views.export import document, script
 from viz_gcnn.views.export.document import packed, words
+from viz_gcnn.views.legend import key_of
+from viz_gcnn.views.tables import mark
 
 MAX_NODES, MAX_EDGES = 50_000, 500_000
 _LEAST_TOP_K = 30
@@ -71,6 +77,7 @@ def _page(
         kernel.masked(), Scale.centred(kernel.values), "kernel", {"hops": kernel.hops()}
     )
     canvas.select(node)
+    hops.HopRings(canvas)
     canvas.nodes.tags = [node]
     if not show and graph.n_nodes > 10 * len(kernel.support.nodes):
         # Not `focus`, which would drop the edges that it leaves out of sight.
@@ -88,6 +95,8 @@ def _page(
         scales = [[scale.low, scale.high, scale.palette == DIVERGING] for scale in spans]
     _, wanted, achieved = zip(*(each.curves() for each in designs), strict=True)
     story, fit, radius = words(min_height=42, name="story"), words(), words()
+    note = words(min_height=40)
+    back = models.Button(label="Back to the rings", visible=False, align="end")
     charts = {
         "response": document.chart(response_plot(*design.curves(), spectrum(lap))),
         "coefficients": document.chart(coefficient_plot(design.filter.theta)),
@@ -105,29 +114,33 @@ def _page(
         "signal": signal and packed(signal[1], np.float64),
         "signal_name": signal and signal[0],
         "scales": scales,
+        "home": node,
+        "rings": _rings(canvas, graph, node, len(designs)),
+        "laplacian": f"The {lap.label}, λmax = {lap.lmax:.4g}.",
         "palettes": [list(SEQUENTIAL), list(DIVERGING)],
     }
-    controls = {"slider": slider, "shown": shown, "story": story, "fit": fit, "radius": radius}
+    controls = {"slider": slider, "shown": shown, "back": back}
+    texts = {"story": story, "note": note, "fit": fit, "radius": radius}
     drawn = {
         "nodes": canvas.nodes,
-        "ring": document.part(canvas, "selected"),
+        "selected": document.part(canvas, "selected"),
+        "lines": document.part(canvas, "rings"),
+        "labels": document.part(canvas, "ring-labels"),
         "bar": canvas.figure.select_one(models.ColorBar),
     }
-    draw = models.CustomJS(args=data | controls | drawn | charts, code=script("filter"))
+    draw = models.CustomJS(args=data | controls | texts | drawn | charts, code=script("filter"))
     slider.js_on_change("value", draw)
     shown.js_on_change("active", draw)
     document.on_click(canvas, draw)
+    back.js_on_click(models.CustomJS(args={"nodes": canvas.nodes}, code=f"nodes.tags = [{node}]"))
 
-    key = words(
-        f'<b>Frequency response</b> &nbsp; <b style="color:{BLUE}">━</b> fit &nbsp;'
-        f'<b style="color:{ORANGE}">╍</b> wanted &nbsp;<b style="color:{GREY}">▮</b> eigenvalues'
-    )
-    note = "Grey dots are out of reach, so exactly 0. Scroll to zoom. The {}, λmax = {:.4g}."
+    marks = mark("━", BLUE, "fit"), mark("╍", ORANGE, "wanted"), mark("▮", GREY, "eigenvalues")
+    key = words("<b>Frequency response</b> &nbsp; " + key_of("response", "{} &nbsp;" * 3), *marks)
     left = [
         layouts.row(slider, shown, sizing_mode="stretch_width"),
         story,
         canvas.figure,
-        words(note, lap.label, lap.lmax),
+        layouts.row(note, back, sizing_mode="stretch_width"),
     ]
     right = [key, charts["response"], fit, charts["coefficients"], radius, charts["energy"]]
     return document.html(
@@ -138,3 +151,17 @@ def _page(
         ),
         start=draw,
     )
+
+
+def _rings(canvas: GraphCanvas, graph: Graph, node: int, count: int) -> list[dict[str, Any]]:
+    """The rings for 0, 1, … hops, until the reach stops growing.
+
+    Their points are counted from the node, so that float32 is enough wherever the graph lies.
+    """
+    found = []
+    for reach in range(int(ball(graph, node, count - 1).hops[-1]) + 1):
+        rings = hops.contours(ball(graph, node, reach), canvas)
+        lines, labels = hops.columns(rings)
+        dx, dy = (lines[axis] - at for axis, at in zip("xy", canvas.xy[node], strict=True))
+        found.append({"dx": packed(dx), "dy": packed(dy), "labels": labels})
+    return found

@@ -15,9 +15,11 @@ from viz_gcnn.plots.canvas import GraphCanvas
 from viz_gcnn.plots.colours import BLUE, GREY, ORANGE, Scale
 from viz_gcnn.plots.training.curves import Curves, Line, loss_name
 from viz_gcnn.plots.training.network import MAX_CELLS, ResponseCells
-from viz_gcnn.state.workspace import Workspace
+from viz_gcnn.state.workspace import central_node, drawing
 from viz_gcnn.views.export import document
 from viz_gcnn.views.export.document import packed, words
+from viz_gcnn.views.legend import key_of
+from viz_gcnn.views.training.words import key
 
 if TYPE_CHECKING:
     from gcnn_engine.inspection.inspector import Inspector
@@ -76,9 +78,9 @@ def _curves(run: "SavedRun") -> list[Any]:
     lines = [Line("training", history.losses, BLUE), held]
     losses.show_losses(lines, epochs, loss_name(schema.kind))
     scores.show_scores([replace(held, curve=history.scores)], epochs, schema.score_name)
-    key = Markup(' &nbsp;<b style="color:{}">━</b> {}')
+    keys = (key(line.colour, line.label) for line in lines)
     return [
-        words("<b>Loss</b>{}{}", *(key.format(line.colour, line.label) for line in lines)),
+        words("<b>Loss</b> &nbsp; " + key_of("loss", "{} &nbsp;{}"), *keys),
         losses.figure,
         words("<b>Validation {}</b>", schema.score_name),
         scores.figure,
@@ -90,26 +92,30 @@ def _responses(run: "SavedRun", inspector: "Inspector", layer: int) -> list[Any]
     if found is None:
         return []
     now = Responses(found.frequencies, found.gains[:MAX_CELLS])
-    title = (
-        "<b>Frequency responses</b> of the first layer from input channel 0, in reading order"
-        + (f' &nbsp;<b style="color:{GREY}">━</b>&nbsp;before training' if start else "")
-    )
     cells = ResponseCells()
-    cells.show(now, start or now)
-    return [words(title), cells.figure]
+    cells.figure.max_height = 340
+    axes = "A cell a filter: gain (±{:.2g}) against frequency λ (0 to {:.3g}). {}"
+    title = words(
+        "<b>Frequency responses</b> of the first layer from input channel 0, in reading order. "
+        + key_of("responses", axes),
+        cells.show(now, start or now),
+        now.frequencies[-1],
+        key(GREY, "before training") if start else "",
+    )
+    return [title, cells.figure]
 
 
 def _kernels(inspector: "Inspector", layer: int) -> list[Any]:
     level = inspector.layers[layer].level
     if level is None or level.graph.n_nodes > MAX_NODES or level.graph.n_edges > MAX_EDGES:
         return []
-    graph, place = level.graph, Workspace(level.graph)
-    kernels = inspector.kernels(layer, place.node, channels=slice(MAX_CELLS))
+    graph, node = level.graph, central_node(level.graph)
+    kernels = inspector.kernels(layer, node, channels=slice(MAX_CELLS))
     canvas = document.draw_every_node(GraphCanvas("kernel"), graph)
-    canvas.set_graph(graph, place.xy)
+    canvas.set_graph(graph, drawing(graph))
     shown = kernels.spread(0, graph.n_nodes, np.nan)
     canvas.set_values(shown, Scale.centred(shown), "kernel")
-    canvas.select(place.node)
+    canvas.select(node)
     count = len(kernels.values)
     slider = models.Slider(start=0, end=max(count - 1, 1), value=0, title="Filter", name="filter")
     slider.update(sizing_mode="stretch_width", visible=count > 1)
@@ -122,5 +128,5 @@ def _kernels(inspector: "Inspector", layer: int) -> list[Any]:
     }
     slider.js_on_change("value", models.CustomJS(args=parts, code=_SHOW_KERNEL))
     reach = counted(len(kernels.nodes), "node")
-    title = words("<b>Kernel</b> at node {}, which reaches {}", place.node_name, reach)
+    title = words("<b>Kernel</b> at node {}, which reaches {}", graph.names[node], reach)
     return [title, slider, canvas.figure]
