@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gcnn_engine.arrays import Floats
-from gcnn_engine.constructions.extras import optional
 from gcnn_engine.errors import check_integer
+from gcnn_engine.extras import optional
 from gcnn_engine.graphs.neighbours.knn import Neighbours, usable_k
 from gcnn_engine.graphs.neighbours.points import Metric, as_cloud
 from gcnn_engine.graphs.neighbours.search import measure

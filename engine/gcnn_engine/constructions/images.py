@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from gcnn_engine.arrays import Floats, Ints
-from gcnn_engine.constructions.extras import optional
 from gcnn_engine.errors import InputError, check_choice, check_integer
+from gcnn_engine.extras import optional
 from gcnn_engine.foreign import detached
 from gcnn_engine.graphs.edges import from_edges
 from gcnn_engine.graphs.graph import Graph

@@ -8,10 +8,10 @@ import numpy as np
 from scipy import sparse
 
 from gcnn_engine.arrays import Floats
-from gcnn_engine.constructions.extras import optional
 from gcnn_engine.constructions.similarity import most_similar
 from gcnn_engine.constructions.texts import Corpus, count_words
 from gcnn_engine.errors import InputError, check_choice, check_integer, counted
+from gcnn_engine.extras import optional
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.graphs.neighbours.knn import Neighbours, nearest_neighbours, usable_k
 from gcnn_engine.io.files import Source, load

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from gcnn_engine.arrays import Floats, Ints
-from gcnn_engine.constructions.extras import optional
+from gcnn_engine.extras import optional
 from gcnn_engine.progress import report
 from gcnn_engine.training.comparisons.runner import Job, Outcome, train
 from gcnn_engine.training.settings import Settings

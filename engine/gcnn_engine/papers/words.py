@@ -12,11 +12,11 @@ from scipy import sparse
 
 from gcnn_engine.arrays import Floats
 from gcnn_engine.constructions.approximate import approximate_neighbours
-from gcnn_engine.constructions.extras import optional
 from gcnn_engine.constructions.rewiring import rewire
 from gcnn_engine.constructions.samples import topic_texts
 from gcnn_engine.constructions.texts import STOP_WORDS, Corpus
 from gcnn_engine.constructions.words import learn_word_vectors, word_graph
+from gcnn_engine.extras import optional
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.graphs.neighbours.knn import knn_graph
 from gcnn_engine.io.datasets import Posts, newsgroups
