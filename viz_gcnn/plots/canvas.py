@@ -13,7 +13,7 @@ from gcnn_engine.arrays import Floats, Ints
 from gcnn_engine.graphs.graph import Graph
 from viz_gcnn.plots import raster
 from viz_gcnn.plots.colours import CATEGORIES, GREY, SELECTED, Scale
-from viz_gcnn.plots.figures import named_source, polyline
+from viz_gcnn.plots.figures import named_source, plain_numbers, polyline
 from viz_gcnn.plots.viewport import Viewport
 
 #: With more nodes or edges than this in sight, they are drawn as an image.
@@ -207,7 +207,12 @@ class GraphCanvas:
         self._hover = models.HoverTool(renderers=[self.node_renderer], visible=False, limit=1)
         plot.add_tools(self._hover)
         self._bar = models.ColorBar(
-            color_mapper=self._mapper, height=9, padding=4, visible=False, title_standoff=3
+            color_mapper=self._mapper,
+            height=9,
+            padding=4,
+            visible=False,
+            title_standoff=3,
+            formatter=plain_numbers(),
         )
         plot.add_layout(self._bar, "below")
         self._keys = named_source(f"{plot.name}-legend", "label", "colour", "marker")

@@ -22,6 +22,11 @@ def picture(name: str, padding: float = 0.01, **options: Any) -> Any:
     return plain_figure(name, **ranges | bare | options)
 
 
+def plain_numbers() -> models.CustomJSTickFormatter:
+    """Ticks such as 0.003, where Bokeh would write 3.000e-3."""
+    return models.CustomJSTickFormatter(code="return `${+tick.toPrecision(10)}`.replace('-', '−')")
+
+
 def polyline(starts: Floats, ends: Floats) -> dict[str, Floats]:
     """Many segments as one NaN-separated line, which Bokeh draws far faster than ``segment``."""
     x, y = np.stack([starts, ends, np.full_like(starts, np.nan)], axis=1).reshape(-1, 2).T

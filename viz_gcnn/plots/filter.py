@@ -43,9 +43,9 @@ def coefficient_plot(theta: Floats, last: int | None = None) -> Any:
     return bars(theta, BLUE, strong=used).opts(**options)
 
 
-def energy_plot(kernel: Kernel, hops: int) -> Any:
+def energy_plot(kernel: Kernel, hops: int, name: str = "energy") -> Any:
     """The share of the kernel's energy at each distance up to ``hops``; strong up to 95%."""
     shares = 100 * np.pad(kernel.energy, (0, hops))[: hops + 1]
     limits = (0, 1.08 * shares.max() or 1)
-    options = frame("energy", xlabel="hops from the node", ylabel="energy, %", ylim=limits)
+    options = frame(name, xlabel="hops from the node", ylabel="energy, %", ylim=limits)
     return bars(shares, GREEN, strong=np.arange(len(shares)) <= kernel.radius()).opts(**options)

@@ -11,7 +11,7 @@ from gcnn_engine.graphs.motifs.catalogue import Motif
 from gcnn_engine.graphs.motifs.sweep import Sweep
 from viz_gcnn.plots.canvas import GraphCanvas
 from viz_gcnn.plots.colours import BLUE, GREEN, GREY, ORANGE, PURPLE, VERMILION
-from viz_gcnn.plots.figures import named_source, plain_figure, polyline
+from viz_gcnn.plots.figures import named_source, plain_figure, plain_numbers, polyline
 
 SIDE_COLOURS = (ORANGE, BLUE, PURPLE, GREY)
 #: With more edges than this, arrowheads and line widths would only be clutter.
@@ -113,7 +113,7 @@ class Profile:
             styles={"cursor": "ew-resize"},
         )
         plot.axis.axis_label_text_font_style = "normal"
-        plot.yaxis.formatter = models.CustomJSTickFormatter(code="return +tick.toPrecision(2)")
+        plot.yaxis.formatter = plain_numbers()
         plot.xaxis.ticker = models.BasicTicker(min_interval=1)
         plot.xaxis.formatter = models.NumeralTickFormatter(format="0,0")
         self._curve = named_source("sweep-curve", "x", "y")

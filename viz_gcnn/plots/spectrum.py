@@ -3,12 +3,12 @@
 from typing import Any
 
 import numpy as np
-from bokeh.models import CustomJSTickFormatter
 
 from gcnn_engine.arrays import Floats
 from gcnn_engine.filters.density import Distribution
 from viz_gcnn.plots.colours import BLUE, GREY, SELECTED
 from viz_gcnn.plots.curves import frame, hv, padded
+from viz_gcnn.plots.figures import plain_numbers
 
 
 def eigenvalue_plot(eigenvalues: Floats, marked: int) -> Any:
@@ -19,10 +19,11 @@ def eigenvalue_plot(eigenvalues: Floats, marked: int) -> Any:
         hv.Scatter(points if len(points) <= 100 else points[:1]).opts(color=BLUE, size=5),
         hv.Scatter(points[[marked]]).opts(size=13, fill_alpha=0, line_color=SELECTED, line_width=2),
     ]
-    plain = CustomJSTickFormatter(code="return String(+tick.toPrecision(6))")
     limits = {"xlim": padded(points[:, 0]), "ylim": padded(eigenvalues, 0.08)}
     return hv.Overlay(layers).opts(
-        **frame("eigenvalues", xlabel="mode", ylabel="frequency λ", yformatter=plain, **limits)
+        **frame(
+            "eigenvalues", xlabel="mode", ylabel="frequency λ", yformatter=plain_numbers(), **limits
+        )
     )
 
 

@@ -11,7 +11,7 @@ from bokeh import models
 from gcnn_engine.arrays import Floats
 from gcnn_engine.training.snapshot import Curve
 from viz_gcnn.plots.colours import GREY
-from viz_gcnn.plots.figures import named_source, plain_figure
+from viz_gcnn.plots.figures import named_source, plain_figure, plain_numbers
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Curves:
         plot.add_layout(self._hint)
         if log:
             plot.yaxis.ticker = models.FixedTicker(ticks=[0.1, 1])
-            plot.yaxis.formatter = models.CustomJSTickFormatter(code="return `${tick}`")
+            plot.yaxis.formatter = plain_numbers()
 
     def show_losses(self, lines: Sequence[Line], epochs: float, label: str) -> None:
         points = [_points(line.curve).clip([0, 1e-6]) for line in lines]

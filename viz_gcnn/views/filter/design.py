@@ -14,6 +14,7 @@ from viz_gcnn.state.filter.design import PRESETS, Design, DesignState
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
 from viz_gcnn.views.legend import key_of
+from viz_gcnn.views.tables import mark
 
 
 def design_controls(view: View, state: DesignState) -> list[Any]:
@@ -64,11 +65,11 @@ class ResponseChart:
         plot = response_plot(*design.curves(), eigenvalues, self._name)
         self._chart.show(plot.opts(hooks=[self._handles.attach]))
         self._key.say(
-            key_of(self._name, f'<b style="color:{BLUE}">━</b> fit, error {{:.2g}}')
+            key_of(self._name, f"{mark('━', BLUE)}fit, error {{:.2g}}")
             + " &nbsp;"
-            + key_of(self._name, f'<b style="color:{ORANGE}">╍</b> wanted')
+            + key_of(self._name, f"{mark('╍', ORANGE)}wanted")
             + " (drag) &nbsp;"
-            + key_of(self._name, f'<b style="color:{GREY}">▮</b> eigenvalues{{}}'),
+            + key_of(self._name, f"{mark('▮', GREY)}eigenvalues{{}}"),
             design.error,
             "" if eigenvalues is None or eigenvalues.exact else ", estimated",
         )

@@ -86,7 +86,7 @@ class _Panel:
         self._energy.visible = True
         kernel = trial.kernel
         self.canvas.set_values(kernel.masked(), scale, "kernel", hover={"hops": kernel.hops()})
-        self._energy.show(energy_plot(kernel, hops))
+        self._energy.show(energy_plot(kernel, hops, f"{self.canvas.figure.name}-energy"))
         self._facts.say(
             key_of(self.canvas.figure.name, "<b>{}</b>", hidden=True)
             + "95% of the energy within <b>{}</b>; nominal reach <b>{}</b>.<br>"

@@ -13,6 +13,7 @@ from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
 from viz_gcnn.views.legend import key_of
 from viz_gcnn.views.motif.picker import MotifPicker
+from viz_gcnn.views.tables import mark
 from viz_gcnn.views.widgets import Text
 
 _WIDE: dict[str, Any] = {"sizing_mode": "stretch_width", "margin": (4, 8)}
@@ -159,12 +160,12 @@ class MotifView(View):
             )
             key.say(
                 "<b>Sweep profile.</b> "
-                + key_of("sweep", f'<b style="color:{VERMILION}">┃</b> the cut')
+                + key_of("sweep", f"{mark('┃', VERMILION)}the cut")
                 + " (drag it) &nbsp;"
                 + key_of(
                     "sweep",
-                    f'<b style="color:{ORANGE}">●</b> the best, {{:.4g}} &nbsp;'
-                    f'<b style="color:{GREEN}">▮</b> Cheeger\'s bounds: no cut is below '
+                    f"{mark('●', ORANGE)}the best, {{:.4g}} &nbsp;"
+                    f"{mark('▮', GREEN)}Cheeger's bounds: no cut is below "
                     "λ₂/2 = {:.3g}, and the best here is within √(2λ₂) = {:.3g}.",
                 )
                 + " Conductance is the weight cut over the lighter side's total degree.",
@@ -180,7 +181,7 @@ def _caption(left: Text, right: Text, *, result: Comparison, size: int) -> None:
     plain, found = result.by_edges.sweep, result.by_motif
     cluster = "The cluster has <b>{}</b>, with conductance <b>{:.4g}</b>"
     title = key_of("arcs", "<b>The original {}</b>, cut to break few of them.") + "<br>"
-    broken = f'<b style="color:{VERMILION}">━</b> broken by the cut'
+    broken = f"{mark('━', VERMILION)}broken by the cut"
     title += key_of("arcs motif", broken, hidden=True)
     noun = "arcs" if result.source.directed else "edges"
     if plain is None:

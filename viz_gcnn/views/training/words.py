@@ -8,6 +8,7 @@ from gcnn_engine.training.tasks.schema import Schema
 from gcnn_engine.training.tasks.task import DIGITS
 from viz_gcnn.plots.colours import GREY, VERMILION
 from viz_gcnn.state.training.shown import Shown
+from viz_gcnn.views.tables import mark
 
 _STAGE = Markup(
     f'<span style="display:inline-block;margin:2px 0;padding:1px 7px;border:1px solid {GREY}88;'
@@ -17,8 +18,7 @@ _ALERT = Markup(f'<b style="color:{VERMILION}">{{}}</b> {{}}')
 
 
 def key(colour: str, words: object = "", dashed: bool = False) -> Markup:
-    line = Markup('<span style="color:{}">{}</span> {}')
-    return line.format(colour, "╍" if dashed else "━", words)
+    return mark("╍" if dashed else "━", colour, words)
 
 
 def score(found: Evaluation | None, schema: Schema) -> str:
