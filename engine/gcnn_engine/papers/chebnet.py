@@ -23,12 +23,13 @@ NEWS = Settings(
     K=5,
     learning_rate=1e-3,
     decay=0.999,
-    weight_decay=1e-3,
+    weight_decay=0.0,
     dropout=0,
-    init="paper",
+    init="glorot",
     epochs=20,
 )
 
+_ORDINARY = "C32-P4-C64-P4-FC512"
 _DIGITS_PROTOCOL = (
     "The authors' notebook: 55,000 images train and 5,000 validate; 20 epochs of SGD with momentum "
     "0.9, in batches of 100; the last weights are tested. The rate is the notebook's 0.02 (the "
@@ -39,9 +40,8 @@ _DIGITS_PROTOCOL = (
 
 
 def _digits(architecture: str, random: bool = False, **changes: Any) -> Training:
-    settings = replace(PAPER_PROTOCOL, architecture=architecture, **changes)
-    if "FC" not in architecture:
-        settings = replace(settings, weight_decay=0.0, dropout=0.0)
+    shallow: dict[str, Any] = {} if "FC" in architecture else {"weight_decay": 0.0, "dropout": 0.0}
+    settings = replace(PAPER_PROTOCOL, architecture=architecture, **shallow | changes)
     return Training(Grid(random), settings)
 
 
@@ -54,12 +54,13 @@ MNIST = Experiment(
         Entry("Graph CNN", _digits(PAPER), 99.14, 0.15),
         Entry(
             "Ordinary CNN",
-            _digits("C32-P4-C64-P4-FC512"),
+            _digits(_ORDINARY),
             99.33,
             0.15,
             note="Trained as the graph CNN is. Seed 0 misses by 3 test images in 10,000, which "
             "is less than the test set's sampling error. The paper's rate has not been tried.",
         ),
+        Entry("Ordinary CNN, the paper's rate", _digits(_ORDINARY, learning_rate=0.03), 99.33),
         Entry(
             "Graph CNN, our recipe",
             TUNED_DIGITS,
@@ -87,16 +88,23 @@ FILTER_TABLE = Experiment(
     "Three kinds of filter on MNIST: accuracy in %",
     f"{SOURCE}, Table 3",
     45,
-    tuple(
+    (
+        *(
+            Entry(
+                f"{architecture}, {label}",
+                _digits(architecture, **FILTERS[label]),
+                published,
+                0.5 if label == "Chebyshev" else None,
+                note=_TOO_GOOD if (architecture, label) == ("GC10", "Chebyshev") else "",
+            )
+            for architecture, figures in _FILTER_FIGURES.items()
+            for label, published in figures.items()
+        ),
         Entry(
-            f"{architecture}, {label}",
-            _digits(architecture, **FILTERS[label]),
-            published,
-            0.5 if label == "Chebyshev" else None,
-            note=_TOO_GOOD if (architecture, label) == ("GC10", "Chebyshev") else "",
-        )
-        for architecture, figures in _FILTER_FIGURES.items()
-        for label, published in figures.items()
+            "GC10, Chebyshev, the paper's settings",
+            _digits("GC10", learning_rate=0.03, weight_decay=5e-4),
+            97.48,
+        ),
     ),
     f"{_DIGITS_PROTOCOL} They also enter the authors' Non-Param and Spline bases, and not ours. "
     "GC10 has the table's K of 25; the notebook's is 20.",
@@ -149,10 +157,10 @@ NEWSGROUPS = Experiment(
             Training(Words(), NEWS),
             68.26,
             1.0,
-            note="The paper's Adam at 0.001 for 20 epochs, with the start and the penalty of the "
-            "notebook, which has SGD for 80 epochs. That mixture underfits: seed 0 stays near "
-            "chance for half the run, and its validation accuracy is still rising at the end. "
-            "The notebook's own 80 epochs have not been run.",
+            note="The paper's Adam at 0.001 for 20 epochs (the notebook has SGD for 80). Glorot's "
+            "start and no penalty were chosen on validation, where they reach 76.1, against 75.0 "
+            "with a penalty of 1e-4. With the notebook's start and its penalty of 1e-3, Adam "
+            "underfits, and the test accuracy is 55.54.",
         ),
         _on_words("bag-of-words graph", "counts", 67.50),
         _on_words(

@@ -48,9 +48,7 @@ NAMED = dict(
         _named(Grid(), Settings(), "55,000 digits to train on, on the 28×28 grid."),
         _named(
             Words("counts", 2_000, paper_stop_words=False),
-            replace(
-                NEWS, init="glorot", learning_rate=0.003, weight_decay=0.0, epochs=5, keep="best"
-            ),
+            replace(NEWS, learning_rate=0.003, epochs=5, keep="best"),
             "Posts as signals on 2,000 words, joined to those that occur in the same posts.",
         ),
         *(
