@@ -12,7 +12,7 @@ from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.graphs.neighbours.knn import knn_graph
 from gcnn_engine.nn.architecture import parse
 from gcnn_engine.training.settings import Settings
-from gcnn_engine.training.tasks.samples import listed, only_count
+from gcnn_engine.training.tasks.samples import listed, named_like, only_count
 from gcnn_engine.training.tasks.task import Task
 
 GIVEN = "given"
@@ -81,7 +81,8 @@ def aligned(task: Task, other: object) -> Graph:
 
     If the task's nodes have names of their own, the graph may have further nodes.
     """
-    graph, own = as_graph(other), task.graph
+    own = task.graph
+    graph, _ = named_like(as_graph(other), own.names.tolist())
     names, wanted = graph.names.astype(str), own.names.astype(str)
     if wanted.isin(names).all() and (graph.n_nodes == own.n_nodes or not only_count(wanted)):
         graph = graph.subgraph(names.get_indexer(wanted))

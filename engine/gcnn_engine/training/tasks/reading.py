@@ -22,6 +22,7 @@ from gcnn_engine.training.tasks.samples import (
     find_nodes,
     listed,
     match_nodes,
+    named_like,
     with_readings,
 )
 from gcnn_engine.training.tasks.signals import Aim, signal_task
@@ -35,6 +36,7 @@ _GRAPHS = ("a", "w", "adj", "adjs", "adjacency", "graph", "graphs")
 _SPLIT = ("split", "set", "subset", "partition")
 _GRAPH_IDS = ("graph", "graphid", "graphindex", "graphindicator", "batch", "ptr", "sampleid")
 _IDS = ("id", "index", "idx", "row", "no", "sample", "sampleid", "subject", "subjectid", "unnamed0")
+_TIMES = ("time", "date", "datetime", "timestamp", "day", "hour", "week", "month", "year")
 _MOST_ANSWERS = 8
 
 
@@ -103,7 +105,7 @@ def _table(
 
 def _are_nodes(graph: Graph, top: list[str], doubted: bool) -> bool:
     """Whether a row names every node or, if it already looks like a header, mostly nodes."""
-    count = int((find_nodes(graph, top) >= 0).sum())
+    count = int((find_nodes(named_like(graph, top)[0] if doubted else graph, top) >= 0).sum())
     return count == graph.n_nodes or (doubted and 2 * count > len(top))
 
 
@@ -122,12 +124,15 @@ def _from_table(
     else:
         split = None
     rest = [at for at in range(len(table.columns)) if at not in taken]
+    notices: list[str] = []
+    if graph is not None and table.header:
+        graph, notices = named_like(graph, [table.columns[at] for at in rest])
     aims = [table.position(name) for name in targets] or [_target_of(table, rest, graph)]
     rest = [at for at in rest if at not in aims]
-    notices = [f"The target is {', '.join(map(table.describe, aims))}."]
+    notices.append(f"The target is {', '.join(map(table.describe, aims))}.")
     if graph is None:
         columns = [at for at in rest if _is_reading(table, at)]
-        why = "they hold names or text"
+        why = "they hold names, times or text"
     elif table.header is None:
         columns, why = [at for at in rest if table.is_numeric(at)], "they hold text"
         notices.append("The table has no header, so its columns are the nodes in order.")
@@ -141,6 +146,12 @@ def _from_table(
         raise InputError(f"{table.name} has no columns of numbers besides the target.")
     if left := [table.columns[at] for at in sorted(set(rest) - set(columns))]:
         notices.append(f"Left out {counted(len(left), 'column')}, as {why}: {listed(left)}.")
+    if split is None and (times := [at for at in rest if _is_time(table, at)]):
+        notices.append(
+            f"Judging by {table.describe(times[0])}, this is a time series, and the random split "
+            "will flatter the score. Add a column named split that says train, validation or test, "
+            "with the latest rows as the test."
+        )
     y = pd.DataFrame({table.columns[at]: _target_values(table, at, task) for at in aims})
     return _Found(
         table.matrix(columns),
@@ -163,11 +174,20 @@ def _is_reading(table: Table, column: int) -> bool:
     return table.is_numeric(column) and not _is_id(table, column)
 
 
+def _is_time(table: Table, column: int) -> bool:
+    """Numbers must rise from row to row, since a time may also be a measured duration."""
+    if plain(table.columns[column]) not in _TIMES:
+        return False
+    if not table.is_numeric(column):
+        return bool(2 * len(table.text(column).unique()) > len(table))
+    return bool((np.diff(table.numbers(column, allow_missing=True)) > 0).all())
+
+
 def _is_id(table: Table, column: int) -> bool:
-    """Row numbers are no measurement, and in a sorted table they would give the answer away."""
+    """Row numbers and times are no measurement, and in a sorted table give the answer away."""
     name = plain(table.columns[column])
     unnamed = table.header is not None and not table.header[column]
-    if name in _IDS or (unnamed and column == 0):
+    if name in _IDS or (unnamed and column == 0) or _is_time(table, column):
         return True
     if column or not table.is_numeric(column):
         return False
@@ -202,7 +222,11 @@ def _target_of(table: Table, columns: list[int], graph: Graph | None) -> int:
     if graph is not None and table.header and not named and sum(map(table.is_numeric, spare)) > 1:
         with_readings(graph, [table.columns[at] for at in columns])  # refuses misspelt nodes
     if not spare:
-        raise InputError(f"{table.name} has no column left to predict. Add one named target.")
+        lack = f"{table.name} has no column left to predict. Add one named target"
+        if some := [table.columns[at] for at in columns if _is_reading(table, at)][:3]:
+            lack += ", or name any node as the target, to predict it from the others."
+            raise Ambiguous(Question(lack, "target", {name: name for name in some}))
+        raise InputError(f"{lack}.")
     likely = named or list(dict.fromkeys([*groups, spare[-1], spare[0], *spare[-3:-1]]))
     answers = {table.columns[at]: table.columns[at] for at in likely[:_MOST_ANSWERS]}
     raise Ambiguous(

@@ -1,6 +1,8 @@
 """Samples as signals on a graph: matching columns to nodes, and checking what they hold."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -18,6 +20,13 @@ MANY_GRAPHS = (
     "does not do: a spectral network's pooling and dense layers belong to one fixed graph. "
     "Give signals on one graph, a row for each sample, or use PyTorch Geometric."
 )
+_BETWEEN_WORDS = re.compile(r"(?<=[^\W_])[\s_-]+(?=[^\W_])")
+#: Each is applied on top of those before it.
+_LOOSENINGS: tuple[Callable[[pd.Index], pd.Index], ...] = (
+    lambda texts: texts,
+    lambda texts: texts.str.strip().str.casefold(),
+    lambda texts: texts.str.replace(_BETWEEN_WORDS, " ", regex=True),
+)
 
 
 def listed(names: Iterable[object], most: int = 6) -> str:
@@ -34,16 +43,57 @@ def listed(names: Iterable[object], most: int = 6) -> str:
 def find_nodes(graph: Graph, columns: Sequence[object]) -> Ints:
     """For each node, the position of the column that has its name, or −1.
 
-    Names are compared as text: exactly if that finds them all, and otherwise in any letter case.
+    Names are compared as text: exactly, failing that in any letter case, and failing that with
+    spaces, hyphens and underscores between words all alike.
     """
-    names, labels = graph.names.astype(str), pd.Index(list(map(str, columns)), dtype=str)
-    found = np.full(graph.n_nodes, -1)
-    folded = names.str.strip().str.casefold(), labels.str.strip().str.casefold()
-    for wanted, offered in ((names, labels), folded):
+    return _find(graph.names, columns)
+
+
+def _find(names: pd.Index, columns: Sequence[object]) -> Ints:
+    wanted, offered = names.astype(str), pd.Index(list(map(str, columns)), dtype=str)
+    found = np.full(len(names), -1)
+    for loosen in _LOOSENINGS:
+        wanted, offered = loosen(wanted), loosen(offered)
         single = np.flatnonzero(~offered.duplicated(keep=False))
         matches = np.append(single, -1)[offered[single].get_indexer(wanted)]
         found = np.where((found >= 0) | wanted.duplicated(keep=False), found, matches)
+        if (found >= 0).all():
+            break
     return found
+
+
+def named_like(graph: Graph, columns: Sequence[object]) -> tuple[Graph, list[str]]:
+    """``graph``, named after the attribute that ``columns`` go by if they name no node.
+
+    The attribute must tell all nodes apart, and account for most of the columns or of the nodes.
+
+    >>> from gcnn_engine import path_graph
+    >>> towns = replace(path_graph(2), attributes={"town": ["Brest", "Auray"]})
+    >>> named_like(towns, ["date", "Auray", "Brest"])[0].names.tolist()
+    ['Brest', 'Auray']
+    """
+    if (find_nodes(graph, columns) >= 0).any():
+        return graph, []
+    best: dict[object, tuple[pd.Index, Ints]] = {}
+    most = min(len(columns), graph.n_nodes) // 2 + 1
+    for attribute, values in graph.attributes.items():
+        if values.dtype.kind in "fb" or values.isna().any() or not values.is_unique:
+            continue
+        found = _find(names := pd.Index(values.tolist()), columns)
+        matched = [columns[at] for at in np.sort(found[found >= 0])]
+        if len(matched) >= most and not only_count(matched):
+            best = (best if len(matched) == most else {}) | {attribute: (names, found)}
+            most = len(matched)
+    if not best:
+        return graph, []
+    attribute, (names, found) = next(iter(best.items()))
+    if any((other != found).any() for _, other in best.values()):
+        raise InputError(
+            f"The columns fit several attributes of {graph.title} that disagree: {listed(best)}. "
+            f"Head them with the nodes' names, such as {listed(graph.names[:2])}."
+        )
+    notice = f"Matched the columns to the nodes by their {attribute!r}, which now names them."
+    return replace(graph, names=names), [notice]
 
 
 def match_nodes(graph: Graph, columns: Sequence[object]) -> Ints:

@@ -20,6 +20,7 @@ from gcnn_engine.training.tasks.samples import (
     as_numbers,
     listed,
     match_nodes,
+    named_like,
     on_nodes,
     with_readings,
 )
@@ -55,8 +56,9 @@ def signal_task(
 ) -> Task:
     """Classify or regress ``signals``, of shape (samples, nodes) or (samples, nodes, channels).
 
-    A DataFrame's columns, or an array's by their ``names``, are matched to the nodes of ``graph``.
-    If they name only some, the task's graph is the subgraph on those, as its ``notices`` say.
+    A DataFrame's columns, or an array's by their ``names``, are matched to the nodes of ``graph``,
+    by name or else by an attribute. If they name only some, the task's graph is the subgraph on
+    those, as its ``notices`` say.
 
     Without a graph, each column is joined to the ``k`` most correlated with it. That graph and
     the scaling come from the training samples alone. ``split`` may say "train", "validation" or
@@ -120,6 +122,7 @@ def signal_task(
 
 def _by_name(graph: Graph, signals: Any, names: list[object]) -> tuple[Graph, Floats, list[str]]:
     """The nodes that have readings, those readings in their order, and what was left out."""
+    graph, renamed = named_like(graph, names)
     if isinstance(signals, pd.DataFrame):
         text = [at for at, dtype in enumerate(signals.dtypes) if dtype.kind not in "biuf"]
         graph, notices = with_readings(graph, names, aside=text)
@@ -134,7 +137,7 @@ def _by_name(graph: Graph, signals: Any, names: list[object]) -> tuple[Graph, Fl
         values = values[:, match_nodes(graph, names)]
     if left := len(names) - graph.n_nodes:
         notices.append(f"Left out {counted(left, 'column')}, as no node has their name.")
-    return graph, values, notices
+    return graph, values, renamed + notices
 
 
 def _is_graph(thing: object) -> bool:

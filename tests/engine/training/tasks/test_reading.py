@@ -10,6 +10,7 @@ import gcnn_engine as ge
 from gcnn_engine.io.files import File
 from gcnn_engine.io.questions import Ambiguous
 from gcnn_engine.training import read_task, signal_task
+from gcnn_engine.training.comparisons.rivals import aligned
 
 NAMES = ["Oslo", "Bern", "Rome", "Riga", "Kyiv"]
 GRAPH = replace(ge.path_graph(5), names=NAMES)
@@ -98,6 +99,85 @@ def test_nodes_without_readings_are_left_out_with_a_notice(make):
 def test_nodes_are_not_left_out_on_a_guess(make, message):
     with pytest.raises(ge.InputError, match=message):
         make()
+
+
+CODES = [31, 17, 52, 40, 23]
+CODED = replace(ge.path_graph(5), names=CODES, attributes={"floor": [1, 2, 3, 4, 5], "town": NAMES})
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: read_task(csv(TABLE.iloc[:, ::-1].assign(day=DAYS)), CODED),
+        lambda: read_task(npz(X=X[:, ::-1], y=Y, names=NAMES[::-1]), CODED),
+        lambda: signal_task(TABLE.iloc[:, ::-1], Y, CODED),
+    ],
+)
+def test_columns_may_go_by_an_attribute_of_the_nodes(make):
+    task = make()
+    assert (task.graph.names.tolist(), task.schema.digest) == (NAMES, DIGEST)
+    assert "by their 'town'" in task.notices[0]
+    rival = CODED.subgraph(np.array([4, 2, 0, 1, 3]))
+    assert aligned(task, rival).has_weights_of(GRAPH)
+
+
+def test_an_attribute_of_whole_numbers_will_do():
+    graph = replace(GRAPH, attributes={"code": CODES})
+    table = TABLE.set_axis([*CODES, "weather"], axis=1).iloc[:, ::-1]
+    assert read_task(csv(table), graph).schema.digest == DIGEST
+
+
+@pytest.mark.parametrize(
+    ("attributes", "columns", "message"),
+    [
+        ({"town": NAMES, "twin": NAMES[::-1]}, NAMES, "disagree: 'town', 'twin'"),
+        ({"town": [*NAMES[:4], "Oslo"]}, NAMES, "no column for 5 nodes"),
+        ({"town": ["Oslo", *"abcd"]}, NAMES, "no column for 5 nodes"),
+        ({"floor": [2, 1, 5, 3, 4]}, [1, 2, 3, 4, 5], "no column for 5 nodes"),
+    ],
+)
+def test_an_attribute_is_not_taken_on_a_guess(attributes, columns, message):
+    with pytest.raises(ge.InputError, match=message):
+        signal_task(X, Y, replace(CODED, attributes=attributes), names=columns)
+
+
+def test_a_hyphen_may_stand_for_a_space_but_a_sign_counts():
+    graph = replace(GRAPH, names=["St Malo", "Ile de Groix", "a b", "a-b", "-1"])
+    columns = ["ST-MALO", "ile_de_groix", "a b", "a-b", "-1"]
+    assert signal_task(X[:, ::-1], Y, graph, names=columns[::-1]).schema.digest == DIGEST
+    with pytest.raises(ge.InputError, match=r"1 node .*'-1'"):
+        signal_task(X, Y, graph, names=[*columns[:4], "1"])
+
+
+@pytest.mark.parametrize("graph", [CITIES, None])
+@pytest.mark.parametrize("times", [DAYS, 1 + np.arange(40) / 24])
+def test_times_are_no_readings_and_call_for_a_split(graph, times):
+    table = TABLE.rename(columns={"label": "weather"}).assign(Time=times)
+    task = read_task(csv(table), graph)
+    assert task.schema.digest == DIGEST
+    assert "time series" in " ".join(task.notices)
+    split = np.repeat(["train", "test"], [30, 10])
+    assert "time series" not in " ".join(read_task(csv(table.assign(split=split)), graph).notices)
+
+
+def test_a_measured_time_is_a_reading():
+    task = read_task(csv(TABLE.rename(columns={"Rome": "time"})))
+    assert task.schema.digest == DIGEST
+    assert "time series" not in " ".join(task.notices)
+
+
+def test_the_weather_stations_by_the_names_in_their_readings(data_dir):
+    graph = ge.read_graph(data_dir / "molene" / "weather_stations.csv")
+    measured = loadmat(data_dir / "molene" / "meteo_molene_t.mat", simplify_cells=True)
+    numbered, named = (
+        pd.DataFrame(measured["value"].T, columns=heads).assign(time=measured["lintimeday"])
+        for heads in measured["info"][:2]
+    )
+    with pytest.raises(Ambiguous, match='target="KERPERT"'):
+        read_task(csv(named), graph)
+    task = read_task(csv(named), graph, target="KERPERT")
+    assert "ST BRIEUC" in task.graph.names
+    assert task.schema.digest == read_task(csv(numbered), graph, target="22092001").schema.digest
 
 
 @pytest.mark.parametrize("target", [None, "station"])
