@@ -79,6 +79,17 @@ def test_a_table_is_matched_to_the_users_own_graph():
     assert view.run.settings.K == 2
 
 
+def test_the_advised_k_reaches_a_table_on_part_of_the_graph():
+    graph = replace(ge.path_graph(7), names=list("abcdefg"))
+    view = vg.TrainingView(graph, data="karate")
+    vg.GraphView(view.workspace).state.apply_advice()
+    view.state.take(TABLE)
+    assert (view.run.graph.n_nodes, view.run.settings.K) == (5, ge.check_up(graph).K.value)
+    assert view.K != view.state.loaded.settings.K
+    view.workspace.K = 3
+    assert view.run.settings.K == 3
+
+
 def test_the_open_graphs_nodes_can_be_classified():
     view = vg.TrainingView("karate", data="nodes", per_class=2, epochs=40)
     assert finished(view).history.latest.test.score > 0.8

@@ -50,6 +50,7 @@ class GraphState(TabState):
         if self.checkup is None or self.checkup.graph is not self.workspace.graph:
             self._examine(then_apply=True)
         else:
+            self.workspace.advised_K = self.checkup.K.value
             self.workspace.param.update(**_advised(self.checkup))
 
     def _examine(self, then_apply: bool = False) -> None:

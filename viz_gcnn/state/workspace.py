@@ -50,6 +50,8 @@ class Workspace(Settable):
         self.jobs = Jobs()
         #: Where each node is drawn.
         self.xy: Floats = np.empty((0, 2))
+        #: The K that was taken from the present graph's check-up, if one was.
+        self.advised_K: int | None = None
         self._own_signal: Floats = np.empty(0)
         self._laplacians = lru_cache(4)(ge.laplacian)
         self._show(_drawn("minnesota" if source is None else source))
@@ -112,6 +114,7 @@ class Workspace(Settable):
     def _show(self, drawn: tuple[Graph, Floats]) -> None:
         graph, self.xy = drawn
         self._laplacians.cache_clear()
+        self.advised_K = None
         same_nodes = self.graph is not None and self.graph.names.equals(graph.names)
         choices = signals.signal_names(graph)
         node = self.node if same_nodes else central_node(graph)

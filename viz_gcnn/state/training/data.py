@@ -107,10 +107,13 @@ class DataState(SettingsState):
             self.param.data.objects = _SOURCES | {"Given from Python": "given"}
             self.data = "given"
 
+    @property
+    def _on_open_graph(self) -> bool:
+        return bool(self.data == "nodes" or (self.data == "table" and self.joined == "open"))
+
     def _data_sources(self) -> list[Any]:
-        on_open = self.data == "nodes" or (self.data == "table" and self.joined == "open")
         chosen = [getattr(self, name) for name in _CHOICES.get(self.data, ())]
-        return [self.data, on_open and self.workspace.graph, *chosen]
+        return [self.data, self._on_open_graph and self.workspace.graph, *chosen]
 
     def _load(self) -> None:
         if (sources := self._data_sources()) == self._loaded_from:
@@ -153,7 +156,7 @@ class DataState(SettingsState):
         return partial(_loaded, made.get(self.data, lambda: given))
 
     def _arrived(self, loaded: Loaded) -> None:
-        self._suggest(loaded.settings)
+        self._suggest(loaded.settings, self.workspace.advised_K if self._on_open_graph else None)
         self._show_data(loaded)
 
     def _refused(self, problem: Exception) -> None:

@@ -191,7 +191,9 @@ class RunState(DataState):
 
     def _take_shared_K(self, event: Any) -> None:
         """Advice about the open graph applies to the user's data on that graph."""
-        if self.loaded and self.loaded.task.graph is self.workspace.graph and not self.begun:
+        if not self.loaded or self.begun:
+            return
+        if self._on_open_graph or self.loaded.task.graph is self.workspace.graph:
             self.K = event.new
 
     def _forget_given(self, *_: object) -> None:

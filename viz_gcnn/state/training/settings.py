@@ -1,7 +1,7 @@
 """The settings of the next run, as parameters."""
 
 from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import partial
 from typing import Any
 
@@ -103,15 +103,15 @@ class SettingsState(TabState):
         """Take the optimiser settings of the ChebNet authors' MNIST notebook."""
         self.param.update({name: getattr(PAPER_PROTOCOL, name) for name in _PAPERS_RECIPE.split()})
 
-    def _suggest(self, usual: Settings) -> None:
-        """Take the settings that suit newly loaded data."""
+    def _suggest(self, usual: Settings, K: int | None = None) -> None:
+        """Take the settings that suit newly loaded data, with ``K`` if one was advised."""
         asked, self._asked = self._asked, set()
         if self._asking:
             self.param.unwatch(self._asking)
             self._asking = None
         if usual != self._usual:
             self._usual = usual
-            self._take(usual, but=asked)
+            self._take(replace(usual, K=K or usual.K), but=asked)
 
     def _take(self, settings: Settings, but: set[str] | None = None) -> None:
         names = set(SETTINGS) - {"device"} - (but or set())
