@@ -163,10 +163,6 @@ def _node_task(arguments: argparse.Namespace) -> "Task":
 
 
 def _graph(arguments: argparse.Namespace, file: str, nodes: str | None = None) -> "Graph":
-    from gcnn_engine.io.examples import EXAMPLES, example
-
-    if file in EXAMPLES and nodes is None:
-        return example(file)
     parser = argparse.ArgumentParser("--graph-flags", add_help=False)
     add_reading_flags(parser)
     flags = shlex.split(arguments.graph_flags)
@@ -179,7 +175,8 @@ def _graph(arguments: argparse.Namespace, file: str, nodes: str | None = None) -
 
 def _add(group: Any, flags: dict[str, dict[str, Any]]) -> None:
     for name, options in flags.items():
-        group.add_argument("--" + name.replace("_", "-"), **options)
+        short = [f"-{name}"] if len(name) == 1 else []
+        group.add_argument(*short, "--" + name.replace("_", "-"), **options)
 
 
 def _given(arguments: argparse.Namespace, flags: dict[str, Any]) -> dict[str, Any]:
