@@ -89,7 +89,9 @@ def test_the_training_view_saves_its_run_once_there_is_one():
         page_writer(view)
     view.start()
     view.wait()
-    assert "Finished at epoch 3" in page_writer(view)()
+    page = page_writer(view)()
+    assert "Finished at epoch 3" in page
+    assert view.run.schema.notices[0][:25] in page
 
 
 def test_an_explorer_saves_the_tab_in_sight(tmp_path):

@@ -38,6 +38,7 @@ def test_a_short_run_says_so_and_draws_its_curves(command, tmp_path):
     assert "Published" not in out
     page = (tmp_path / "o" / "gcn-cora.html").read_text(encoding="utf-8")
     assert all(f'"{label}"' in page for label in ("layers", "plain", "Perceptron"))
+    assert "not the published protocol" in page
 
 
 def test_rows_that_were_not_run_say_so_next_to_the_published_figure(command):

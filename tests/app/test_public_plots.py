@@ -43,7 +43,8 @@ def test_it_keeps_its_look_under_a_plot_of_the_users(name, arguments):
     assert list(under.renderers[-1].data_source.data["y"]) == [1, 2]
     for side in ("xaxis", "yaxis"):
         assert getattr(under, side).axis_label == getattr(alone, side).axis_label
-    assert (under.height or under.frame_height) == (alone.height or alone.frame_height) > 100
+    assert (under.width, under.height) == (alone.width, alone.height)
+    assert alone.height > 100
     assert len(list(hv.render(plot + mine).select({"type": Plot}))) == 2
 
 

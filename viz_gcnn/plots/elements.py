@@ -193,9 +193,8 @@ def _drawing(
                 size=size, tools=["hover"], **look | colours
             ),
         ]
-    bare = {"xaxis": None, "yaxis": None, "show_frame": False, "width": None, "height": None}
-    # HoloViews sets either size but not both, and Bokeh warns of a fixed plot with no outer one.
-    outer = {"plot.width": _SIDE + (130 if scale else 30), "plot.height": _SIDE + 45}
-    square = {"frame_width": _SIDE, "frame_height": _SIDE, "backend_opts": outer}
+    bare = {"xaxis": None, "yaxis": None, "show_frame": False}
+    # The outer size, because a fixed frame is clipped once something is laid over the plot.
+    square = {"width": _SIDE + (100 if scale else 10), "height": _SIDE + 25}
     limits = {"xlim": (window.x0, window.x1), "ylim": (window.y0, window.y1)}
     return _alone(hv.Overlay([edges, *nodes, *over]), **bare | square | limits)

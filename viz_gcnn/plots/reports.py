@@ -5,7 +5,7 @@ from itertools import cycle
 
 from bokeh.embed import file_html
 from bokeh.layouts import column
-from bokeh.models import Legend, LegendItem
+from bokeh.models import Div, Legend, LegendItem
 from bokeh.plotting import figure
 from bokeh.resources import INLINE
 
@@ -38,7 +38,7 @@ def experiment_sheet(report: Report) -> str | None:
         # Before any training all are at chance, which would flatten the rest.
         trained = {name: curve[1:] for name, curve in curves.items()}
         charts.append(_chart("Convergence", "epoch", "validation accuracy, %", trained))
-    return _page(experiment.name, charts) if charts else None
+    return _page(experiment.name, charts, experiment.protocol) if charts else None
 
 
 def _chart(
@@ -49,12 +49,14 @@ def _chart(
     for (name, curve), colour in zip(curves.items(), cycle(CATEGORIES)):
         if curve:
             style = "dashed" if name in dashed else "solid"
-            points = map(list, zip(*curve, strict=True))
+            points = list(map(list, zip(*curve, strict=True)))
             line = chart.line(*points, color=colour, line_width=2, line_dash=style)
-            items.append(LegendItem(label={"value": name}, renderers=[line]))
+            dots = chart.scatter(*points, color=colour, size=5 * (len(curve) < 40))
+            items.append(LegendItem(label={"value": name}, renderers=[line, dots]))
     chart.add_layout(Legend(items=items, click_policy="hide"), "right")
     return chart
 
 
-def _page(title: str, charts: list[figure]) -> str:
-    return str(file_html(column(*charts), INLINE, title))
+def _page(title: str, charts: list[figure], about: str = "") -> str:
+    words = Div(text=about, render_as_text=True, width=1000)
+    return str(file_html(column(words, *charts), INLINE, title))

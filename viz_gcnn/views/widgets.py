@@ -165,7 +165,7 @@ def switch(parameter: param.Parameter[Any], label: str, **options: Any) -> Any:
 
 def toggle(parameter: param.Parameter[Any], **options: Any) -> Any:
     """A choice between a few things, side by side."""
-    look = {"sx": {"& button": {"textTransform": "none", "py": 0.4}}}
+    look = {"sx": {"& button": {"textTransform": "none", "py": 0.4, "whiteSpace": "nowrap"}}}
     return control(pmui.RadioButtonGroup, parameter, options.pop("label", ""), **look | options)
 
 

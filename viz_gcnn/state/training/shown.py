@@ -15,7 +15,7 @@ from gcnn_engine.training.snapshot import History, Status
 from gcnn_engine.training.tasks.nodes import KARATE
 from gcnn_engine.training.tasks.schema import Schema
 from gcnn_engine.training.tasks.task import DIGIT_PIXELS, DIGITS, Task, pixels_of
-from viz_gcnn.state.workspace import drawing
+from viz_gcnn.state.workspace import central_node, drawing
 
 if TYPE_CHECKING:
     from gcnn_engine.training import BackgroundRun, SavedRun, Trainer
@@ -98,7 +98,7 @@ def probe_of(schema: Schema, graph: Graph) -> int | None:
         return None
     if shows_pixels(schema, graph):
         return int((pixels_of(graph) == CENTRE).argmax())
-    return int(graph.degrees.argmax())
+    return central_node(graph)
 
 
 def task_for(task: Task, settings: Settings, graph: Graph, given: Any = None) -> Task:

@@ -53,6 +53,7 @@ def page(run: "SavedRun") -> str:
         run.schema.summary,
         words("{}", _scores(run), name="story"),
         layouts.row(*columns, sizing_mode="stretch_both"),
+        words("{}", " ".join(run.schema.notices), name="notices"),
         words("<code>Settings({})</code>", chosen),
     )
 

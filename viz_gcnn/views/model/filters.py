@@ -97,8 +97,11 @@ class FiltersPage(Page):
         values = kernels.spread(row, graph.n_nodes, outside=np.nan)
         self._canvas.set_values(values, Scale.centred(kernels.values[row]), "kernel")
         self._story.say(
-            "The filter from <b>channel {} to channel {}</b>, at node <b>{}</b> of {}. It reaches "
-            "{}{}{}. Click a node to move it.",
+            key_of(
+                "model-kernel",
+                "The filter from <b>channel {} to channel {}</b>, at node <b>{}</b> of {}.",
+            )
+            + " It reaches {}{}{}. Click a node to move it.",
             *(content.source, content.channel, graph.names[place.node], place.level.title),
             "" if reach is None else f"{counted(reach, 'hop')}: ",
             part_of(len(kernels.nodes), graph.n_nodes, "node"),

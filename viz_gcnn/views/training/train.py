@@ -76,7 +76,8 @@ class TrainPage:
                 schema.summary,
             )
         elif schema.name != DIGITS:
-            self._where.say("{} The graph is {}.", schema.summary, repr(run.graph)[1:-1])
+            graph = repr(run.graph)[1:-1]
+            self._where.say("{} The graph is {}.{}", schema.summary, graph, self._published(run))
         elif run.graph is shared:
             self._where.say(
                 "Each of the 8,000 training digits is a signal on the open graph, {}: one pixel a "
@@ -90,6 +91,15 @@ class TrainPage:
                 run.graph.title,
                 shared.title,
             )
+
+    def _published(self, run: Shown) -> str:
+        loaded = self.state.loaded
+        preset = loaded.preset if loaded and loaded.task is run.task else None
+        return (
+            f" Published for {preset.label}: {preset.published}%."
+            if preset and preset.published
+            else ""
+        )
 
     def _draw(self) -> None:
         state, run = self.state, self.state.run
