@@ -44,8 +44,8 @@ def test_a_short_run_says_so_and_draws_its_curves(command, tmp_path):
 def test_rows_that_were_not_run_say_so_next_to_the_published_figure(command):
     _, out, _ = command("reproduce", "chebnet-mnist", "--finished")
     assert "Graph CNN 99.14 not run within 0.15" in " ".join(out.split())
-    assert "(ours) [2]" in out
-    assert "[2] The same network" in out
+    assert "(ours) [3]" in out
+    assert "[3] The same network" in out
 
 
 def test_the_motif_table_is_recorded(command, data_dir, tmp_path):

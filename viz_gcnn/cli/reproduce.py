@@ -64,7 +64,6 @@ def run(arguments: argparse.Namespace) -> None:
         say(*_paragraphs(report), saved)
     if results:
         results.add(report, "a Dask cluster" if arguments.scheduler else hardware())
-        results.write()
 
 
 def _list(as_json: bool) -> None:

@@ -37,7 +37,7 @@ SUBSAMPLED = Experiment(
     "bruna-subsampled",
     "MNIST on 400 random pixels: error in %",
     _SOURCE,
-    6,
+    5,
     (
         _error("Nearest neighbour", Classic(Subsampled(), "nearest"), 4.11),
         _error("FC800-FC50", _on_pixels("FC800-FC50"), 1.8),
@@ -89,7 +89,7 @@ SPHERE = Experiment(
     "bruna-sphere",
     "MNIST on the sphere: error in %",
     _SOURCE,
-    30,
+    75,
     (*_sphere("mild"), *_sphere("uniform")),
     "The recipe is known only in outline, so the rows are reported without a target, and a "
     "published figure that could not be checked is left out. The digits 0 to 8 are rotated and "

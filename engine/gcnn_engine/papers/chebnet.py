@@ -49,7 +49,7 @@ MNIST = Experiment(
     "chebnet-mnist",
     "The graph CNN against an ordinary CNN on MNIST: accuracy in %",
     f"{SOURCE}, Table 1",
-    25,
+    40,
     (
         Entry("Graph CNN", _digits(PAPER), 99.14, 0.15),
         Entry(
@@ -57,10 +57,16 @@ MNIST = Experiment(
             _digits(_ORDINARY),
             99.33,
             0.15,
-            note="Trained as the graph CNN is. Seed 0 misses by 3 test images in 10,000, which "
-            "is less than the test set's sampling error. The paper's rate has not been tried.",
+            note="Trained as the graph CNN is. Seed 0 misses by 3 test images in 10,000. The test "
+            "set's sampling error is 9 images, and the validation accuracy moves between 99.16 "
+            "and 99.26 over the last five epochs, so one seed cannot tell this from chance.",
         ),
-        Entry("Ordinary CNN, the paper's rate", _digits(_ORDINARY, learning_rate=0.03), 99.33),
+        Entry(
+            "Ordinary CNN, the paper's rate",
+            _digits(_ORDINARY, learning_rate=0.03),
+            99.33,
+            note="The paper's 0.03 validates the same as 0.02, and does not close the gap.",
+        ),
         Entry(
             "Graph CNN, our recipe",
             TUNED_DIGITS,
@@ -69,7 +75,7 @@ MNIST = Experiment(
             note="The same network and number of epochs, with Adam on a cosine schedule, Glorot's "
             "start, a tight lmax, smoothed labels, and small random shifts, turns and zooms of the "
             "images in all but the last two epochs. These would help an ordinary CNN too, so the "
-            "row cannot show that the two are equal. The settings are untuned.",
+            "row cannot show that the two are equal. It is the only recipe that was tried.",
         ),
     ),
     f"The graph CNN is {PAPER}. {_DIGITS_PROTOCOL}",
@@ -87,7 +93,7 @@ FILTER_TABLE = Experiment(
     "chebnet-filters",
     "Three kinds of filter on MNIST: accuracy in %",
     f"{SOURCE}, Table 3",
-    45,
+    65,
     (
         *(
             Entry(
@@ -100,14 +106,15 @@ FILTER_TABLE = Experiment(
             for architecture, figures in _FILTER_FIGURES.items()
             for label, published in figures.items()
         ),
+        Entry("GC10, Chebyshev, K = 20", _digits("GC10", K=20), 97.48, note="The notebook's K."),
         Entry(
             "GC10, Chebyshev, the paper's settings",
             _digits("GC10", learning_rate=0.03, weight_decay=5e-4),
             97.48,
+            note="The paper's rate of 0.03 and penalty of 5e-4; the notebook has 0.02 and none.",
         ),
     ),
-    f"{_DIGITS_PROTOCOL} They also enter the authors' Non-Param and Spline bases, and not ours. "
-    "GC10 has the table's K of 25; the notebook's is 20.",
+    f"{_DIGITS_PROTOCOL} They also enter the authors' Non-Param and Spline bases, and not ours.",
     epochs_shown=(1, 2, 5, 10, 20),
 )
 
@@ -116,7 +123,7 @@ GRAPHS = Experiment(
     "chebnet-graphs",
     "The grid against a random graph on MNIST: accuracy in %",
     f"{SOURCE}, Table 5",
-    25,
+    20,
     tuple(
         Entry(f"{architecture}, {graph}", _digits(architecture, graph == "random"), published)
         for architecture, figures in _GRAPH_FIGURES.items()
@@ -131,36 +138,39 @@ GRAPHS = Experiment(
 )
 
 
-def _dense(architecture: str, rate: float) -> Training:
-    settings = replace(PAPER_PROTOCOL, architecture=architecture, learning_rate=rate)
-    return Training(Words("counts"), replace(settings, weight_decay=0.0, dropout=0.0))
+def _dense(architecture: str, **changes: Any) -> Training:
+    return Training(Words("counts"), replace(NEWS, architecture=architecture, **changes))
 
 
 def _on_words(name: str, graph: WordGraph, published: float, note: str = "") -> Entry:
     return Entry(f"GC32, {name}", Training(Words(graph), NEWS), published, note=note)
 
 
-_NOTEBOOK = "The notebook's SGD with momentum, for the paper's 20 epochs (the notebook has 80)."
 NEWSGROUPS = Experiment(
     "chebnet-20news",
     "20 Newsgroups on a graph of 10,000 words: accuracy in %",
     f"{SOURCE}, Tables 2 and 6",
-    35,
+    40,
     (
         Entry("Linear SVM", Classic(Words("counts"), "svm"), 65.90, fixed=True),
         Entry("Naive Bayes", Classic(Words("counts"), "bayes"), 68.51, fixed=True),
-        Entry("Softmax", _dense("", 1000.0), 66.28, note=_NOTEBOOK),
-        Entry("FC2500", _dense("FC2500", 0.1), 64.64, note=_NOTEBOOK),
-        Entry("FC2500-FC500", _dense("FC2500-FC500", 0.1), 65.76, note=_NOTEBOOK),
+        Entry(
+            "Softmax",
+            _dense("", learning_rate=0.1),
+            66.28,
+            note="A rate of 0.1, which validates at 77.3. The notebook's SGD, cut to 20 epochs, "
+            "validates at 67.8 and tests at 61.24.",
+        ),
+        Entry("FC2500", _dense("FC2500"), 64.64),
+        Entry("FC2500-FC500", _dense("FC2500-FC500"), 65.76),
         Entry(
             "GC32",
             Training(Words(), NEWS),
             68.26,
             1.0,
-            note="The paper's Adam at 0.001 for 20 epochs (the notebook has SGD for 80). Glorot's "
-            "start and no penalty were chosen on validation, where they reach 76.1, against 75.0 "
-            "with a penalty of 1e-4. With the notebook's start and its penalty of 1e-3, Adam "
-            "underfits, and the test accuracy is 55.54.",
+            note="The start and the penalty were chosen on validation: 76.1, against 75.0 with a "
+            "penalty of 1e-4. With the notebook's start and its penalty of 1e-3, Adam underfits, "
+            "and tests at 55.54.",
         ),
         _on_words("bag-of-words graph", "counts", 67.50),
         _on_words(
@@ -179,7 +189,9 @@ NEWSGROUPS = Experiment(
     ),
     "Texts are prepared as in the authors' notebook, with the paper's 10,000 words (the notebook "
     "keeps 1,000). The networks train on 90% of the training texts and validate on the rest, "
-    "whereas the notebook validates on the test set. GC32 has K = 5, and its graph joins each word "
-    "to its 16 nearest by the cosine of word2vec vectors, learned on the training "
-    "texts and centred.",
+    "whereas the notebook validates on the test set. They use the paper's Adam at 0.001 for 20 "
+    "epochs (the notebook has SGD for 80), with Glorot's start and no penalty. GC32 has K = 5, and "
+    "its graph joins each word to its 16 nearest by the cosine of word2vec vectors, learned on the "
+    "training texts and centred. The test set's sampling error is about 0.5, so one seed does not "
+    "rank the five graphs.",
 )

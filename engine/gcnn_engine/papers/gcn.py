@@ -30,10 +30,12 @@ _RULES: dict[str, tuple[dict[str, Any], tuple[float, float, float]]] = {
     "Perceptron": ({"family": "perceptron"}, (46.5, 55.1, 71.4)),
 }
 _GCN, _RANDOM_SPLITS = (70.3, 81.5, 79.0), (67.9, 80.1, 78.9)
-_CITESEER_NOTE = (
-    "Ten seeds miss on the high side, by less than the standard error of their mean. Citeseer has "
-    "124 self-loops, which the authors keep and we drop; whether that matters is untested."
-)
+_NOTES = {
+    ("citeseer", "GCN"): "Run with --seeds 100, as in the paper, after the first ten seeds gave "
+    "71.08 and missed on the high side. Self-loops do not explain the excess: the same recipe in "
+    "plain torch gives 70.9 over 30 seeds, with or without Citeseer's 124.",
+    ("citeseer", "Perceptron"): "Two seeds end near 31, and the other eight between 54 and 57.",
+}
 
 
 @dataclass(frozen=True)
@@ -56,13 +58,14 @@ class Propagation(Training):
 
 def _table(name: str) -> Iterator[Entry]:
     column, problem = _NETWORKS.index(name), Citation(name)
-    gcn, note = Propagation(problem, GCN_PROTOCOL), _CITESEER_NOTE * (name == "citeseer")
+    gcn, note = Propagation(problem, GCN_PROTOCOL), _NOTES.get((name, "GCN"), "")
     yield Entry("GCN", gcn, _GCN[column], 0.7, runs=_SEEDS, note=note)
     drawn = Propagation(Citation(name, "random"), GCN_PROTOCOL)
     yield Entry("Random splits", drawn, _RANDOM_SPLITS[column], runs=_SEEDS)
     for rule, (changes, figures) in _RULES.items():
         trial = Propagation(problem, replace(GCN_PROTOCOL, **changes))
-        yield Entry(rule, trial, figures[column], runs=_SEEDS)
+        note = _NOTES.get((name, rule), "")
+        yield Entry(rule, trial, figures[column], runs=_SEEDS, note=note)
 
 
 def _deep(depth: int, residual: bool = False) -> str:
@@ -116,11 +119,12 @@ CORA = replace(
         *_depth_curve(),
     ),
     protocol=f"{_CORA.protocol} The depth rows are five-fold cross-validation on all the labels, "
-    "for 400 epochs; the paper shows them only as a plot.",
+    "for 400 epochs; the paper shows them only as a plot. One layer underfits (it gets 58% of its "
+    "training nodes right), and its only weights bear the penalty.",
     axis="layers",
     claims=(
         Claim("Two or three layers do best", _shallow_is_best),
         ahead("Residual links help ten layers", _deep(10, True), _deep(10)),
     ),
 )
-CITESEER, PUBMED = _experiment("citeseer", 1), _experiment("pubmed", 4)
+CITESEER, PUBMED = _experiment("citeseer", 2), _experiment("pubmed", 6)

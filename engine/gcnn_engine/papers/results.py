@@ -63,12 +63,14 @@ class Results:
         )
 
     def add(self, report: Report, machine: str) -> None:
+        """Record the rows that were run, and rewrite both files."""
         self._experiments = self._read()  # another command may have recorded in the meantime
         rows = self._experiments.setdefault(report.experiment.name, {})
         for row in report.rows:
             if row.finished or row.failure:
                 measured = {"values": row.values, "curve": row.curve, "failure": row.failure}
                 rows[row.entry.name] = measured | {"hardware": machine}
+        self.write()
 
     def write(self) -> None:
         # One line a row, so that a new measurement is a small change.
