@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any, Literal
 
-from gcnn_engine.papers.declarations import Entry, Experiment
+from gcnn_engine.papers.declarations import Entry, Experiment, ahead
 from gcnn_engine.papers.digits import Sphere, Subsampled
 from gcnn_engine.papers.jobs import Classic, Training, Trial
 from gcnn_engine.training.settings import Settings
@@ -89,11 +89,22 @@ SPHERE = Experiment(
     "bruna-sphere",
     "MNIST on the sphere: error in %",
     _SOURCE,
-    75,
+    55,
     (*_sphere("mild"), *_sphere("uniform")),
     "The recipe is known only in outline, so the rows are reported without a target, and a "
     "published figure that could not be checked is left out. The digits 0 to 8 are rotated and "
     "laid on one half of 4,096 random points, each joined to its 8 nearest. The layers are ours: "
     "GC4-P8-FC300 locally connected, and GC8-P8-FC300 on 2,048 modes, with free gains or 64 spline "
-    "points. Each trains for 5 epochs, untuned.",
+    "points. Each trains for 5 epochs, untuned, and is still improving at the end. Under mild "
+    "rotations the networks' errors are about twice the published ones. Under uniform rotations "
+    "even the nearest neighbour, which has nothing to tune, differs by 24 points, so this task is "
+    "not quite the authors'.",
+    tuple(
+        ahead(
+            f"Free gains err more than smooth ones under {rotation} rotation",
+            f"Spectral, {rotation} rotation",
+            f"Smooth spectral, {rotation} rotation",
+        )
+        for rotation in ("mild", "uniform")
+    ),
 )

@@ -86,8 +86,9 @@ _FILTER_FIGURES = {
     PAPER: {"Non-Param": 96.28, "Spline": 97.15, "Chebyshev": 99.14},
 }
 _TOO_GOOD = (
-    "Seed 0 misses on the high side. Its validation accuracy passes the published figure in the "
-    "fifth epoch and stays above it, so this is not a lucky last epoch. The cause is not known."
+    "It misses on the high side, and so do the rows with the notebook's K and with the paper's "
+    "rate and penalty, so those are not the cause. Non-Param and Spline agree with the paper to "
+    "0.25 under the same training, which points to the Chebyshev filter. The cause is unknown."
 )
 FILTER_TABLE = Experiment(
     "chebnet-filters",
@@ -194,4 +195,5 @@ NEWSGROUPS = Experiment(
     "its graph joins each word to its 16 nearest by the cosine of word2vec vectors, learned on the "
     "training texts and centred. The test set's sampling error is about 0.5, so one seed does not "
     "rank the five graphs.",
+    (ahead("GC32 beats a dense network, as in the paper", "GC32", "FC2500"),),
 )

@@ -72,8 +72,8 @@ class Claim:
     test: Callable[[Mapping[str, float]], tuple[bool, str]]
 
 
-def ahead(text: str, better: str, worse: str) -> Claim:
-    return Claim(text, lambda m: (m[better] > m[worse], f"{m[better]:.2f} against {m[worse]:.2f}"))
+def ahead(text: str, higher: str, lower: str) -> Claim:
+    return Claim(text, lambda m: (m[higher] > m[lower], f"{m[higher]:.2f} against {m[lower]:.2f}"))
 
 
 @dataclass(frozen=True)
