@@ -196,7 +196,12 @@ class App:
         return self.point(canvas, *(self.column(f"{canvas}-nodes", axis)[row] for axis in "xy"))
 
     def click_node(self, canvas, name):
-        self.page.mouse.click(*self.node_point(canvas, name))
+        """Click once the node has come to rest: charts that arrive late resize the canvas."""
+        before, point = None, self.node_point(canvas, name)
+        while point != before:
+            self.page.wait_for_timeout(150)
+            before, point = point, self.node_point(canvas, name)
+        self.page.mouse.click(*point)
 
     def tab(self, name):
         self.page.get_by_role("tab", name=name, exact=True).click()

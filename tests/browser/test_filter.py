@@ -69,6 +69,7 @@ def test_families_pins_experiments_and_the_spectrum(app):
     app.choose("Look at", "The families side by side")
     app.drawn("family-2")
     app.text("depend on the solver's basis")
+    app.until("[0, 1, 2].every(place => model(`family-${place}-energy`).inner_width > 40)")
     app.click_node("family-0", 5)
     wait_for_support(app, ge.example("ring"), 5, 11, "family-2")
     assert not np.isnan(app.column("family-0-nodes", "v")).any()

@@ -12,7 +12,7 @@ from viz_gcnn.plots.canvas import GraphCanvas
 from viz_gcnn.state.base import TabState, watch_all
 from viz_gcnn.state.recipe import python_for
 from viz_gcnn.state.workspace import Workspace
-from viz_gcnn.views import chrome, session, share
+from viz_gcnn.views import chrome, components, session, share  # noqa: F401  (see components)
 
 _SIDE_CHART_DELAY = 0.05
 

@@ -18,6 +18,9 @@ def current_page() -> Post | None:
     document = pn.state.curdoc
     if document is None:
         return None
+    # While the server handles an event, Bokeh shows its document to the user's threads too.
+    if not pn.state._curdoc.get() and not asyncio._get_running_loop():
+        return None
     loop = None if document.session_context else asyncio.get_running_loop()
 
     def post(function: Callable[[], None]) -> None:

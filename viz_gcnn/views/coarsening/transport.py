@@ -8,7 +8,7 @@ import panel as pn
 
 from viz_gcnn.state.coarsening.replay import Moment, ReplayState
 from viz_gcnn.views import widgets
-from viz_gcnn.views.coarsening.arrows import ArrowKeys
+from viz_gcnn.views.components import ArrowKeys
 
 #: The frames in which fast play gets through a level.
 _FAST_FRAMES = 25

@@ -11,8 +11,8 @@ from viz_gcnn.plots.colours import GREEN, ORANGE, VERMILION
 from viz_gcnn.state.motif import SIDES, Comparison, MotifState
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
+from viz_gcnn.views.components import MotifPicker
 from viz_gcnn.views.legend import key_of
-from viz_gcnn.views.motif.picker import MotifPicker
 from viz_gcnn.views.tables import mark
 from viz_gcnn.views.widgets import Text
 
