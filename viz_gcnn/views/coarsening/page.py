@@ -70,10 +70,8 @@ class Page:
         self.view.draw_later(update, state.param[result], state.param.mode, *others)
 
     def on_tap(self, figure: Any, tapped: Callable[[float, float], None]) -> None:
-        def handle(event: Any) -> None:
-            session.handler(self.attempt, lambda: figure)(lambda: tapped(event.x, event.y))
-
-        figure.on_event(events.Tap, handle)
+        attempt = session.handler(self.attempt, lambda: figure)
+        figure.on_event(events.Tap, lambda event: attempt(lambda: tapped(event.x, event.y)))
 
     def select_from(self, plot: LevelPlot) -> None:
         """Make a click on a node of ``plot`` select it."""
