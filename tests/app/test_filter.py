@@ -1,14 +1,17 @@
 import io
+from types import SimpleNamespace
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
 from bokeh.document import Document
+from bokeh.plotting import figure
 
 import gcnn_engine as ge
 import viz_gcnn as vg
 from tests.graphs import AWKWARD
+from viz_gcnn.plots.handles import Handles
 from viz_gcnn.state.filter.design import PRESETS
 from viz_gcnn.state.filter.kernel import MODES
 
@@ -70,6 +73,21 @@ def test_editing_starts_from_the_filter_on_screen():
         view.state.type_coefficients("1, two")
     view.state.move_gain(0, 7.0)
     assert view.picture.design.curves()[2][0] == pytest.approx(7)
+
+
+def test_a_dragged_point_ends_where_the_filter_is_even_after_a_late_picture():
+    handles, plot = Handles("points", lambda *_: None), SimpleNamespace(handles={}, state=figure())
+    handles.place([0, 1], [0, 0])
+    handles.attach(plot, None)
+    points, dragged = (
+        plot.state.js_event_callbacks["pan"][0].args[name] for name in ("points", "dragged")
+    )
+    for height in (0.3, 0.6):
+        dragged.data = {"to": [1, height, 0]}
+    handles.place([0, 1], [0, 0.3])
+    dragged.data = {"to": [1, 0.9, 0]}
+    handles.place([0, 1], [0, 0.9])
+    assert points.data["y"].tolist() == [0, 0.9]
 
 
 def test_smoothing_a_constant_attribute_returns_it_and_names_the_laplacian():

@@ -1,7 +1,6 @@
 """Points on a chart that can be dragged up and down."""
 
 from collections.abc import Callable
-from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -22,8 +21,9 @@ if (cb_obj.event_name == 'panstart') {
   const slope = (plot.y_range.end - plot.y_range.start) / plot.inner_height
   points.height = sy => cb_obj.y - (sy - cb_obj.sy) * slope
 }
-if (!(points.held >= 0) || !Number.isFinite(points.height(cb_obj.sy))) return
-y[points.held] = points.height(cb_obj.sy)
+if (!Number.isFinite(points.height?.(cb_obj.sy))) points.held = -1
+if (!(points.held >= 0)) return
+y[points.held] = points.at = points.height(cb_obj.sy)
 points.change.emit()
 const last = cb_obj.event_name == 'panend'
 if (last || Date.now() - (points.sent ?? 0) > 400) {
@@ -31,6 +31,12 @@ if (last || Date.now() - (points.sent ?? 0) > 400) {
   dragged.data = {to: [points.held, y[points.held], points.sent]}
 }
 if (last) points.held = -1
+"""
+# Python has the last word on every point, but must not pull one from under the pointer.
+_HOLD = """
+if (!(points.held >= 0 && points.held < points.data.y.length)) return
+points.data.y[points.held] = points.at
+points.change.emit()
 """
 
 
@@ -43,16 +49,14 @@ class Handles:
         self._points: ColumnDataSource | None = None
 
     def place(self, x: ArrayLike, y: ArrayLike) -> None:
-        data = {"x": np.array(x, dtype=float), "y": np.array(y, dtype=float)}
-        # Sending a dragged point back to the browser would pull it from under the pointer.
-        if self._points and not all(np.array_equal(data[key], self._data[key]) for key in data):
-            self._points.data = {key: column.copy() for key, column in data.items()}
-        self._data = data
+        self._data = {"x": np.array(x, dtype=float), "y": np.array(y, dtype=float)}
+        if self._points:
+            self._points.data = dict(self._data)
 
     def attach(self, plot: Any, element: object) -> None:
         if plot.handles.get("handles"):
             return
-        points = ColumnDataSource(deepcopy(self._data), name=self._name, syncable=False)
+        points = ColumnDataSource(dict(self._data), name=self._name, syncable=False)
         plot.handles["handles"] = self._points = points
         dragged = ColumnDataSource({"to": []})
         plot.state.scatter(
@@ -61,12 +65,12 @@ class Handles:
         drag = CustomJS(args={"points": points, "dragged": dragged, "plot": plot.state}, code=_DRAG)
         for event in (events.PanStart, events.Pan, events.PanEnd):
             plot.state.js_on_event(event, drag)
+        points.js_on_change("data", CustomJS(args={"points": points}, code=_HOLD))
         dragged.js_on_change("tags", CustomJS(args=drag.args, code="points.sent = 0"))
 
         def report(attr: str, old: object, new: object) -> None:
             index, y, stamp = dragged.data["to"]
             if 0 <= index < len(self._data["x"]) and np.isfinite(y):
-                self._data["y"][int(index)] = y
                 self._moved(int(index), float(y))
             dragged.tags = [stamp]
 
