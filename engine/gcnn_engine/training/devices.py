@@ -13,6 +13,8 @@ from gcnn_engine.progress import listen, report
 
 _THREADS = torch.get_num_threads()
 _FEW_CORES = 4
+#: Such a step takes about 2 ms on one core.
+_SMALL_STEP_BYTES = 4 * 2**20
 
 
 def choose_device(name: str) -> torch.device:
@@ -79,3 +81,21 @@ def sparing_a_core() -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(_THREADS)  # threads that start later inherit the last setting
+
+
+@contextmanager
+def serial_if_small(step_bytes: float) -> Iterator[None]:
+    """Inside the block, this thread's torch work takes one core if a step touches little memory.
+
+    torch's threads meet after every operation. When another program holds a core each meeting
+    takes milliseconds, which makes a small network ten times slower than it is on one thread.
+    """
+    threads = torch.get_num_threads()
+    if threads == 1 or step_bytes > _SMALL_STEP_BYTES:
+        yield
+        return
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)

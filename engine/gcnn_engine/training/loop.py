@@ -18,7 +18,7 @@ from gcnn_engine.errors import InputError, check_integer
 from gcnn_engine.nn.dense import Dropout
 from gcnn_engine.nn.network import Network
 from gcnn_engine.progress import report
-from gcnn_engine.training.devices import choose_device, is_out_of_memory
+from gcnn_engine.training.devices import choose_device, is_out_of_memory, serial_if_small
 from gcnn_engine.training.pictures import embedding, with_filters
 from gcnn_engine.training.recipe import new_model, new_optimizer
 from gcnn_engine.training.settings import Settings
@@ -73,8 +73,10 @@ class Trainer:
         self.total_steps = self.steps_per_epoch * self.settings.epochs
 
         self.model = new_model(task, self.settings, tree) if model is None else model
+        self._step_bytes = np.inf
         if isinstance(self.model, Network):
             self.model.check_batch(self.batch_size)
+            self._step_bytes = self.model.footprint.training_bytes(self.batch_size)
         self.optimizer = new_optimizer(self.model.to(self.device), self.settings)
         self._dtype = next(self.model.parameters()).dtype
         self._masks = torch.Generator(self.device)
@@ -194,7 +196,8 @@ class Trainer:
         self.status = "running"
         try:
             while self.status == "running":
-                snapshot = self._advance(steps)
+                with serial_if_small(self._step_bytes):
+                    snapshot = self._advance(steps)
                 for observer in self.observers:
                     observer(self, snapshot)
                 yield snapshot

@@ -223,6 +223,15 @@ def test_a_background_run_reports_a_crash_and_gives_its_core_back(settings):
         assert fresh.submit(torch.get_num_threads).result() == threads
 
 
+@pytest.mark.parametrize(("architecture", "small"), [("GC2", True), ("GC2-FC9999", False)])
+def test_only_a_small_network_trains_on_one_thread(settings, architecture, small):
+    threads, seen = torch.get_num_threads(), set()
+    trainer = Trainer(TASK, replace(settings, architecture=architecture, epochs=1))
+    trainer.model.register_forward_hook(lambda *_: seen.add(torch.get_num_threads()))
+    between = {torch.get_num_threads() for _ in trainer.run()}
+    assert (seen, between) == ({1 if small else threads}, {threads})
+
+
 def test_python_exits_cleanly_in_the_middle_of_a_background_run():
     script = (
         "from gcnn_engine.training import BackgroundRun, Settings, Trainer, digits_task;"
