@@ -59,6 +59,15 @@ def test_long_work_shows_progress_and_can_be_cancelled(jobs):
     assert (results, jobs.status) == ([], "")
 
 
+def test_closing_ends_the_work_and_tells_the_page_nothing(jobs):
+    ended, told = threading.Event(), []
+    jobs.run("a", "Starting", lambda: endless(ended), told.append)
+    jobs.param.watch(told.append, ["status", "error"])
+    jobs.close()
+    assert ended.wait(30)
+    assert told == []
+
+
 @pytest.mark.parametrize(
     ("work", "notice"),
     [

@@ -101,6 +101,11 @@ class Jobs(param.Parameterized):
             self._withdraw(each)
         self._show_status()
 
+    def close(self) -> None:
+        """Give up all work without a word, for a page that has gone."""
+        for key in list(self._running):
+            self._withdraw(key)
+
     def wait(self) -> None:
         """Block until all work, and the work that it sets off, is delivered."""
         while self._running:

@@ -35,7 +35,7 @@ class View(pn.viewable.Viewer):
         if not isinstance(graph, Workspace):
             graph = Workspace(self.default_example if graph is None else graph)
         graph.jobs.current_page = session.current_page
-        session.on_close(graph.jobs.cancel)
+        session.on_close(graph.jobs.close)
         self._panes: list[Any] = []
         self.workspace: Workspace = graph
         self.state: Any = self.state_type(graph, active=False)
