@@ -160,6 +160,15 @@ def test_the_karate_club_pulls_apart_survives_a_reload_and_needs_its_graph(app):
     app.text("ahead of a network with no graph")
     assert app.column("compared-score-lines", "label") == ["GCN", "No graph", "Rewired graph"]
 
+    drawn = "view('compared-score').canvas_view.bbox.height"
+    height = app.page.evaluate(drawn)
+    app.page.evaluate(
+        """() => [...Bokeh.documents[0].all_models]
+            .find(each => each.css_classes?.includes('comparison-table'))
+            .setv({text: '<br>'.repeat(12)}, {sync: false})"""
+    )
+    app.until(f"{drawn} < {height} - 80")
+
 
 def test_five_tabs_train_at_once(browser, server):
     tabs = [driver.App(browser) for _ in range(5)]

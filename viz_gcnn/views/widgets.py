@@ -8,6 +8,7 @@ from typing import Any
 import panel as pn
 import panel_material_ui as pmui
 import param
+from bokeh.models import CustomJS
 from markupsafe import Markup
 
 from viz_gcnn.plots.curves import hv
@@ -27,13 +28,21 @@ _EXPLANATION = """
   color: #fff; background: #39424c; border-radius: 4px;
 }
 :host > div:has(:focus-visible):not(:hover)::after { bottom: 36px }"""
+# When a text gains a line inside a column of fixed height, Bokeh notes the new sizes of the figures
+# beside it but does not draw them again, so they run off the page.
+_MAKE_ROOM = "requestAnimationFrame(() => cb_context.index.find_one(cb_obj)?.after_resize())"
 
 
 class _Steady:
-    """For text panes: Panel would send the stylesheets again with each change of the text, and a
-    notebook would then fetch them from a CDN."""
+    """For text panes whose text changes."""
+
+    def _get_model(self, *arguments: Any, **options: Any) -> Any:
+        model = super()._get_model(*arguments, **options)  # type: ignore[misc]
+        model.js_on_change("text", CustomJS(code=_MAKE_ROOM))
+        return model
 
     def _update(self: Any, ref: str, model: Any) -> None:
+        # Panel would send the stylesheets again, and a notebook would fetch them from a CDN.
         properties = self._get_properties(model.document)
         model.update(**{key: value for key, value in properties.items() if key != "stylesheets"})
 

@@ -27,7 +27,7 @@ _CURVES_EVERY = 0.4
 class TrainPage:
     def __init__(self, view: View, state: TrainingState) -> None:
         self.view, self.state = view, state
-        # With room for a warning, because the figures do not shrink when a second line appears.
+        # With room for a warning, so that the figures do not jump when one appears.
         self._story = widgets.Text(
             "Building the network…", css_classes=["training-story"], min_height=40
         )
