@@ -14,10 +14,9 @@ from viz_gcnn.plots.canvas import GraphCanvas
 from viz_gcnn.plots.colours import GREEN
 from viz_gcnn.plots.figures import named_source
 from viz_gcnn.plots.raster import Window
+from viz_gcnn.plots.viewport import FEW_NODES
 
 _CELLS = 110
-#: Up to this many nodes, rings follow the edges closely.
-_SMALL = 24
 _MAX_RINGS = 5
 _MAX_PIECES = 6
 _HIDE_IF_CROWDED = """
@@ -70,7 +69,7 @@ def contours(support: Ball, canvas: GraphCanvas) -> dict[int, list[Floats]]:
     """Rings on the canvas's drawing. One that the drawing would tear to pieces is left out."""
     assert canvas.graph is not None
     last, xy = int(support.hops[-1]), canvas.xy
-    small = len(xy) <= _SMALL
+    small = len(xy) <= FEW_NODES
     framed = xy if small else xy[support.nodes]
     extent = np.ptp(framed, axis=0).max()
     margin = 0.07 * extent if small and extent else max(0.12 * extent, 2.5 * canvas.spacing)

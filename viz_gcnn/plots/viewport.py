@@ -8,6 +8,8 @@ from bokeh.models import ColumnDataSource, CustomJS, CustomJSTransform, Plot
 from gcnn_engine.arrays import Floats
 from viz_gcnn.plots.raster import Window
 
+#: Up to this many nodes lie so far apart that hop rings follow the edges between them.
+FEW_NODES = 24
 _LAID_OUT = """
 if (plot.properties.inner_width.is_unset || plot.properties.inner_height.is_unset) return"""
 # Show the wanted box with equal scales on both axes.
@@ -82,7 +84,8 @@ class Viewport:
     def show(self, xy: Floats, least: float) -> Window:
         """Frame these points, in a box at least ``least`` wide. Returns the window to expect."""
         low, high = xy.min(axis=0), xy.max(axis=0)
-        middle, extent = (low + high) / 2, np.maximum(high - low, least)
+        room = 0.08 * (high - low).max() * (len(xy) <= FEW_NODES)  # for their hop rings
+        middle, extent = (low + high) / 2, np.maximum(high - low + room, least)
         box = [*(middle - extent / 2), *(middle + extent / 2)]
         # The count makes the same box a change, which undoes the user's panning.
         self._wanted.data = {"box": [*map(float, box), self._wanted.data["box"][-1] + 1]}
