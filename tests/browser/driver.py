@@ -22,6 +22,12 @@ window.model = name => (window.Bokeh?.documents ?? [])
     .flatMap(doc => [...doc.all_models]).findLast(m => m.name === name)
 window.view = name => model(name) && Bokeh.index.find_one(model(name))
 """
+_POINT = """([name, x, y]) => {
+    const plot = view(name)
+    plot.el.scrollIntoView({block: 'nearest'})
+    const {left, top} = plot.canvas_view.el.getBoundingClientRect()
+    return [left + plot.frame.x_scale.compute(x), top + plot.frame.y_scale.compute(y)]
+}"""
 
 
 def find_chromium():
@@ -181,27 +187,27 @@ class App:
 
     def point(self, figure, x, y):
         """Where on the page a figure draws the data point (x, y)."""
-        return self.page.evaluate(
-            """([name, x, y]) => {
-                const plot = view(name)
-                plot.el.scrollIntoView({block: 'nearest'})
-                const {left, top} = plot.canvas_view.el.getBoundingClientRect()
-                return [left + plot.frame.x_scale.compute(x), top + plot.frame.y_scale.compute(y)]
-            }""",
-            [figure, float(x), float(y)],
-        )
+        return self._at_rest(lambda: self.page.evaluate(_POINT, [figure, float(x), float(y)]))
 
     def node_point(self, canvas, name):
-        row = self.column(f"{canvas}-nodes", "name").index(str(name))
-        return self.point(canvas, *(self.column(f"{canvas}-nodes", axis)[row] for axis in "xy"))
+        def find():
+            row = self.column(f"{canvas}-nodes", "name").index(str(name))
+            place = [self.column(f"{canvas}-nodes", axis)[row] for axis in "xy"]
+            return self.page.evaluate(_POINT, [canvas, *place])
 
-    def click_node(self, canvas, name):
-        """Click once the node has come to rest: charts that arrive late resize the canvas."""
-        before, point = None, self.node_point(canvas, name)
+        return self._at_rest(find)
+
+    def _at_rest(self, find):
+        """A point once it has stopped moving: charts and words that arrive late resize a figure."""
+        before, point = None, find()
         while point != before:
             self.page.wait_for_timeout(150)
-            before, point = point, self.node_point(canvas, name)
-        self.page.mouse.click(*point)
+            self.page.evaluate("new Promise(done => requestAnimationFrame(done))")
+            before, point = point, find()
+        return point
+
+    def click_node(self, canvas, name):
+        self.page.mouse.click(*self.node_point(canvas, name))
 
     def tab(self, name):
         self.page.get_by_role("tab", name=name, exact=True).click()
