@@ -160,6 +160,12 @@ def test_in_a_notebook(notebook):
     app.drawn("pooled-2")
     app.press("Mean")
     app.text("takes the mean")
+    app.choose("Look at", "Matching, step by step")
+    app.drawn("coarsening")
+    app.idle()
+    lit = app.column("coarsening-lit", "x")
+    app.click_node("coarsening", app.column("coarsening-nodes", "name")[0])
+    app.until(f"model('coarsening-lit').data.x[0] != {lit[0]}")
 
 
 def test_the_keyboard_can_leave_the_tab_whose_arrows_step(app):

@@ -86,6 +86,12 @@ def test_families_pins_experiments_and_the_spectrum(app):
     app.slider("λmax used").fill("1.1")
     app.text("nothing can grow")
 
+    app.choose("Look at", "One filter")
+    app.drawn("filter")
+    app.idle()
+    app.click_node("filter", 30)  # a page that comes back must still answer
+    wait_for_support(app, ge.example("ring"), 30, 11)
+
     app.tab("Spectrum")
     app.drawn("mode")
     app.page.locator(".modes input[type=range]").fill("1")

@@ -165,7 +165,7 @@ def test_the_karate_club_pulls_apart_survives_a_reload_and_needs_its_graph(app):
     app.page.evaluate(
         """() => [...Bokeh.documents[0].all_models]
             .find(each => each.css_classes?.includes('comparison-table'))
-            .setv({text: '<br>'.repeat(12)}, {sync: false})"""
+            .setv({text: 'many words '.repeat(300)}, {sync: false})"""
     )
     app.until(f"{drawn} < {height} - 80")
 

@@ -208,6 +208,19 @@ def dashboard(*columns: Any, above: int = 0) -> Any:
     return pn.Row(*columns, height=540 - above, sizing_mode="stretch_width", styles=styles)
 
 
+class Figure(pn.pane.Bokeh):
+    """A pane for a Bokeh figure that may leave the layout and come back.
+
+    Panel would then have forgotten its callbacks, so that a click on it did nothing.
+    """
+
+    def _cleanup(self, root: Any = None) -> None:
+        figure: Any = self.object
+        callbacks = figure._callbacks, figure._event_callbacks
+        super()._cleanup(root)
+        figure._callbacks, figure._event_callbacks = callbacks
+
+
 class Chart:
     """A HoloViews chart that is updated in place. Each plot shown must have the same layers."""
 
