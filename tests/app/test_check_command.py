@@ -1,5 +1,8 @@
 import json
+import subprocess
+import sys
 from dataclasses import fields
+from pathlib import Path
 
 import pytest
 
@@ -62,3 +65,10 @@ def test_a_missing_file_is_one_line(capsys, tmp_path):
 
 def test_every_option_of_the_reader_has_a_flag():
     assert set(reading._FLAGS) == {field.name for field in fields(Options)}
+
+
+def test_a_reader_that_stops_early_gets_no_traceback():
+    command = [Path(sys.executable).with_name("viz-gcnn"), "check", "karate"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 141)

@@ -1,11 +1,13 @@
 """The ``viz-gcnn`` command. Each sub-command imports its work only when it runs."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 
 from gcnn_engine.errors import InputError
 from viz_gcnn.cli import check, compare, export, reproduce, serve, train
+from viz_gcnn.threads import share_the_cores
 
 #: Each module has ``add_parser(commands)``, which sets ``run`` to a function of the arguments.
 COMMANDS = (serve, check, train, compare, reproduce, export)
@@ -19,11 +21,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     for command in COMMANDS:
         command.add_parser(commands)
     arguments = parser.parse_args(argv)
+    share_the_cores()
     try:
         arguments.run(arguments)
+        sys.stdout.flush()
     except InputError as problem:
         print(f"viz-gcnn: {problem}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130
+    except BrokenPipeError:  # as after `| head`; Python would meet it again on its way out
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     return 0

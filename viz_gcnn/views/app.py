@@ -6,6 +6,7 @@ from typing import Any
 import gcnn_engine as ge
 from gcnn_engine.io.examples import EXAMPLES
 from viz_gcnn.state.workspace import Workspace
+from viz_gcnn.threads import share_the_cores
 from viz_gcnn.views.explorer import Explorer
 
 
@@ -14,6 +15,7 @@ def explorer_page(source: str | None = None, nodes: str | None = None) -> Any:
 
     If they are bad, the page opens on an example and says why.
     """
+    share_the_cores()
     try:
         workspace = Workspace(source if source in (None, *EXAMPLES) else _read(source, nodes))
     except ge.InputError as problem:
