@@ -21,6 +21,16 @@ def test_a_link_leads_back_to_the_same_picture():
     assert (second["Coarsening"].seed, second["Coarsening"].level) == (5, 2)
 
 
+def test_a_link_from_the_tour_keeps_what_was_put_back_to_its_default():
+    first, second = vg.Explorer(tour=3), vg.Explorer()
+    assert "alone" not in first.query
+    first.K = 12
+    first["Filter"].state.param.update(alone=False, on_rings=False, term=None)
+    second.query = first.query
+    shown = second["Filter"]
+    assert (second.tour, shown.K, shown.alone, shown.on_rings, shown.term) == (3, 12, 0, 0, None)
+
+
 def test_a_link_leaves_out_a_painted_signal():
     first, second = vg.Explorer("ring"), vg.Explorer("ring")
     first["Spectrum"].state.wipe()

@@ -63,18 +63,23 @@ def follow(
     return bad
 
 
-def describe(workspace: Workspace, states: Mapping[str, Any]) -> dict[str, str]:
-    """The query that leads back here, without the defaults. ``states`` are those that exist."""
+def describe(
+    workspace: Workspace, states: Mapping[str, Any], start: Mapping[str, str]
+) -> dict[str, str]:
+    """The query that leads back here once the query ``start`` has been followed.
+
+    It leaves out what ``start`` or the defaults already give. ``states`` are those that exist.
+    """
     query = {"example": workspace.example} if workspace.example else {}
     query["node"] = str(workspace.node_name)
     for key, (tab, name) in FIELDS.items():
         owner = workspace if tab is None else states.get(tab)
-        if owner is not None and name in owner.settings():
-            value = getattr(owner, name)
-            if isinstance(value, list):
-                query[key] = ",".join(f"{number:.6g}" for number in value)
-            else:
-                query[key] = str(value)
+        if owner is None:
+            continue
+        value = getattr(owner, name)
+        text = ",".join(f"{number:.6g}" for number in value) if type(value) is list else str(value)
+        if text.casefold() != start[key].casefold() if key in start else name in owner.settings():
+            query[key] = text
     return query
 
 

@@ -62,8 +62,10 @@ class Explorer(View):
     def query(self) -> str:
         """What is on screen, as the query of a URL. Set it to go there."""
         states = {"": self.state} | {tab: view.state for tab, view in self._views.items()}
-        step = {"tour": self.state.tour} if self.state.tour else {}
-        return urlencode(step | link.describe(self.workspace, states), safe=",")
+        tour = self.state.tour
+        start = STEPS[tour - 1].query if tour else {}
+        step = {"tour": tour} if tour else {}
+        return urlencode(step | link.describe(self.workspace, states, start), safe=",")
 
     @query.setter
     def query(self, text: str) -> None:
