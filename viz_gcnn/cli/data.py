@@ -66,7 +66,8 @@ def add_data_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "data",
         metavar="DATA",
-        help="a table or .npz of samples; or digits, karate, mnist, 20news, cora, citeseer, pubmed",
+        help="a table, .npz or .mat of samples; or digits, karate, mnist, 20news, cora, citeseer, "
+        "pubmed",
     )
     group = parser.add_argument_group("your own data")
     group.add_argument("--graph", metavar="FILE", help="default: built from the training samples")

@@ -32,6 +32,9 @@ class Draft:
     locate: Callable[[int], str] | None = None
     #: In place of edges: one row a node, to be joined to its nearest neighbours.
     points: Floats | None = None
+    #: Whether ``points`` are longitude and latitude. ``geographic`` says that of ``positions``,
+    #: which a node table may replace.
+    points_on_globe: bool = False
     undirected: bool = False
     #: A RangeIndex, or None, means that the source only numbers its nodes.
     names: pd.Index | None = None
@@ -92,7 +95,7 @@ class Draft:
         if self.positions is not None:
             known |= {"positions": self.positions, "geographic": self.geographic}
         if self.points is not None:
-            metric = options.metric or ("great-circle" if self.geographic else "euclidean")
+            metric = options.metric or ("great-circle" if self.points_on_globe else "euclidean")
             self.notices.append(
                 f"Joined each of {counted(self.n_nodes, 'point')} to its {options.k} nearest, by "
                 f"{metric.replace('euc', 'Euc')} distance."

@@ -49,7 +49,8 @@ class File:
                 f"{self.name} is not {encoding.upper()} text (line {line:,}). "
                 "Save it as UTF-8, or say which encoding it has."
             )
-            raise Ambiguous(Question(text, "encoding", _ENCODINGS)) from None
+            others = {label: name for label, name in _ENCODINGS.items() if name != encoding}
+            raise Ambiguous(Question(text, "encoding", others)) from None
         except (LookupError, UnicodeError):
             raise InputError(f"Cannot read {self.name} with the encoding {encoding!r}.") from None
         if (at := text.find("\0")) >= 0:

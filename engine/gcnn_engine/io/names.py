@@ -1,5 +1,8 @@
 """Node names from text: as typed, except that plain whole numbers become integers."""
 
+import re
+from collections.abc import Callable, Iterable
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -11,6 +14,34 @@ from gcnn_engine.io.tables.table import Table, integers
 
 # Whole numbers that have passed through floats: pandas writes 7.0, numpy 7.000000000000000000e+00.
 _FLOATED = r"^-?((0|[1-9][0-9]{0,14})(\.0+)?|[0-9]\.[0-9]{5,}e\+(0[0-9]|1[0-4]))$"
+_BETWEEN_WORDS = re.compile(r"(?<=[^\W_])[\s_-]+(?=[^\W_])")
+#: Each is applied on top of those before it.
+_LOOSENINGS: tuple[Callable[[pd.Index], pd.Index], ...] = (
+    lambda texts: texts,
+    lambda texts: texts.str.strip().str.casefold(),
+    lambda texts: texts.str.replace(_BETWEEN_WORDS, " ", regex=True),
+)
+
+
+def find_loosely(names: pd.Index, among: Iterable[object]) -> Ints:
+    """For each name, its position ``among`` some others, or −1 unless the match is one to one.
+
+    Names are compared as text: exactly, failing that in any letter case, and failing that with
+    spaces, hyphens and underscores between words all alike.
+
+    >>> find_loosely(pd.Index(["St-Brieuc", "Auray"]), ["Brest", "ST BRIEUC"]).tolist()
+    [1, -1]
+    """
+    wanted, offered = names.astype(str), pd.Index(list(map(str, among)), dtype=str)
+    found = np.full(len(names), -1)
+    for loosen in _LOOSENINGS:
+        wanted, offered = loosen(wanted), loosen(offered)
+        single = np.flatnonzero(~offered.duplicated(keep=False))
+        matches = np.append(single, -1)[offered[single].get_indexer(wanted)]
+        found = np.where((found >= 0) | wanted.duplicated(keep=False), found, matches)
+        if (found >= 0).all():
+            break
+    return found
 
 
 def whole_numbers(cells: pa.ChunkedArray) -> Ints | None:

@@ -61,7 +61,7 @@ class DataState(SettingsState):
     data = choice("What the network learns from. Named data sets download once.", _SOURCES)
     task = param.Parameter(doc="Set a `Task` made in Python to train on that.")
     experiment = choice("A row of a published table, with its settings.", {n: n for n in PRESETS})
-    file = param.ClassSelector(class_=File, doc="A table or .npz of samples.")
+    file = param.ClassSelector(class_=File, doc="A table, .npz or .mat of samples.")
     target = param.String(doc="The column to predict. Leave it empty to have it found.")
     aim = choice(
         "Whether the target is a class or a quantity.",

@@ -24,7 +24,8 @@ _HOW = Markup(
     "a column to predict:</p>{}<p>A column named <i>split</i> may say which rows are <i>train</i>, "
     "<i>validation</i> or <i>test</i>. Use it when rows are not independent, as in a time series."
     "</p><p><b>An .npz file</b> holds <i>X</i>, of shape (samples, nodes) or (samples, nodes, "
-    "channels), and <i>y</i>. It may also hold the nodes' <i>names</i>.</p><p>All samples lie on "
+    "channels), and <i>y</i>. It may also hold the nodes' <i>names</i>. <b>A .mat file</b> "
+    "holds the same, or one matrix of readings and the nodes' names.</p><p>All samples lie on "
     "one graph. A different graph for each sample is a different task, which this does not do.</p>"
 ).format(
     table(
@@ -37,7 +38,7 @@ _HOW = Markup(
 class DataPage:
     def __init__(self, view: View, state: TrainingState) -> None:
         self.state, p = state, state.param
-        box = drop_box("Drop a table or .npz, or click", state.take, "drop-samples", 56)
+        box = drop_box("Drop a table, .npz or .mat, or click", state.take, "drop-samples", 56)
         self._label = pmui.Select(label="Classes", size="small", **widgets.FIELD)
         self._label.param.watch(self._labelled, "value")
         self._neighbours = widgets.number(p.neighbours, "Neighbours")

@@ -49,11 +49,16 @@ def read_npz(file: File, options: Options) -> Draft:
 
 
 def read_mat(file: File, options: Options) -> Draft:
+    return _from_arrays(file.name, mat_arrays(file), options, base=1)
+
+
+def mat_arrays(file: File) -> dict[str, Any]:
+    """The arrays of numbers or text in a MATLAB file, by name."""
     if file.data.startswith(b"MATLAB 7.3"):
         raise InputError(f"{file.name} is in MATLAB's HDF5 format. Save it again with -v7.")
     _check_unpacked(file)
     content = scipy.io.loadmat(io.BytesIO(file.data), simplify_cells=True, spmatrix=False)
-    return _from_arrays(file.name, dict(_fields(content)), options, base=1)
+    return dict(_fields(content))
 
 
 def node_columns(draft: Draft, arrays: Mapping[str, Any]) -> pd.DataFrame:

@@ -9,7 +9,7 @@ from gcnn_engine.arrays import Floats, Ints
 from gcnn_engine.errors import InputError, counted
 from gcnn_engine.io.draft import Draft
 from gcnn_engine.io.formats.vocabulary import NAME, find_coordinates, plain
-from gcnn_engine.io.names import as_names, column_names
+from gcnn_engine.io.names import as_names, column_names, find_loosely
 from gcnn_engine.io.tables.table import Table
 
 _MOST_CANDIDATES = 20
@@ -72,7 +72,7 @@ def join_node_table(draft: Draft, table: Table) -> None:
             f"No column of {table.name} holds the graph's node names, such as "
             f"{own[:1].tolist()[0]!r}: {table.listing()}."
         )
-    ids = column_names(table, column)
+    ids = _respelt(draft, table.name, column_names(table, column), own, places)
     if len(absent := own[places < 0]):
         draft.notices.append(
             f"{table.name} has no row for {counted(len(absent), 'node')}, "
@@ -91,6 +91,28 @@ def join_node_table(draft: Draft, table: Table) -> None:
     elif extra := len(table) - int((places >= 0).sum()):
         draft.notices.append(f"Skipped {counted(extra, 'row')} of {table.name}: no such node.")
     describe_nodes(draft, table, [column], rows)
+
+
+def _respelt(draft: Draft, source: str, ids: pd.Index, own: pd.Index, places: Ints) -> pd.Index:
+    """Give nodes without a row the spare rows that spell their names otherwise, in ``places``.
+
+    Returns the table's ``ids`` in the graph's spelling.
+    """
+    lacking = np.flatnonzero(places < 0)
+    if not len(lacking) or "i" in (ids.dtype.kind, own.dtype.kind):
+        return ids
+    spare = np.setdiff1d(np.arange(len(ids)), places)
+    found = find_loosely(own[lacking], ids[spare])
+    nodes, rows = lacking[found >= 0], spare[found[found >= 0]]
+    if not len(nodes):
+        return ids
+    draft.notices.append(
+        f"Matched {counted(len(nodes), 'node')} to rows of {source} whose names differ in letter "
+        f"case, hyphens or spaces, such as {own[nodes[0]]!r} to {ids[rows[0]]!r}."
+    )
+    places[nodes], spelt = rows, ids.to_numpy(object, copy=True)
+    spelt[rows] = own[nodes]
+    return pd.Index(spelt, dtype=ids.dtype)
 
 
 def name_columns(table: Table) -> list[int]:

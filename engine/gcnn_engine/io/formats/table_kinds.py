@@ -253,7 +253,7 @@ def _from_points(table: Table) -> Draft:
     if named is not None:
         draft.names = column_names(table, named)
     if axes:
-        draft.points = coordinates(table, axes, geographic)
+        draft.points, draft.points_on_globe = coordinates(table, axes, geographic), geographic
     else:
         # "label" and "id" hold numbers too, but those say nothing of where a point lies.
         aside = ("id", "label", "class", "target", "index")

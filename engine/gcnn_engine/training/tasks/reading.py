@@ -1,17 +1,19 @@
-"""`read_task`: samples and their targets from a table or an .npz file."""
+"""`read_task`: samples and their targets from a table, or from numpy's or MATLAB's arrays."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from gcnn_engine.errors import InputError, counted
 from gcnn_engine.graphs.convert import as_graph
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.io import files
 from gcnn_engine.io.files import File, Source
+from gcnn_engine.io.formats.binary import mat_arrays
 from gcnn_engine.io.formats.vocabulary import find, find_ends, plain
 from gcnn_engine.io.questions import Ambiguous, Question
 from gcnn_engine.io.tables.read import read_table
@@ -64,7 +66,7 @@ def read_task(
     encoding: str = "utf-8",
     **options: Any,
 ) -> Task:
-    """A table with a row a sample and a column a node, or an .npz file, as a `signal_task`.
+    """A table with a row a sample and a column a node, or an .npz or .mat file, as a `signal_task`.
 
     ``target`` names the column or array to predict, and is needed unless it is called target,
     label, class, outcome or y, or is the only one that could be. ``ignore`` leaves columns out.
@@ -77,7 +79,9 @@ def read_task(
     file, graph = files.load(source), None if graph is None else as_graph(graph)
     targets = [target] if isinstance(target, str) else list(target or ())
     if file.suffix in (".npz", ".npy"):
-        found = _from_arrays(file, graph, targets)
+        found = _from_arrays(file, _arrays(file), graph, targets)
+    elif file.suffix == ".mat":
+        found = _from_matlab(file, graph, targets, ignore, task)
     else:
         form: dict[str, Any] = {"separator": separator, "decimal": decimal, "sheet": sheet}
         table = _table(file, graph, targets, header, form | {"encoding": encoding})
@@ -147,11 +151,7 @@ def _from_table(
     if left := [table.columns[at] for at in sorted(set(rest) - set(columns))]:
         notices.append(f"Left out {counted(len(left), 'column')}, as {why}: {listed(left)}.")
     if split is None and (times := [at for at in rest if _is_time(table, at)]):
-        notices.append(
-            f"Judging by {table.describe(times[0])}, this is a time series, and the random split "
-            "will flatter the score. Add a column named split that says train, validation or test, "
-            "with the latest rows as the test."
-        )
+        notices.append(_time_series(table.describe(times[0]), "a column"))
     y = pd.DataFrame({table.columns[at]: _target_values(table, at, task) for at in aims})
     return _Found(
         table.matrix(columns),
@@ -234,8 +234,55 @@ def _target_of(table: Table, columns: list[int], graph: Graph | None) -> int:
     )
 
 
-def _from_arrays(file: File, graph: Graph | None, targets: list[str]) -> _Found:
-    arrays = _arrays(file)
+def _from_matlab(
+    file: File, graph: Graph | None, targets: list[str], ignore: Sequence[str], task: Aim | None
+) -> _Found:
+    """Arrays named as in an .npz, or one matrix of readings beside the names of its nodes."""
+    with files.parsing(file, "a MATLAB file"):
+        arrays = mat_arrays(file)
+    lists = {key: array for key, array in arrays.items() if array.ndim == 1}
+    matrices = [key for key, array in arrays.items() if array.ndim > 1]
+    given = find(lists, _NAMES)
+    texts = [key for key, array in lists.items() if array.dtype == object]
+    texts = [key for key in texts if len(set(lists[key])) == len(lists[key])]
+    naming = texts[:1] if given is None else [list(lists)[given]]
+    labelled = find(arrays, [*map(plain, targets), *_TARGETS]) is not None
+    if len(matrices) != 1 or not naming or (labelled and find(matrices, _SIGNALS) is not None):
+        return _from_arrays(file, arrays, graph, targets)
+    readings, names = arrays[matrices[0]], lists.pop(naming[0])
+    if readings.ndim != 2 or readings.shape.count(len(names)) != 1 or sparse.issparse(readings):
+        raise InputError(
+            f"Cannot tell which side of {matrices[0]!r} in {file.name} has the nodes. Save the "
+            "signals as X, of shape (samples, nodes), and the targets as y."
+        )
+    nodes_in_rows = len(readings) == len(names)
+    frame = pd.DataFrame(readings.T if nodes_in_rows else readings, columns=names)
+    notices = [
+        f"Each {'row' if nodes_in_rows else 'column'} of {matrices[0]!r} is a node, named after "
+        f"{naming[0]!r}."
+    ]
+    for key, values in lists.items():
+        if len(values) != len(frame):
+            continue
+        if find([key], [*map(plain, targets), *_TARGETS, *_SPLIT]) is not None:
+            frame[key] = values
+        elif values.dtype.kind in "iuf" and (np.diff(values) > 0).all():
+            notices += [_time_series(repr(key), "an array")] * (find(lists, _SPLIT) is None)
+    found = _from_table(Table.from_frame(frame, file.name), graph, targets, ignore, task)
+    return replace(found, notices=notices + found.notices)
+
+
+def _time_series(evidence: str, place: str) -> str:
+    return (
+        f"Judging by {evidence}, this is a time series, and the random split will flatter the "
+        f"score. Add {place} named split that says train, validation or test, with the latest "
+        "samples as the test."
+    )
+
+
+def _from_arrays(
+    file: File, arrays: dict[str, Any], graph: Graph | None, targets: list[str]
+) -> _Found:
     keys = list(arrays)
 
     def pick(words: Sequence[str], tails: Sequence[str] = ("",)) -> Any:

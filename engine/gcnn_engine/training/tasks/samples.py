@@ -1,7 +1,6 @@
 """Samples as signals on a graph: matching columns to nodes, and checking what they hold."""
 
-import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,19 +12,13 @@ from gcnn_engine.arrays import Floats, Ints
 from gcnn_engine.errors import InputError, counted
 from gcnn_engine.foreign import detached
 from gcnn_engine.graphs.graph import Graph
+from gcnn_engine.io.names import find_loosely
 from gcnn_engine.limits import check_memory
 
 MANY_GRAPHS = (
     "A different graph for each sample is a different task, graph classification, which viz-gcnn "
     "does not do: a spectral network's pooling and dense layers belong to one fixed graph. "
     "Give signals on one graph, a row for each sample, or use PyTorch Geometric."
-)
-_BETWEEN_WORDS = re.compile(r"(?<=[^\W_])[\s_-]+(?=[^\W_])")
-#: Each is applied on top of those before it.
-_LOOSENINGS: tuple[Callable[[pd.Index], pd.Index], ...] = (
-    lambda texts: texts,
-    lambda texts: texts.str.strip().str.casefold(),
-    lambda texts: texts.str.replace(_BETWEEN_WORDS, " ", regex=True),
 )
 
 
@@ -41,25 +34,8 @@ def listed(names: Iterable[object], most: int = 6) -> str:
 
 
 def find_nodes(graph: Graph, columns: Sequence[object]) -> Ints:
-    """For each node, the position of the column that has its name, or −1.
-
-    Names are compared as text: exactly, failing that in any letter case, and failing that with
-    spaces, hyphens and underscores between words all alike.
-    """
-    return _find(graph.names, columns)
-
-
-def _find(names: pd.Index, columns: Sequence[object]) -> Ints:
-    wanted, offered = names.astype(str), pd.Index(list(map(str, columns)), dtype=str)
-    found = np.full(len(names), -1)
-    for loosen in _LOOSENINGS:
-        wanted, offered = loosen(wanted), loosen(offered)
-        single = np.flatnonzero(~offered.duplicated(keep=False))
-        matches = np.append(single, -1)[offered[single].get_indexer(wanted)]
-        found = np.where((found >= 0) | wanted.duplicated(keep=False), found, matches)
-        if (found >= 0).all():
-            break
-    return found
+    """For each node, the position of the column that has its name, or −1. See `find_loosely`."""
+    return find_loosely(graph.names, columns)
 
 
 def named_like(graph: Graph, columns: Sequence[object]) -> tuple[Graph, list[str]]:
@@ -79,7 +55,7 @@ def named_like(graph: Graph, columns: Sequence[object]) -> tuple[Graph, list[str
     for attribute, values in graph.attributes.items():
         if values.dtype.kind in "fb" or values.isna().any() or not values.is_unique:
             continue
-        found = _find(names := pd.Index(values.tolist()), columns)
+        found = find_loosely(names := pd.Index(values.tolist()), columns)
         matched = [columns[at] for at in np.sort(found[found >= 0])]
         if len(matched) >= most and not only_count(matched):
             best = (best if len(matched) == most else {}) | {attribute: (names, found)}
@@ -131,9 +107,9 @@ def with_readings(
         raise _mismatch(graph, columns, found, remedy)
     part = graph.subgraph(kept)
     notices = [
-        f"Only {len(kept):,} of the {graph.n_nodes:,} nodes of {graph.title} have readings, so "
-        f"training uses those and the {counted(part.n_edges, 'edge')} among them. "
-        f"Left out {listed(graph.names[found < 0])}."
+        f"Only {len(kept):,} of the {graph.n_nodes:,} nodes of {graph.title} have a column among "
+        f"the inputs, so training uses those and the {counted(part.n_edges, 'edge')} between "
+        f"them. Left out {listed(graph.names[found < 0])}."
     ]
     if len(alone := part.names[(part.neighbour_counts == 0) & (graph.neighbour_counts[kept] > 0)]):
         notices.append(

@@ -93,6 +93,23 @@ def test_a_node_table_that_lacks_nodes_loses_no_edge():
     assert ties(read("u,v\n1,2\n2,3\n", "id,age\n2,5\nextra,6\n")) == {("1", "2"): 1, ("2", "3"): 1}
 
 
+def test_a_node_table_may_spell_some_names_otherwise():
+    edges = "from,to\nSt-Malo,Brest\nBrest,Auray\nAuray,auray\n"
+    graph = read(edges, "id,age\nAuray,1\nST MALO,2\nBrest,3\n")
+    assert ties(graph) == ties(read(edges))
+    assert graph.attributes["age"].dropna().to_dict() == {"Auray": 1, "St-Malo": 2, "Brest": 3}
+    assert "'St-Malo' to 'ST MALO'" in " ".join(graph.notices)
+    assert "no row for 1 node, such as 'auray'" in " ".join(graph.notices)
+
+
+@pytest.mark.parametrize(("own", "drawn"), [("lon,lat", "x,y"), ("x,y", "lon,lat")])
+def test_a_node_tables_coordinates_do_not_change_how_points_are_joined(own, drawn):
+    points = f"id,{own}\na,0,80\nb,20,80\nc,0,70\nd,30,60\n"
+    graph = read(points, f"id,{drawn}\na,1,1\nb,2,2\nc,3,1\nd,4,2\n", k=1)
+    assert ties(graph) == ties(read(points, k=1))
+    assert graph.geographic == (drawn == "lon,lat")
+
+
 def test_a_node_table_for_a_matrix_without_names():
     matrix = "0,0.5,0\n0.5,0,2\n0,2,0\n"
     assert read(matrix, "name,age\nc,1\nb,2\na,3\n").names.tolist() == ["c", "b", "a"]

@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.io import loadmat
+from scipy.io import loadmat, savemat
 
 import gcnn_engine as ge
 from gcnn_engine.io.files import File
@@ -29,10 +29,20 @@ def npz(*unnamed, **arrays):
     return File("data.npz", stream.getvalue())
 
 
+def mat(**arrays):
+    cells = {key: np.array(x, object) for key, x in arrays.items() if isinstance(x[0], str)}
+    savemat(stream := io.BytesIO(), arrays | cells)
+    return File("data.MAT", stream.getvalue())
+
+
 @pytest.mark.parametrize("graph", [GRAPH, None])
 @pytest.mark.parametrize(
     "file",
     [
+        mat(X=X, y=Y),
+        mat(X=X, label=Y, names=NAMES),
+        mat(value=X, towns=NAMES, label=Y),
+        mat(value=X.T, towns=NAMES, label=Y, height=X[0]),
         csv(TABLE),
         csv(TABLE, index=True),
         csv(TABLE, sep=";", decimal=","),
@@ -178,6 +188,34 @@ def test_the_weather_stations_by_the_names_in_their_readings(data_dir):
     task = read_task(csv(named), graph, target="KERPERT")
     assert "ST BRIEUC" in task.graph.names
     assert task.schema.digest == read_task(csv(numbered), graph, target="22092001").schema.digest
+
+
+def test_the_weather_stations_straight_from_their_matlab_file(data_dir):
+    readings, stations = (
+        data_dir / "molene" / name for name in ("meteo_molene_t.mat", "weather_stations.csv")
+    )
+    measured = loadmat(readings, simplify_cells=True)
+    table = csv(pd.DataFrame(measured["value"].T, columns=measured["info"][1]))
+    joined = ge.read_graph(readings, nodes=stations)
+    assert joined.geographic
+    assert joined.attributes["Numéro"].tolist() == measured["info"][0].tolist()
+    for graph in (None, joined, ge.read_graph(stations)):
+        task = read_task(readings, graph, target="kerpert")
+        assert task.schema.digest == read_task(table, graph, target="KERPERT").schema.digest
+        assert "'lintimeday', this is a time series" in " ".join(task.notices)
+
+
+@pytest.mark.parametrize(
+    ("file", "message"),
+    [
+        (mat(value=X[:5], towns=NAMES), "which side of 'value'"),
+        (mat(value=X), "must hold the signals as X"),
+        (File("data.mat", mat(X=X, y=Y).data[:300]), "as a MATLAB file"),
+    ],
+)
+def test_an_unclear_matlab_file_is_refused_by_cause(file, message):
+    with pytest.raises(ge.InputError, match=message):
+        read_task(file)
 
 
 @pytest.mark.parametrize("target", [None, "station"])
