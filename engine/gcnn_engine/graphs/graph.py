@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from functools import cached_property, wraps
+from itertools import chain
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -137,18 +138,29 @@ class Graph:
         return int(matches[0])
 
     def find(self, text: str) -> int:
-        """The node that someone typing ``text`` means: by name, else in any case, else in part."""
+        """The node that someone typing ``text`` means: by name, else in any case, else in part.
+
+        Failing those, an attribute of text that tells all the nodes apart counts as their names.
+        """
         with suppress(InputError):
             return self.index(text)
-        names, wanted = self.names.astype(str).str.casefold(), text.strip().casefold()
-        matches = np.flatnonzero(names == wanted)
-        if not len(matches):
-            matches = np.flatnonzero(names.str.contains(wanted, regex=False))
+        aliases = (
+            pd.Index(values)
+            for _, values in self.attributes.items()
+            if values.dtype.kind not in "biuf" and values.is_unique
+        )
+        for names in chain([self.names], aliases):
+            folded, wanted = names.astype(str).str.casefold(), text.strip().casefold()
+            matches = np.flatnonzero(folded == wanted)
+            if not len(matches):
+                matches = np.flatnonzero(folded.str.contains(wanted, regex=False, na=False))
+            if len(matches):
+                break
         if len(matches) == 1:
             return int(matches[0])
         if not len(matches):
             raise InputError(f"No node's name contains {text!r}.")
-        some = ", ".join(map(str, self.names[matches[:5]]))
+        some = ", ".join(map(str, names[matches[:5]]))
         raise InputError(
             f"{len(matches):,} nodes match {text!r}, such as {some}. Type one in full."
         )

@@ -77,6 +77,17 @@ def test_finding_nodes():
         graph.index("Bob")
 
 
+def test_finding_nodes_by_an_attribute_that_tells_them_apart():
+    towns = {"kind": ["port", "port", "inland"], "town": ["Brest", None, "Rennes 29"]}
+    graph = ge.from_edges([0, 1], [1, 2], n_nodes=3, names=[29, 56, 35], attributes=towns)
+    assert [graph.find(text) for text in ("BREST", "renn", "29")] == [0, 2, 0]
+    with pytest.raises(ge.InputError, match="2 nodes match 're', such as Brest, Rennes 29"):
+        graph.find("re")
+    for text in ("inland", "none", "nan"):
+        with pytest.raises(ge.InputError, match="No node"):
+            graph.find(text)
+
+
 def test_a_copy_leaves_remembered_results_behind():
     graph = ge.ring_graph(5)
     ge.eigenbasis(ge.laplacian(graph))
