@@ -22,6 +22,8 @@ class Settable(param.Parameterized):
 
     def _default(self, name: str) -> Any:
         parameter = self.param[name]
+        if isinstance(parameter, param.ListSelector):
+            return parameter.default
         if isinstance(parameter, param.Selector) and parameter.default not in parameter.objects:
             return next(iter(parameter.objects), None)  # its choices came with the graph
         return parameter.default

@@ -191,7 +191,9 @@ def _stack(blueprint: Blueprint, pools: list[Module], graphs: list[Graph]) -> to
         if active and not fused:
             add(blueprint.activation, _ACTIVATIONS[blueprint.activation]())
         if flattens:
-            named["flatten"] = FlatReLU() if fused else torch.nn.Flatten()
+            named["relu+flatten" if fused else "flatten"] = (
+                FlatReLU() if fused else torch.nn.Flatten()
+            )
             width *= graph.n_nodes
         if blueprint.dropout and (blueprint.per_node or counts["dense"]):
             add("dropout", Dropout(blueprint.dropout))

@@ -36,7 +36,7 @@ def test_the_overview_has_every_shape_and_parameter():
         ("relu1", (middle, 3), 0),
         ("conv2", (middle, 5), 3 * 3 * 5 + 5),
         ("pool2", (top, 5), 0),
-        ("flatten", (top * 5,), 0),
+        ("relu+flatten", (top * 5,), 0),
         ("dense1", (7,), top * 5 * 7 + 7),
         ("relu2", (7,), 0),
         ("output", (4,), 7 * 4 + 4),

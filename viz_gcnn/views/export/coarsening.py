@@ -79,6 +79,7 @@ def _page(moment: Moment, detailed: bool) -> str:
     for canvas in canvases:
         document.on_click(canvas, act)
 
+    moment = replace(moment, anchor=moment.lineage[0])  # the node whose path is drawn
     stretch, picture = moment.stretch, TreePlot("tree")
     picture.show_matching(stretch, 0, None, moment.lit)
     picture.figure.update(sizing_mode="stretch_width", height=150)

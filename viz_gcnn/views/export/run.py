@@ -54,7 +54,7 @@ def page(run: "SavedRun") -> str:
         words("{}", _scores(run), name="story"),
         layouts.row(*columns, sizing_mode="stretch_both"),
         words("{}", " ".join(run.schema.notices), name="notices"),
-        words("<code>Settings({})</code>", chosen),
+        words("Its settings, in Python: <code>Settings({})</code>", chosen),
     )
 
 
@@ -68,7 +68,8 @@ def _scores(run: "SavedRun") -> Markup:
         if found
     ]
     chance = f"The best constant guess scores {schema.chance:{form}}."
-    state = f"{now.status.capitalize()} at epoch {now.epoch:.4g}, after {now.seconds:,.1f} s."
+    word = "Saved" if now.status == "running" else now.status.capitalize()
+    state = f"{word} at epoch {now.epoch:.4g}, after {now.seconds:,.1f} s."
     return Markup(" ").join([*told, chance, state, now.message, now.warning])
 
 

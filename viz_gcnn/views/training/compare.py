@@ -57,7 +57,7 @@ class ComparePage:
         self.columns = [widgets.stack(self._verdict, self._table, charts)]
         planned = ("Ks", "families", "graphs", "methods", "seeds", "loaded", *SETTINGS)
         view.draw(self._count, *(p[name] for name in planned))
-        view.draw(self._draw, p.comparison)
+        view.draw(self._draw, p.comparison, p.loaded)
 
     def _count(self) -> None:
         try:
@@ -71,7 +71,8 @@ class ComparePage:
 
     def _draw(self) -> None:
         result: Comparison | None = self.state.comparison
-        rows, name = (result.rows, result.score_name) if result else ((), "accuracy")
+        expected = self.state.loaded.task.schema.score_name if self.state.loaded else "accuracy"
+        rows, name = (result.rows, result.score_name) if result else ((), expected)
         colours = [_COLOURS[place % len(_COLOURS)] for place in range(len(rows))]
         controls = [place for place, row in enumerate(rows) if row.control]
         for place, colour in zip(controls, (GREY, VERMILION), strict=False):

@@ -96,6 +96,7 @@ class NodePlaces:
             "Each node with its predicted class, as CSV.",
             sizing_mode="fixed",
             width=150,
+            height=30,
             margin=(0, 8),
         )
         title = widgets.heading("The predicted classes")
