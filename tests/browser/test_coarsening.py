@@ -138,7 +138,9 @@ def test_a_large_graph_under_names_that_hold_html(tab, tmp_path):
         tab.page.goto("about:blank")  # before the server goes
 
 
-def test_in_a_notebook(notebook):
+def test_in_a_notebook(tab, notebook):
+    sent = []
+    tab.page.on("websocket", lambda socket: socket.on("framesent", lambda f: sent.append(len(f))))
     app = notebook(
         "import viz_gcnn as vg\nview = vg.CoarseningView('paper')\nview",
         "print(view.level, view.decision, view.node)",
@@ -166,6 +168,7 @@ def test_in_a_notebook(notebook):
     lit = app.column("coarsening-lit", "x")
     app.click_node("coarsening", app.column("coarsening-nodes", "name")[0])
     app.until(f"model('coarsening-lit').data.x[0] != {lit[0]}")
+    assert max(sent) < 2_000_000  # Jupyter closes the connection at 10 MB
 
 
 def test_the_keyboard_can_leave_the_tab_whose_arrows_step(app):
@@ -181,3 +184,5 @@ def test_the_keyboard_can_leave_the_tab_whose_arrows_step(app):
     app.drawn("coarsening")
     app.page.keyboard.press("ArrowUp")
     app.text("Level 1 of 4")
+    app.page.get_by_role("button", name="More settings").locator("visible=true").press("Enter")
+    app.text("Cluster assignment (CSV)")

@@ -9,8 +9,7 @@ import panel as pn
 from panel.io.state import set_curdoc
 
 from viz_gcnn.state.jobs import Post
-
-_prepared: list[bool] = []
+from viz_gcnn.views import notebook
 
 
 def current_page() -> Post | None:
@@ -61,12 +60,9 @@ def on_close(function: Callable[[], None]) -> None:
 
 
 def prepare_page() -> None:
-    """Ask for the scripts that the views need. A notebook gets them inline, to work offline."""
+    """Ask for the scripts that the views need."""
     ipython = sys.modules.get("IPython")
-    if ipython and hasattr(ipython.get_ipython(), "kernel") and not _prepared:
-        import panel_material_ui  # noqa: F401  (its bundle is loaded only if it is imported)
-
-        _prepared.append(True)
-        pn.extension("katex", inline=True)
-    elif pn.state.curdoc and pn.state.curdoc.session_context:
+    if ipython and hasattr(shell := ipython.get_ipython(), "kernel"):
+        notebook.prepare(shell)
+    if pn.state.curdoc and pn.state.curdoc.session_context:
         pn.extension("katex")
