@@ -187,7 +187,9 @@ def button(label: str, action: Callable[[], object], help: str = "", **options: 
 
 def folded(title: str, *contents: Any) -> Any:
     """Controls that most people do not need, closed at first."""
-    return pmui.Details(*contents, title=title, collapsed=True, scrollable_height=2000, **FIELD)
+    # The keyboard cannot reach a plain title.
+    header = Text('<button style="all:unset;outline:revert">{}</button>', title, margin=0)
+    return pmui.Details(*contents, header=header, collapsed=True, scrollable_height=2000, **FIELD)
 
 
 def controls(*contents: Any, width: int = 270) -> Any:
