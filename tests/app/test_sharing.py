@@ -21,6 +21,14 @@ def test_a_link_leads_back_to_the_same_picture():
     assert (second["Coarsening"].seed, second["Coarsening"].level) == (5, 2)
 
 
+def test_a_link_holds_the_spectrum_tabs_own_filter():
+    first, second = vg.Explorer("ring", tab="Spectrum"), vg.Explorer()
+    first["Spectrum"].state.move_gain(4, 0.75)
+    second.query = first.query
+    assert second["Spectrum"].preset == "drawn"
+    assert second["Spectrum"].gains == pytest.approx(first["Spectrum"].gains, abs=1e-5)
+
+
 def test_a_link_from_the_tour_keeps_what_was_put_back_to_its_default():
     first, second = vg.Explorer(tour=3), vg.Explorer()
     assert "alone" not in first.query

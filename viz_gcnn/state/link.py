@@ -31,6 +31,12 @@ FIELDS: dict[str, tuple[str | None, str]] = {
     "rings": ("Filter", "on_rings"),
     "spectrum": ("Spectrum", "page"),
     "mode": ("Spectrum", "mode"),
+    "spectrum-filter": ("Spectrum", "preset"),
+    "spectrum-cut": ("Spectrum", "cut"),
+    "spectrum-gains": ("Spectrum", "gains"),
+    "spectrum-theta": ("Spectrum", "theta"),
+    "spectrum-laplacian": ("Spectrum", "laplacian"),
+    "spectrum-tight": ("Spectrum", "tight"),
     "coarsening": ("Coarsening", "mode"),
     "seed": ("Coarsening", "seed"),
     "level": ("Coarsening", "level"),
@@ -103,6 +109,6 @@ def _parsed(key: str, text: str, parameter: param.Parameter[Any], workspace: Wor
     if not isinstance(parameter, param.List):
         [number] = numbers
         return number
-    if not 1 + (key == "gains") <= len(numbers) <= MAX_K:
+    if not 1 + (parameter.name == "gains") <= len(numbers) <= MAX_K:
         raise ValueError(text)
     return numbers
