@@ -17,6 +17,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
         prog="viz-gcnn", description="See a spectral graph CNN (ChebNet) work on your own graph."
     )
+    parser.set_defaults(interrupted="")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for command in COMMANDS:
         command.add_parser(commands)
@@ -29,6 +30,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"viz-gcnn: {problem}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
+        print(f"viz-gcnn: Interrupted. {arguments.interrupted}".strip(), file=sys.stderr)
         return 130
     except BrokenPipeError:  # as after `| head`; Python would meet it again on its way out
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

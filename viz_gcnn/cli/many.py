@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 def add_runner_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON in place of a table")
+    parser.set_defaults(interrupted="Finished runs are kept: the same command carries on.")
     group = parser.add_argument_group(
         "running", "A finished run is kept, so an interrupted command carries on where it was."
     )

@@ -24,7 +24,7 @@ def add_parser(commands: Any) -> None:
     parser.add_argument("--json", action="store_true", help="print the results as JSON")
     add_data_flags(parser)
     add_settings_flags(parser)
-    parser.set_defaults(run=run)
+    parser.set_defaults(run=run, interrupted="Add --resume to carry on from the last checkpoint.")
 
 
 def run(arguments: argparse.Namespace) -> None:
