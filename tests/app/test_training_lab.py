@@ -14,6 +14,7 @@ import gcnn_engine as ge
 import viz_gcnn as vg
 from gcnn_engine.io.files import File
 from gcnn_engine.training import Trainer, load_run, signal_task, zip_run
+from viz_gcnn.plots.training.network import Embedding
 from viz_gcnn.state.training import kept
 from viz_gcnn.views.widgets import Text
 
@@ -115,7 +116,7 @@ def test_a_paused_run_is_saved_reopened_and_finished(tmp_path):
     bare = vg.TrainingView(data="karate")
     bare.open(tmp_path)
     assert (bare.status, bare.run.task) == ("stopped", None)
-    assert "saved without their data" in words(bare, "train")
+    assert "Its data is not loaded" in words(bare, "train")
     assert load_run(File("again.zip", zip_run(bare.state.saver()()))).metrics["step"] == 20
 
 
@@ -191,3 +192,21 @@ def test_memory_is_flat_over_a_long_run(monkeypatch):
     finished(view)
     tracemalloc.stop()
     assert sizes[1] - sizes[0] < 30_000
+
+
+def test_a_verdict_goes_when_the_data_changes():
+    view = vg.TrainingView(data="karate", epochs=2, seeds=1)
+    view.state.compare()
+    assert "No graph" in words(view, "compare")
+    view.state.take(TABLE)
+    assert view.comparison is None
+    assert "No graph" not in words(view, "compare")
+
+
+def test_an_outlier_does_not_set_the_embeddings_scale():
+    points, plot = np.random.default_rng(0).random((1000, 2)), Embedding()
+    points[0] = 500
+    plot.show(points, ge.path_graph(1000), np.zeros(1000, int), np.arange(0))
+    drawn, axis = plot.figure.select_one({"name": "embedding-nodes"}).data["x"], plot.figure.x_range
+    assert -0.15 < axis.start < drawn.min() < drawn[0] == drawn.max() < axis.end < 1.15
+    np.testing.assert_allclose(drawn[1:], points[1:, 0], atol=1e-6)

@@ -81,7 +81,7 @@ class TreePlot(LevelPlot):
         words = {"text_color": INK, "text_font_size": "11px"}
         plot.text(source=self._nodes, x_offset=14, anchor="center_left", **words)
         plot.text(source=self._labels, y_offset=12, anchor="top_center", **words)
-        tooltips = [("node", "@name"), ("slot", "@slot"), ("is", "@about")]
+        tooltips = [("node", "@name"), ("slot", "@slot"), ("holds", "@about")]
         plot.add_tools(models.HoverTool(renderers=[marks], tooltips=tooltips, limit=1))
 
     def show_matching(
@@ -123,7 +123,7 @@ class TreePlot(LevelPlot):
             columns = _row(stretch, row, nodes, kinds(tree, row, nodes=nodes), lit(row))
             texts = [f"{value:.3g}".replace("-", "−") for value in values]
             columns["colour"] = np.where(real, colours_of(values, scale), columns["colour"])
-            columns["about"] = np.where(real, texts, "fake: it holds no value")
+            columns["about"] = np.where(real, texts, "no value, as it is fake")
             if stretch.width <= _ROOMY or row >= stretch.low + 3:
                 columns["text"] = np.where(real, texts, "")
             if pooled.reduce == "max" and row < stretch.high:
@@ -183,5 +183,5 @@ def _row(stretch: Stretch, level: int, nodes: Ints, kind: Ints, lit: Ints) -> di
         "strength": np.where(fake, 0.45, 0.9),
         "name": names,
         "slot": [str(stretch.first(level) + place) for place in places],
-        "about": np.take(KINDS, kind),
+        "about": np.take([f"a {name} node" for name in KINDS], kind),
     }

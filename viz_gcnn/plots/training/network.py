@@ -17,6 +17,8 @@ from viz_gcnn.plots.model.tiles import arrangement, in_cells, rooted
 MAX_CELLS = 32
 SIDE = 28
 MOST_RINGS = 40
+#: With more nodes than this, an embedding's outermost 1% on each side do not set its scale.
+CROWD = 200
 _MOST_POINTS = 5_000
 _DIGITS = 12
 
@@ -63,7 +65,9 @@ class Embedding:
     """Each node where the network puts it, in the colour of its true class."""
 
     def __init__(self) -> None:
-        self.figure = plot = picture("embedding", padding=0.12)
+        self.figure = plot = picture(
+            "embedding", x_range=models.Range1d(), y_range=models.Range1d()
+        )
         self._edges = named_source("embedding-edges", "x", "y")
         self._nodes = named_source("embedding-nodes", "x", "y", "name", "colour", "size")
         self._taught = named_source("embedding-taught", "x", "y", "size")
@@ -79,6 +83,11 @@ class Embedding:
         """``codes`` is each node's class or −1. The ``taught`` nodes are ringed."""
         shown = slice(None, None, -(-len(points) // _MOST_POINTS))
         size = float(np.clip(70 / math.sqrt(len(points[shown])), 3, 12))
+        low, high = np.quantile(points[shown], [0.01, 0.99] if len(points) > CROWD else [0, 1], 0)
+        margin = np.where(high > low, 0.08 * (high - low), 1)
+        points = points.clip(low - margin / 2, high + margin / 2)
+        for place, axis in enumerate((self.figure.x_range, self.figure.y_range)):
+            axis.update(start=(low - margin)[place], end=(high + margin)[place])
         x, y = points.astype(np.float32).T
         moved = {"x": x[shown].copy(), "y": y[shown].copy()}
         if codes is self._codes:

@@ -12,6 +12,7 @@ from gcnn_engine.errors import InputError
 from gcnn_engine.nn.architecture import FAMILIES
 from gcnn_engine.training.comparisons.rivals import GIVEN, constructions
 from gcnn_engine.training.comparisons.verdict import Comparison
+from viz_gcnn.state.training.data import Loaded
 from viz_gcnn.state.training.kept import KeptState
 from viz_gcnn.state.training.shown import task_for
 from viz_gcnn.state.workspace import Workspace
@@ -87,6 +88,14 @@ class TrainingState(KeptState):
                     post(partial(show, result)) if post else show(result)
 
         return jobs.run(key, "Comparing", work, lambda _: None)
+
+    def _show_data(self, loaded: Loaded | None, problem: str = "", questions: Any = ()) -> None:
+        """A verdict must not stand under other data. Its runs stay in the store."""
+        self._comparing = object()
+        self.workspace.jobs.cancel(f"{self.name} compare")
+        with param.edit_constant(self):
+            self.comparison = None
+        super()._show_data(loaded, problem, questions)
 
     def _belongings(self) -> dict[str, Any]:
         return super()._belongings() | {"comparison": self.comparison}

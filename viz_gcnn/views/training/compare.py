@@ -49,7 +49,7 @@ class ComparePage:
         self._verdict = widgets.Text(_INTRODUCTION, css_classes=["verdict"])
         styles = {"max-height": "240px", "overflow-y": "auto"}
         self._table = widgets.Text(css_classes=["comparison-table"], styles=styles)
-        hint = "Run the comparison to draw a curve for each network."
+        hint = "Run the comparison to see curves."
         self._score = Curves("compared-score", hint=hint)
         self._loss = Curves("compared-loss", log=True, hint=hint)
         titles = "Validation score, mean of the seeds", "Training loss, mean of the seeds"
@@ -101,6 +101,9 @@ class ComparePage:
             ]
             failures = dict.fromkeys(f"{row.name}: {row.message}" for row in rows if row.message)
             self._table.say("{} {}", table(header, lines, left=1), " ".join(failures))
+        else:
+            self._verdict.say(_INTRODUCTION)
+            self._table.say("")
         epochs = max((row.scores[-1][0] for row in rows if row.scores), default=self.state.epochs)
         scores, losses = (
             [Line(row.name, getattr(row, curve), colour, row.control) for row, colour in styled]

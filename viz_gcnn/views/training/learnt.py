@@ -96,7 +96,7 @@ class NodePlaces:
             "Each node with its predicted class, as CSV.",
             sizing_mode="fixed",
             width=150,
-            height=30,
+            height=34,
             margin=(0, 8),
         )
         title = widgets.heading("The predicted classes")
@@ -118,7 +118,7 @@ class NodePlaces:
         task: Any = run.task
         points, canvas = history.latest.embedding, self._canvas
         canvas.set_graph(run.graph, run.xy)
-        self._embedding.figure.visible = points is not None
+        self._embedding.figure.visible = points is not None and task is not None
         self._download.disabled = task is None
         if task is None or history.validation is None:
             self._about.say("This needs the run's data.")
@@ -130,8 +130,12 @@ class NodePlaces:
         else:
             self._embedding.show(points, run.graph, task.codes, taught)
             self._about.say(
-                key_of("embedding", "The last hidden layer, in 2-D. Colours are true classes{}."),
+                key_of(
+                    "embedding", "The last hidden layer, in 2-D. Colours are true classes{}{}.{}"
+                ),
+                ", grey if not used" * bool((task.codes < 0).any()),
                 "; only ringed ones are taught" * bool(len(taught)),
+                " Outliers stop at the edge." * (len(points) > network.CROWD),
             )
         self._answers = run, history.validation.outputs[0]
         labels = [str(name)[:24] for name in run.schema.outputs]

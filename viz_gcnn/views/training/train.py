@@ -71,8 +71,8 @@ class TrainPage:
         self._title.say("<b>Validation {}, on {}</b>", schema.score_name, count)
         if run.task is None:
             self._where.say(
-                "{} Runs are saved without their data: to follow samples or carry on, load the "
-                "data and open the run again.",
+                "{} Its data is not loaded: to follow samples or carry on, choose it under Data "
+                "and open the run again.",
                 schema.summary,
             )
         elif schema.name != DIGITS:
