@@ -28,7 +28,10 @@ class Field:
     def show(self, **properties: Any) -> None:
         self._showing = True
         try:
+            relabelled = "options" in properties and properties["options"] != self.widget.options
             self.widget.param.update(**properties)
+            if relabelled:  # the browser knows the value by its label, which may be another now
+                self.widget.param.trigger("value")
         finally:
             self._showing = False
 
