@@ -256,6 +256,12 @@ def test_a_graph_in_the_archive_is_used():
     assert (task.graph.names.tolist(), task.graph.n_edges) == (NAMES, 4)
 
 
+def test_a_sparse_graph_in_a_matlab_file_is_used():
+    task = read_task(mat(X=X, y=Y, names=NAMES, W=GRAPH.weights))
+    assert task.graph.names.tolist() == NAMES
+    assert (task.graph.weights != GRAPH.weights).nnz == 0
+
+
 def test_doubts_are_questions():
     numbers = csv(TABLE.drop(columns="label"))
     with pytest.raises(Ambiguous, match='target="Kyiv"'):
