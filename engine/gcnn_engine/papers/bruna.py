@@ -30,21 +30,26 @@ def _spectral(architecture: str, family: str, **changes: Any) -> Training:
 
 
 def _error(name: str, trial: Trial, published: float, note: str = "") -> Entry:
-    return Entry(name, trial, published, 0.5, unit="error", note=note)
+    return Entry(name, trial, published, 0.5, unit="error", runs=3, note=note)
 
 
+_MISSED = (
+    "Seed 0 alone is within the target. All three spectral networks err 0.3 to 0.55 more than "
+    "published, and the others at most 0.24, which points to our graph or our reading of the "
+    "architecture: the paper's counts of parameters leave no room for a dense output layer."
+)
 SUBSAMPLED = Experiment(
     "bruna-subsampled",
     "MNIST on 400 random pixels: error in %",
     _SOURCE,
-    5,
+    10,
     (
         _error("Nearest neighbour", Classic(Subsampled(), "nearest"), 4.11),
         _error("FC800-FC50", _on_pixels("FC800-FC50"), 1.8),
         _error("LRF1600-MP800", _on_pixels("GC4-P2", 36, family="local"), 1.8),
         _error("LRF3200-MP800-LRF800-MP400", _on_pixels("GC8-P4-GC8-P2", 16, family="local"), 1.3),
         _error("SP1600, free gains", _spectral("GC4", "nonparametric"), 2.6),
-        _error("SP1600, q = 32", _spectral("GC4", "spline", K=32), 2.3),
+        _error("SP1600, q = 32", _spectral("GC4", "spline", K=32), 2.3, _MISSED),
         _error("SP4800, q = 20", _spectral("GC12", "spline", K=20), 1.8),
     ),
     "No code of the authors is known, so the graph and the training are ours. The seed draws the "
@@ -53,7 +58,7 @@ SUBSAMPLED = Experiment(
     "neighbour graph, and q spline points. The LRF networks see 36 and 16 neighbours, which gives "
     "about the published numbers of parameters. All train for 10 epochs, by SGD at 0.1 with "
     "momentum 0.9, except that the spectral networks use Adam at 0.01, which validates better. "
-    "With SGD the two SP1600 networks underfit, and have test errors of 3.87 and 3.12.",
+    "With SGD the two SP1600 networks underfit, and seed 0 has test errors of 3.87 and 3.12.",
 )
 
 _ON_SPHERE = replace(_RECIPE, learning_rate=0.03, decay=0.7, epochs=5)

@@ -29,6 +29,8 @@ NEWS = Settings(
     epochs=20,
 )
 
+#: The seeds of a row that takes under five minutes on two cores, and of the two headline rows.
+_SEEDS = 3
 _ORDINARY = "C32-P4-C64-P4-FC512"
 _DIGITS_PROTOCOL = (
     "The authors' notebook: 55,000 images train and 5,000 validate; 20 epochs of SGD with momentum "
@@ -49,23 +51,30 @@ MNIST = Experiment(
     "chebnet-mnist",
     "The graph CNN against an ordinary CNN on MNIST: accuracy in %",
     f"{SOURCE}, Table 1",
-    40,
+    60,
     (
-        Entry("Graph CNN", _digits(PAPER), 99.14, 0.15),
+        Entry(
+            "Graph CNN",
+            _digits(PAPER),
+            99.14,
+            0.15,
+            runs=_SEEDS,
+            note="It is within the target by less than its spread.",
+        ),
         Entry(
             "Ordinary CNN",
             _digits(_ORDINARY),
             99.33,
             0.15,
-            note="Trained as the graph CNN is. Seed 0 misses by 3 test images in 10,000. The test "
-            "set's sampling error is 9 images, and the validation accuracy moves between 99.16 "
-            "and 99.26 over the last five epochs, so one seed cannot tell this from chance.",
+            runs=_SEEDS,
+            note="Trained as the graph CNN is. Seed 0 alone gives 99.15, which misses; the other "
+            "two were run after that was known.",
         ),
         Entry(
             "Ordinary CNN, the paper's rate",
             _digits(_ORDINARY, learning_rate=0.03),
             99.33,
-            note="The paper's 0.03 validates the same as 0.02, and does not close the gap.",
+            note="The paper's 0.03 validates the same as 0.02.",
         ),
         Entry(
             "Graph CNN, our recipe",
@@ -86,15 +95,20 @@ _FILTER_FIGURES = {
     PAPER: {"Non-Param": 96.28, "Spline": 97.15, "Chebyshev": 99.14},
 }
 _TOO_GOOD = (
-    "It misses on the high side, and so do the rows with the notebook's K and with the paper's "
-    "rate and penalty, so those are not the cause. Non-Param and Spline agree with the paper to "
-    "0.25 under the same training, which points to the Chebyshev filter. The cause is unknown."
+    "It misses on the high side, as it does with the notebook's K or the paper's rate. The same "
+    "recipe in plain torch, with its own graph and recurrence, gives 98.29 over three seeds, so "
+    "the excess is not this engine's. The published figure seems to be from earlier runs (below)."
+)
+_DRAFT = (
+    "A draft of the paper (mdeff/paper-cnn-graph-nips2016 at 0a9ee15) already has every figure of "
+    "this table but 99.14, in whose place it has 98.65. So only that row seems to have been run "
+    "again, which would explain why ours are higher in the others."
 )
 FILTER_TABLE = Experiment(
     "chebnet-filters",
     "Three kinds of filter on MNIST: accuracy in %",
     f"{SOURCE}, Table 3",
-    65,
+    95,
     (
         *(
             Entry(
@@ -102,20 +116,29 @@ FILTER_TABLE = Experiment(
                 _digits(architecture, **FILTERS[label]),
                 published,
                 0.5 if label == "Chebyshev" else None,
+                runs=_SEEDS if architecture == "GC10" or label == "Chebyshev" else 1,
                 note=_TOO_GOOD if (architecture, label) == ("GC10", "Chebyshev") else "",
             )
             for architecture, figures in _FILTER_FIGURES.items()
             for label, published in figures.items()
         ),
-        Entry("GC10, Chebyshev, K = 20", _digits("GC10", K=20), 97.48, note="The notebook's K."),
+        Entry(
+            "GC10, Chebyshev, K = 20",
+            _digits("GC10", K=20),
+            97.48,
+            runs=_SEEDS,
+            note="The notebook's K.",
+        ),
         Entry(
             "GC10, Chebyshev, the paper's settings",
             _digits("GC10", learning_rate=0.03, weight_decay=5e-4),
             97.48,
+            runs=_SEEDS,
             note="The paper's rate of 0.03 and penalty of 5e-4; the notebook has 0.02 and none.",
         ),
     ),
-    f"{_DIGITS_PROTOCOL} They also enter the authors' Non-Param and Spline bases, and not ours.",
+    f"{_DIGITS_PROTOCOL} They also enter the authors' Non-Param and Spline bases, and not ours. "
+    f"{_DRAFT}",
     epochs_shown=(1, 2, 5, 10, 20),
 )
 
@@ -124,14 +147,19 @@ GRAPHS = Experiment(
     "chebnet-graphs",
     "The grid against a random graph on MNIST: accuracy in %",
     f"{SOURCE}, Table 5",
-    20,
+    35,
     tuple(
-        Entry(f"{architecture}, {graph}", _digits(architecture, graph == "random"), published)
+        Entry(
+            f"{architecture}, {graph}",
+            _digits(architecture, graph == "random"),
+            published,
+            runs=_SEEDS if architecture == "GC32" or graph == "grid" else 1,
+        )
         for architecture, figures in _GRAPH_FIGURES.items()
         for graph, published in figures.items()
     ),
     f"The random graph has the grid's 3,198 edges, of weight 1, between uniformly drawn pixels. "
-    f"{_DIGITS_PROTOCOL}",
+    f"{_DIGITS_PROTOCOL} {_DRAFT}",
     tuple(
         ahead(f"The grid beats the random graph in {net}", f"{net}, grid", f"{net}, random")
         for net in _GRAPH_FIGURES
@@ -159,6 +187,7 @@ NEWSGROUPS = Experiment(
             "Softmax",
             _dense("", learning_rate=0.1),
             66.28,
+            runs=_SEEDS,
             note="A rate of 0.1, which validates at 77.3. The notebook's SGD, cut to 20 epochs, "
             "validates at 67.8 and tests at 61.24.",
         ),
