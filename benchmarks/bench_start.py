@@ -10,6 +10,9 @@ import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
+
 from benchmarks.harness import Row, Seconds, need, random_knn, save
 from benchmarks.memory import LINUX
 
@@ -58,3 +61,23 @@ def rows(device):
         for n, when in ((10_000, ", the very first start"), (10_000, ""), (100_000, "")):
             seconds = launch(COMMAND, "check", *save(random_knn(n), folder), NUMBA_CACHE_DIR=cache)
             yield Row(f"`viz-gcnn check`, {n:,} nodes from CSV{when}", seconds)
+    with tempfile.TemporaryDirectory() as folder:
+        yield from other_commands(Path(folder))
+
+
+def other_commands(folder):
+    """The better of two, so that the kernels are compiled. A comparison would reuse its runs."""
+    x = np.random.default_rng(0).normal(size=(1000, 50))
+    pd.DataFrame(x).add_prefix("n").assign(target=x.sum(axis=1)).to_csv(folder / "samples.csv")
+    samples, edges = (folder / "samples.csv", "--epochs=20"), save(random_knn(10_000), folder)
+    run, page = (f"--out={folder / 'run'}", "--overwrite"), ("-o", folder / "page.html")
+    commands = {
+        "`viz-gcnn train`, 20 epochs on 1,000 samples of 50 nodes": ("train", *samples, *run),
+        "`viz-gcnn compare`, nine such runs": ("compare", *samples, f"--out={folder}"),
+        "`viz-gcnn train digits`, 2 epochs": ("train", "digits", "--epochs=2", *run),
+        "`viz-gcnn export run`, of that": ("export", "run", folder / "run", *page),
+        "`viz-gcnn export filter`, 10,000 nodes": ("export", "filter", *edges, *page),
+        "`viz-gcnn export coarsening`, 10,000 nodes": ("export", "coarsening", *edges, *page),
+    }
+    for work, arguments in commands.items():
+        yield Row(work, launch(COMMAND, *arguments, repeats=1 if "compare" in arguments else 2))
