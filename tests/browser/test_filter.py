@@ -90,7 +90,7 @@ def test_families_pins_experiments_and_the_spectrum(app):
     app.drawn("filter")
     app.idle()
     app.click_node("filter", 30)  # a page that comes back must still answer
-    wait_for_support(app, ge.example("ring"), 30, 11)
+    wait_for_support(app, ge.example("grid"), 30, 11)
 
     app.tab("Spectrum")
     app.drawn("mode")

@@ -53,14 +53,7 @@ MNIST = Experiment(
     f"{SOURCE}, Table 1",
     60,
     (
-        Entry(
-            "Graph CNN",
-            _digits(PAPER),
-            99.14,
-            0.15,
-            runs=_SEEDS,
-            note="It is within the target by less than its spread.",
-        ),
+        Entry("Graph CNN", _digits(PAPER), 99.14, 0.15, runs=_SEEDS),
         Entry(
             "Ordinary CNN",
             _digits(_ORDINARY),

@@ -196,11 +196,11 @@ def test_recording_keeps_the_rows_that_were_not_run_again(tmp_path):
     experiment = EXPERIMENTS["chebnet-mnist"]
     graph, ordinary, *_ = experiment.entries
     results = Results(tmp_path)
-    for rows in ((Row(graph, (99.0, 99.2)),), (Row(graph), Row(ordinary, (90.0,)))):
+    for rows in ((Row(graph, (99.0, 99.1, 99.2)),), (Row(graph), Row(ordinary, (90.0,) * 3))):
         results.add(Report(experiment, rows), "a laptop")
     page = (tmp_path / "results.md").read_text(encoding="utf-8")
-    assert "| Graph CNN | 99.14 | 99.10 ± 0.14 | 2 | within 0.15: met |" in page
-    assert "| Ordinary CNN | 99.33 | 90.00 | 1 | within 0.15: missed |" in page
+    assert "| Graph CNN | 99.14 | 99.10 ± 0.10 | 3 | within 0.15: met |" in page
+    assert "| Ordinary CNN | 99.33 | 90.00 ± 0.00 | 3 | within 0.15: missed |" in page
     assert "(*ours*) |  | not run |" in page
 
 

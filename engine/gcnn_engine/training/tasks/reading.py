@@ -31,6 +31,7 @@ def read_task(
     ``target`` names the column or array to predict, and is needed unless it is called target,
     label, class, outcome or y, or is the only one that could be. ``ignore`` leaves columns out.
 
+    >>> from gcnn_engine.io.files import File
     >>> rows = "".join(f"{i % 7},{i % 5},{'ab'[i % 2]}\\n" for i in range(40))
     >>> made = read_task(File("trials.csv", f"left,right,group\\n{rows}".encode()))
     >>> made.graph.names.tolist(), made.classes.tolist()
