@@ -97,12 +97,14 @@ class Jobs(param.Parameterized):
 
     def cancel(self, key: str | None = None) -> None:
         """Give up the work with this key, or all of it. What is on screen stays."""
-        for each in list(self._running) if key is None else [key]:
-            self._withdraw(each)
+        if key is None:
+            self.close()
+        else:
+            self._withdraw(key)
         self._show_status()
 
     def close(self) -> None:
-        """Give up all work without a word, for a page that has gone."""
+        """Give up all work without writing to the page, which may have gone."""
         for key in list(self._running):
             self._withdraw(key)
 

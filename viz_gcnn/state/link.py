@@ -84,7 +84,11 @@ def describe(
             continue
         value = getattr(owner, name)
         text = ",".join(f"{number:.6g}" for number in value) if type(value) is list else str(value)
-        if text.casefold() != start[key].casefold() if key in start else name in owner.settings():
+        if key in start:
+            differs = text.casefold() != start[key].casefold()
+        else:
+            differs = name in owner.settings()
+        if differs:
             query[key] = text
     return query
 

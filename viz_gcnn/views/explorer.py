@@ -62,9 +62,9 @@ class Explorer(View):
     def query(self) -> str:
         """What is on screen, as the query of a URL. Set it to go there."""
         states = {"": self.state} | {tab: view.state for tab, view in self._views.items()}
-        tour = self.state.tour
-        start = STEPS[tour - 1].query if tour else {}
-        step = {"tour": tour} if tour else {}
+        number = self.state.tour  # 0 when the tour is not on
+        start = STEPS[number - 1].query if number else {}
+        step = {"tour": number} if number else {}
         return urlencode(step | link.describe(self.workspace, states, start), safe=",")
 
     @query.setter
