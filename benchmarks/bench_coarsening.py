@@ -14,7 +14,7 @@ from benchmarks.harness import Row, best, once, power_law, random_knn
 from gcnn_engine.coarsening import METHODS
 from gcnn_engine.coarsening.kron import kron_reduce
 from gcnn_engine.coarsening.quality import eigenvalue_error, quality
-from gcnn_engine.coarsening.receptive import entry_depths
+from gcnn_engine.inspection.receptive import entry_depths
 from gcnn_engine.nn.architecture import PAPER
 
 

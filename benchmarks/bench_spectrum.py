@@ -8,8 +8,8 @@ from scipy.sparse import linalg
 
 import gcnn_engine as ge
 from benchmarks.harness import Row, once, random_knn
-from gcnn_engine.filters.density import spectrum
-from gcnn_engine.filters.fourier import eigenbasis
+from gcnn_engine.spectra.density import spectrum
+from gcnn_engine.spectra.fourier import eigenbasis
 
 
 def fresh(graph):

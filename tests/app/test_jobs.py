@@ -4,7 +4,7 @@ import threading
 import pytest
 
 import gcnn_engine as ge
-from gcnn_engine import progress
+from gcnn_engine.base import progress
 from viz_gcnn.state.jobs import Jobs
 
 

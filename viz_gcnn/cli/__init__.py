@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from gcnn_engine.errors import InputError
+from gcnn_engine.base.errors import InputError
 from viz_gcnn.cli import check, compare, export, reproduce, serve, train
 from viz_gcnn.threads import share_the_cores
 

@@ -41,7 +41,7 @@ def run(arguments: argparse.Namespace) -> None:
         say("\n".join(_report(checkup, memory)))
 
 
-def _report(checkup: "CheckUp", memory: "Memory") -> Iterator[str]:
+def _report(checkup: CheckUp, memory: Memory) -> Iterator[str]:
     import numpy as np
 
     from gcnn_engine.checkup.advice import percent

@@ -72,7 +72,7 @@ def run(arguments: argparse.Namespace) -> None:
     )
 
 
-def _graph(name: str) -> "Graph | str":
+def _graph(name: str) -> Graph | str:
     """A file, if it looks like one or there is one; otherwise the name of a construction."""
     from gcnn_engine.io.read import read_graph
 
@@ -83,7 +83,7 @@ def _prose(*lines: str) -> str:
     return "\n".join(textwrap.fill(for_terminal(line), 96) for line in lines)
 
 
-def _cells(row: "Summary", score_name: str) -> dict[str, str]:
+def _cells(row: Summary, score_name: str) -> dict[str, str]:
     from gcnn_engine.training.comparisons.verdict import shown
 
     return {
@@ -96,7 +96,7 @@ def _cells(row: "Summary", score_name: str) -> dict[str, str]:
     }
 
 
-def _described(result: "Comparison") -> dict[str, Any]:
+def _described(result: Comparison) -> dict[str, Any]:
     from gcnn_engine.training.comparisons.verdict import COLUMNS
 
     fields = (*COLUMNS, "graph", "values", "scores", "losses")
@@ -112,7 +112,7 @@ def _described(result: "Comparison") -> dict[str, Any]:
     }
 
 
-def _files(result: "Comparison") -> dict[str, str]:
+def _files(result: Comparison) -> dict[str, str]:
     from gcnn_engine.io.write import to_csv
     from viz_gcnn.plots.reports import comparison_sheet
 

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from gcnn_engine.errors import InputError
-from gcnn_engine.progress import listen
+from gcnn_engine.base.errors import InputError
+from gcnn_engine.base.progress import listen
 from viz_gcnn.cli.reading import add_reading_flags, for_terminal, read_from
 
 if TYPE_CHECKING:
@@ -91,7 +91,7 @@ def add_settings_flags(parser: argparse.ArgumentParser, without: tuple[str, ...]
     _add(group, {name: options for name, options in _SETTINGS.items() if name not in without})
 
 
-def task_from(arguments: argparse.Namespace) -> "Task":
+def task_from(arguments: argparse.Namespace) -> Task:
     from gcnn_engine.papers.named import NAMED
     from gcnn_engine.training import digits_task, karate_task, read_task
 
@@ -111,8 +111,8 @@ def task_from(arguments: argparse.Namespace) -> "Task":
 
 
 def settings_from(
-    arguments: argparse.Namespace, task: "Task", without: tuple[str, ...] = ()
-) -> "Settings":
+    arguments: argparse.Namespace, task: Task, without: tuple[str, ...] = ()
+) -> Settings:
     from gcnn_engine.papers.named import NAMED
     from gcnn_engine.training import suggested
 
@@ -147,7 +147,7 @@ def as_flags(message: str) -> str:
     return for_terminal(message)
 
 
-def _node_task(arguments: argparse.Namespace) -> "Task":
+def _node_task(arguments: argparse.Namespace) -> Task:
     """DATA is the node table of --graph, or else a graph file that has attributes."""
     from gcnn_engine.training import node_task
 
@@ -163,7 +163,7 @@ def _node_task(arguments: argparse.Namespace) -> "Task":
     )
 
 
-def _graph(arguments: argparse.Namespace, file: str, nodes: str | None = None) -> "Graph":
+def _graph(arguments: argparse.Namespace, file: str, nodes: str | None = None) -> Graph:
     parser = argparse.ArgumentParser("--graph-flags", add_help=False)
     add_reading_flags(parser)
     flags = shlex.split(arguments.graph_flags)

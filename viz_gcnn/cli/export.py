@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from gcnn_engine.errors import InputError, check_choice, check_integer
+from gcnn_engine.base.errors import InputError, check_choice, check_integer
 from viz_gcnn.cli.printing import say
 from viz_gcnn.cli.reading import add_graph_arguments, for_terminal, names_a_file, read_from
 

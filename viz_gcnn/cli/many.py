@@ -30,7 +30,7 @@ def add_runner_flags(parser: argparse.ArgumentParser) -> None:
 
 
 @contextmanager
-def running(arguments: argparse.Namespace) -> Iterator[tuple["Store", Executor | None]]:
+def running(arguments: argparse.Namespace) -> Iterator[tuple[Store, Executor | None]]:
     from gcnn_engine.io.datasets import cache_folder
     from gcnn_engine.training.comparisons.executors import executor_for
     from gcnn_engine.training.comparisons.runner import Store

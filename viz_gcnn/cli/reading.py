@@ -6,7 +6,7 @@ import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gcnn_engine.errors import InputError
+from gcnn_engine.base.errors import InputError
 
 if TYPE_CHECKING:
     from gcnn_engine.graphs.graph import Graph
@@ -67,7 +67,7 @@ def names_a_file(arguments: argparse.Namespace) -> bool:
     return False
 
 
-def read_from(arguments: argparse.Namespace) -> "Graph":
+def read_from(arguments: argparse.Namespace) -> Graph:
     """The graph of ``arguments.file``, which may name an example, and ``arguments.nodes``."""
     from gcnn_engine.io.examples import example
     from gcnn_engine.io.read import read_graph

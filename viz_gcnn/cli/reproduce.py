@@ -6,7 +6,7 @@ import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gcnn_engine.errors import InputError
+from gcnn_engine.base.errors import InputError
 from viz_gcnn.cli.many import add_runner_flags, running, save
 from viz_gcnn.cli.printing import say, table
 
@@ -80,7 +80,7 @@ def _list(as_json: bool) -> None:
     say(table(rows, left=2), "The minutes are rough, for one core. Identical runs are shared.")
 
 
-def _paragraphs(report: "Report") -> list[str]:
+def _paragraphs(report: Report) -> list[str]:
     experiment = report.experiment
     rows, notes = [], []
     for row in report.rows:
@@ -97,7 +97,7 @@ def _paragraphs(report: "Report") -> list[str]:
     ]
 
 
-def _files(report: "Report", rows: str) -> dict[str, str]:
+def _files(report: Report, rows: str) -> dict[str, str]:
     from viz_gcnn.plots.reports import experiment_sheet
 
     name = report.experiment.name

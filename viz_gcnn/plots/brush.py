@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from bokeh.models import ColumnDataSource, FreehandDrawTool
 
-from gcnn_engine.arrays import Floats
+from gcnn_engine.base.arrays import Floats
 from viz_gcnn.plots.canvas import GraphCanvas
 from viz_gcnn.plots.colours import SELECTED
 

@@ -9,7 +9,7 @@ from bokeh.plotting import figure
 from bokeh.transform import transform
 from numpy.typing import ArrayLike, NDArray
 
-from gcnn_engine.arrays import Floats, Ints
+from gcnn_engine.base.arrays import Floats, Ints
 from gcnn_engine.graphs.graph import Graph
 from viz_gcnn.plots import raster
 from viz_gcnn.plots.colours import CATEGORIES, GREY, SELECTED, Scale
@@ -38,7 +38,7 @@ class GraphCanvas:
         self,
         name: str,
         on_tap: Callable[[int], None] | None = None,
-        link: "GraphCanvas | None" = None,
+        link: GraphCanvas | None = None,
         **options: Any,
     ) -> None:
         """``on_tap`` gets the clicked node. ``link`` is a canvas whose zoom this one shares."""

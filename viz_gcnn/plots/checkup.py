@@ -4,7 +4,7 @@ from typing import Any
 
 from bokeh.models import BasicTicker, NumeralTickFormatter
 
-from gcnn_engine.arrays import Floats
+from gcnn_engine.base.arrays import Floats
 from gcnn_engine.checkup.report import CheckUp, degree_distribution
 from gcnn_engine.graphs.graph import Graph
 from viz_gcnn.plots.colours import BLUE, GREEN, GREY, ORANGE, VERMILION

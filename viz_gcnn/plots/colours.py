@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from bokeh.palettes import Viridis256, interp_palette
 
-from gcnn_engine.arrays import Floats
+from gcnn_engine.base.arrays import Floats
 
 # After Okabe and Ito's palette.
 BLUE = "#2b8cce"
@@ -33,13 +33,13 @@ class Scale:
     palette: tuple[str, ...]
 
     @classmethod
-    def centred(cls, *signals: Floats) -> "Scale":
+    def centred(cls, *signals: Floats) -> Scale:
         """Blue below zero, red above, and pale at zero."""
         peak = max(map(abs, _extremes(signals))) or 1.0
         return cls(-peak, peak, DIVERGING)
 
     @classmethod
-    def spanning(cls, *signals: Floats) -> "Scale":
+    def spanning(cls, *signals: Floats) -> Scale:
         """From the lowest value to the highest; centred if they differ in sign."""
         low, high = _extremes(signals)
         if low < -0.2 * high and high > -0.2 * low:

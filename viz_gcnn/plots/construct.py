@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from bokeh import models
 
-from gcnn_engine.arrays import Floats
-from gcnn_engine.errors import counted
+from gcnn_engine.base.arrays import Floats
+from gcnn_engine.base.errors import counted
 from gcnn_engine.graphs.graph import Graph
 from viz_gcnn.plots.canvas import GraphCanvas
 from viz_gcnn.plots.colours import BLUE, CATEGORIES, DIVERGING, GREY

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from bokeh.models import BasicTicker
 
-from gcnn_engine.arrays import Bools, Floats
+from gcnn_engine.base.arrays import Bools, Floats
 
 
 @cache

@@ -6,14 +6,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 import gcnn_engine as ge
-from gcnn_engine.arrays import Floats
+from gcnn_engine.base.arrays import Floats
 from gcnn_engine.coarsening import Tree
-from gcnn_engine.filters.base import Filter, Response, as_signal, gains_of
+from gcnn_engine.filters.base import Filter, Response, gains_of
 from gcnn_engine.filters.chebyshev import Chebyshev
-from gcnn_engine.filters.density import spectrum
 from gcnn_engine.filters.locality import kernel_at
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.graphs.laplacian import Laplacian
+from gcnn_engine.graphs.signals import as_signal
+from gcnn_engine.spectra.density import spectrum
 from viz_gcnn.plots import canvas, checkup, filter, raster
 from viz_gcnn.plots import spectrum as spectra
 from viz_gcnn.plots.colours import BLUE, GREY, ORANGE, SELECTED, Scale
@@ -106,17 +107,17 @@ def degree_plot(graph: Any) -> Any:
     return _alone(checkup.degree_plot(ge.as_graph(graph)), xlim=(0.8, np.nan))
 
 
-def reach_plot(report: "CheckUp") -> Any:
+def reach_plot(report: CheckUp) -> Any:
     """From `check_up`: the percentage of the graph that K terms reach."""
     return _alone(checkup.reach_plot(report))
 
 
-def pooling_plot(report: "CheckUp") -> Any:
+def pooling_plot(report: CheckUp) -> Any:
     """From `check_up`: the nodes left and the padding at each depth."""
     return _alone(checkup.pooling_plot(report))
 
 
-def loss_plot(run: "SavedRun") -> Any:
+def loss_plot(run: SavedRun) -> Any:
     """The training and the validation loss against the epoch, on a logarithmic axis."""
     history, axes = run.history, ("epoch", "loss")
     layers = [
@@ -126,7 +127,7 @@ def loss_plot(run: "SavedRun") -> Any:
     return _alone(hv.Overlay(layers), logy=True, ylabel=loss_name(run.schema.kind), show_grid=True)
 
 
-def score_plot(run: "SavedRun") -> Any:
+def score_plot(run: SavedRun) -> Any:
     """The validation accuracy, from 0 to 1, or R², against the epoch."""
     name = f"validation {run.schema.score_name}"
     curve = hv.Curve(list(run.history.scores), "epoch", name).opts(color=ORANGE)

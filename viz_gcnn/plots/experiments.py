@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.polynomial import Chebyshev
 
-from gcnn_engine.arrays import Floats
+from gcnn_engine.base.arrays import Floats
 from viz_gcnn.plots.colours import BLUE, DIVERGING, GREY, VERMILION
 from viz_gcnn.plots.curves import frame, hv
 

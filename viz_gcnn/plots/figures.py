@@ -6,7 +6,7 @@ import numpy as np
 from bokeh import models
 from bokeh.plotting import figure
 
-from gcnn_engine.arrays import Floats
+from gcnn_engine.base.arrays import Floats
 
 
 def plain_figure(name: str, **options: Any) -> Any:

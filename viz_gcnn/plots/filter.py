@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from gcnn_engine.arrays import Floats
-from gcnn_engine.filters.density import Distribution
+from gcnn_engine.base.arrays import Floats
 from gcnn_engine.filters.locality import Kernel
+from gcnn_engine.spectra.density import Distribution
 from viz_gcnn.plots.colours import BLUE, GREEN, GREY, ORANGE
 from viz_gcnn.plots.curves import bars, frame, hv, padded
 

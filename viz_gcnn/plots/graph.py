@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from gcnn_engine.arrays import Ints
+from gcnn_engine.base.arrays import Ints
 from viz_gcnn.plots.canvas import GraphCanvas
 from viz_gcnn.plots.colours import CATEGORIES, SEQUENTIAL, Scale
 

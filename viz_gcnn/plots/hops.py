@@ -8,7 +8,7 @@ from bokeh.models import CustomJS
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from gcnn_engine.arrays import Floats
+from gcnn_engine.base.arrays import Floats
 from gcnn_engine.graphs.hops import Ball
 from viz_gcnn.plots.canvas import GraphCanvas
 from viz_gcnn.plots.colours import GREEN

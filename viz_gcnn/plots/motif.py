@@ -6,9 +6,9 @@ import numpy as np
 from bokeh import events, models
 from bokeh.transform import transform
 
-from gcnn_engine.arrays import Ints
-from gcnn_engine.graphs.motifs.catalogue import Motif
-from gcnn_engine.graphs.motifs.sweep import Sweep
+from gcnn_engine.base.arrays import Ints
+from gcnn_engine.motifs.catalogue import Motif
+from gcnn_engine.motifs.sweep import Sweep
 from viz_gcnn.plots.canvas import GraphCanvas
 from viz_gcnn.plots.colours import BLUE, GREEN, GREY, ORANGE, PURPLE, VERMILION
 from viz_gcnn.plots.figures import named_source, plain_figure, plain_numbers, polyline

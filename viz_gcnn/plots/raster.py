@@ -4,8 +4,8 @@ from dataclasses import astuple, dataclass
 
 import numpy as np
 
-from gcnn_engine.arrays import Floats, Ints
-from gcnn_engine.jit import kernel
+from gcnn_engine.base.arrays import Floats, Ints
+from gcnn_engine.base.jit import kernel
 
 #: Pixels of line drawn for one picture. Past it, an even sample of the edges looks the same.
 _INK = 30_000_000
@@ -22,7 +22,7 @@ class Window:
     width: int
     height: int
 
-    def close_to(self, other: "Window") -> bool:
+    def close_to(self, other: Window) -> bool:
         """Whether a picture drawn for ``other`` would do for this window."""
         pixel = (self.x1 - self.x0) / self.width
         return bool(np.allclose(astuple(self), astuple(other), rtol=0, atol=pixel / 2))

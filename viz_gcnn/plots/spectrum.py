@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from gcnn_engine.arrays import Floats
-from gcnn_engine.filters.density import Distribution
+from gcnn_engine.base.arrays import Floats
+from gcnn_engine.spectra.density import Distribution
 from viz_gcnn.plots.colours import BLUE, GREY, SELECTED
 from viz_gcnn.plots.curves import frame, hv, padded
 from viz_gcnn.plots.figures import plain_numbers

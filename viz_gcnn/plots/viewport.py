@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from bokeh.models import ColumnDataSource, CustomJS, CustomJSTransform, Plot
 
-from gcnn_engine.arrays import Floats
+from gcnn_engine.base.arrays import Floats
 from viz_gcnn.plots.raster import Window
 
 #: Up to this many nodes lie so far apart that hop rings follow the edges between them.

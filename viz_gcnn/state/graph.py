@@ -4,8 +4,8 @@ from typing import Any
 
 import param
 
+from gcnn_engine.base.errors import InputError
 from gcnn_engine.checkup.report import CheckUp, check_up
-from gcnn_engine.errors import InputError
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.nn.architecture import PAPER
 from viz_gcnn.state.base import TabState

@@ -6,16 +6,15 @@ import time
 from collections.abc import Callable
 from concurrent import futures
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 import param
 
-from gcnn_engine import progress
-from gcnn_engine.errors import InputError
+from gcnn_engine.base import progress
+from gcnn_engine.base.errors import InputError
 
-T = TypeVar("T")
 #: Runs a function on the page's thread, soon. Safe to call from any thread.
-Post = Callable[[Callable[[], None]], None]
+type Post = Callable[[Callable[[], None]], None]
 
 #: Work that ends within this many seconds is shown at once, with no progress bar in between.
 _PATIENCE = 0.15
@@ -47,7 +46,7 @@ class Jobs(param.Parameterized):
         self._running: dict[str, _Job] = {}
         self._failed_key: str | None = None
 
-    def run(
+    def run[T](
         self,
         key: str,
         label: str,

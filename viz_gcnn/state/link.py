@@ -6,8 +6,8 @@ from typing import Any
 
 import param
 
+from gcnn_engine.base.errors import check_choice
 from gcnn_engine.coarsening import METHODS
-from gcnn_engine.errors import check_choice
 from gcnn_engine.io.examples import EXAMPLES
 from viz_gcnn.state.workspace import MAX_K, Workspace
 
@@ -64,7 +64,7 @@ def follow(
                 tab, name = FIELDS[key]
                 owner = workspace if tab is None else state_of(tab)
                 setattr(owner, name, _parsed(key, text, owner.param[name], workspace))
-        except (ValueError, KeyError):
+        except ValueError, KeyError:
             bad.append(f"{key}={text[:40]}")
     return bad
 

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import param
 
-from gcnn_engine.arrays import Floats, Ints
+from gcnn_engine.base.arrays import Floats, Ints
 from gcnn_engine.graphs.graph import Graph
-from gcnn_engine.graphs.motifs.catalogue import MOTIFS, Motif
-from gcnn_engine.graphs.motifs.sweep import Sweep, sweep_cut
-from gcnn_engine.graphs.motifs.weights import motif_counts, motif_graph
 from gcnn_engine.io.write import node_csv
+from gcnn_engine.motifs.catalogue import MOTIFS, Motif
+from gcnn_engine.motifs.sweep import Sweep, sweep_cut
+from gcnn_engine.motifs.weights import motif_counts, motif_graph
 from viz_gcnn.state.base import TabState
 from viz_gcnn.state.workspace import Workspace, drawn_at
 
@@ -27,7 +27,7 @@ class Clustering:
     sweep: Sweep | None
 
     @classmethod
-    def of(cls, graph: Graph, motif: str) -> "Clustering":
+    def of(cls, graph: Graph, motif: str) -> Clustering:
         weighted = motif_graph(graph, motif)
         return cls(MOTIFS[motif], weighted, sweep_cut(weighted) if weighted.n_edges else None)
 

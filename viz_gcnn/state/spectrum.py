@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import param
 
-from gcnn_engine.arrays import Floats
-from gcnn_engine.errors import InputError
-from gcnn_engine.filters.analysis import Modes, energy_by_frequency, modes_of, roughness
-from gcnn_engine.filters.density import Distribution, spectrum
-from gcnn_engine.graphs import signals
+from gcnn_engine.base.arrays import Floats
+from gcnn_engine.base.errors import InputError
+from gcnn_engine.constructions import signals
 from gcnn_engine.graphs.laplacian import Laplacian
+from gcnn_engine.spectra.analysis import Modes, energy_by_frequency, modes_of, roughness
+from gcnn_engine.spectra.density import Distribution, spectrum
 from viz_gcnn.state.filter.design import PRESETS, Design, DesignState
 from viz_gcnn.state.workspace import OWN_SIGNAL, Workspace
 

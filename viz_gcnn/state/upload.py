@@ -6,7 +6,7 @@ from typing import Any
 
 import param
 
-from gcnn_engine.errors import InputError
+from gcnn_engine.base.errors import InputError
 from gcnn_engine.io.files import File
 from gcnn_engine.io.options import Options
 from gcnn_engine.io.questions import Ambiguous

@@ -11,12 +11,12 @@ import numpy as np
 import param
 
 import gcnn_engine as ge
-from gcnn_engine.arrays import Floats
+from gcnn_engine.base.arrays import Floats
 from gcnn_engine.coarsening import MAX_LEVELS
-from gcnn_engine.filters.base import as_signal
-from gcnn_engine.graphs import signals
+from gcnn_engine.constructions import signals
 from gcnn_engine.graphs.graph import Graph, per_graph
 from gcnn_engine.graphs.laplacian import Kind, Laplacian
+from gcnn_engine.graphs.signals import as_signal
 from gcnn_engine.io.examples import EXAMPLES
 from viz_gcnn.state.jobs import Jobs
 from viz_gcnn.state.settings import Settable

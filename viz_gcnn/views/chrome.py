@@ -5,7 +5,7 @@ from typing import Any
 import panel as pn
 import panel_material_ui as pmui
 
-from gcnn_engine.errors import InputError
+from gcnn_engine.base.errors import InputError
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.io.examples import EXAMPLES
 from viz_gcnn.plots.colours import BLUE, VERMILION

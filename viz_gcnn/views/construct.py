@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import panel as pn
 
-from gcnn_engine.errors import counted
+from gcnn_engine.base.errors import counted
 from gcnn_engine.io.write import edge_csv
 from viz_gcnn.plots import construct as plots
 from viz_gcnn.state.construct import ConstructState

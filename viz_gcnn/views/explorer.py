@@ -10,7 +10,7 @@ import param
 from panel_material_ui.template.base import Page
 
 import viz_gcnn
-from gcnn_engine.errors import InputError
+from gcnn_engine.base.errors import InputError
 from viz_gcnn.state import link
 from viz_gcnn.state.base import TabState
 from viz_gcnn.state.tour import STEPS

@@ -1,11 +1,7 @@
 """Keys that stand beside a figure as HTML, and go under it when it is downloaded."""
 
-from typing import TypeVar
 
-Html = TypeVar("Html", bound=str)
-
-
-def key_of(figures: str, html: Html, hidden: bool = False) -> Html:
+def key_of[Html: str](figures: str, html: Html, hidden: bool = False) -> Html:
     """Mark ``html``, a template or `Markup`, as a key. A ``hidden`` one is only for downloads.
 
     ``figures`` holds their names, with spaces between; a name may end in ``*``.

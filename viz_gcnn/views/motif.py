@@ -5,7 +5,7 @@ from typing import Any
 
 import panel as pn
 
-from gcnn_engine.errors import counted
+from gcnn_engine.base.errors import counted
 from viz_gcnn.plots import motif as plots
 from viz_gcnn.plots.colours import GREEN, ORANGE, VERMILION
 from viz_gcnn.state.motif import SIDES, Comparison, MotifState
@@ -131,7 +131,7 @@ class MotifView(View):
 
         self.draw(update, state.param.result, state.param.cut)
         self.draw(select, workspace.param.node)
-        columns = map(widgets.stack, captions, map(self.pane, canvases))
+        columns = map(widgets.stack, captions, map(self.pane, canvases), strict=False)
         return pn.Row(*columns, sizing_mode="stretch_both")
 
     def _profile(self) -> list[Any]:

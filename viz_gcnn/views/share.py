@@ -7,7 +7,7 @@ import panel as pn
 import panel_material_ui as pmui
 import param
 
-from gcnn_engine.errors import InputError
+from gcnn_engine.base.errors import InputError
 from viz_gcnn.views import widgets
 from viz_gcnn.views.export import page_writer, script
 

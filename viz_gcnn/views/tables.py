@@ -28,7 +28,7 @@ def table(
 
     def each(template: Markup, values: Sequence[object]) -> Markup:
         sides = ("left" if column < left else "right" for column in range(len(values)))
-        return Markup().join(map(template.format, sides, values))
+        return Markup().join(map(template.format, sides, values, strict=False))
 
     lines = [Markup('<tr style="border-bottom:1px solid #8886">{}</tr>').format(each(head, header))]
     for place, row in enumerate(rows):

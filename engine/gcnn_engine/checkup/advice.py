@@ -5,13 +5,10 @@ They look at the graph alone. The task may want something else, which only train
 
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Generic, TypeVar
 
+from gcnn_engine.base.errors import counted
 from gcnn_engine.checkup.reach import Reach
 from gcnn_engine.checkup.shrinkage import LEAST_REMOVED, Shrinkage
-from gcnn_engine.errors import counted
-
-T = TypeVar("T")
 
 #: The K of the paper's deepest filters.
 MOST_K = 25
@@ -23,7 +20,7 @@ WORTH_SWITCHING = 1.5
 
 
 @dataclass(frozen=True)
-class Advice(Generic[T]):
+class Advice[T]:
     value: T
     reason: str
 

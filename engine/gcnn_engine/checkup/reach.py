@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gcnn_engine.arrays import Floats, Ints
+from gcnn_engine.base.arrays import Floats, Ints
+from gcnn_engine.base.progress import report
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.graphs.hops import ball
-from gcnn_engine.progress import report
 
 MOST_TERMS = 100
 

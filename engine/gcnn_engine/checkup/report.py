@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from gcnn_engine.arrays import Ints
+from gcnn_engine.base.arrays import Ints
+from gcnn_engine.base.errors import counted
+from gcnn_engine.base.limits import MAX_MEMORY
 from gcnn_engine.checkup.advice import (
     FEWEST_NODES,
     Advice,
@@ -19,10 +21,8 @@ from gcnn_engine.checkup.reach import Reach, measure_reach
 from gcnn_engine.checkup.shrinkage import Shrinkage
 from gcnn_engine.coarsening import Tree, coarsen
 from gcnn_engine.coarsening.hubs import stranded
-from gcnn_engine.errors import counted
-from gcnn_engine.graphs.convert import as_graph
 from gcnn_engine.graphs.graph import Graph
-from gcnn_engine.limits import MAX_MEMORY
+from gcnn_engine.io.convert import as_graph
 from gcnn_engine.nn.architecture import PAPER, estimate_memory, parse
 
 #: Three poolings by 4.

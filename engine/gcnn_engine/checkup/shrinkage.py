@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gcnn_engine.arrays import Floats, Ints
+from gcnn_engine.base.arrays import Floats, Ints
 from gcnn_engine.coarsening import Tree
 
 #: A level works if it removes this share of the nodes that have a neighbour. Half is the most.

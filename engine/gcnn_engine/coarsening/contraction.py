@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from gcnn_engine.arrays import Floats, Ints
-from gcnn_engine.coarsening.intrinsics import LANES, count_below, prefetch
+from gcnn_engine.base.arrays import Floats, Ints
+from gcnn_engine.base.intrinsics import LANES, count_below, prefetch
+from gcnn_engine.base.jit import kernel
 from gcnn_engine.graphs.graph import Graph
-from gcnn_engine.jit import kernel
 
 #: Up to this length a row is sorted by counting smaller keys, which has no branch to mispredict.
 _SHORT_ROW = 256

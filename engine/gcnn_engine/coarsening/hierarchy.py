@@ -7,16 +7,16 @@ from numbers import Real
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gcnn_engine.arrays import Ints
+from gcnn_engine.base.arrays import Ints
+from gcnn_engine.base.errors import InputError, check_choice, check_integer, counted
+from gcnn_engine.base.limits import check_memory
+from gcnn_engine.base.progress import report
 from gcnn_engine.coarsening.contraction import Level, contract
 from gcnn_engine.coarsening.matching import Matching, match
 from gcnn_engine.coarsening.methods import METHODS
 from gcnn_engine.coarsening.tree import Tree
-from gcnn_engine.errors import InputError, check_choice, check_integer, counted
-from gcnn_engine.graphs.convert import as_graph
+from gcnn_engine.graphs.coerce import ensure_graph
 from gcnn_engine.graphs.graph import Graph
-from gcnn_engine.limits import check_memory
-from gcnn_engine.progress import report
 
 #: More than halving the largest graph to one node takes, and few enough for 64-bit slot numbers.
 MAX_LEVELS = 32
@@ -46,7 +46,7 @@ def coarsen(
     >>> tree.slots(0).tolist()
     [0, 1, -1, -1, 2, 3, 4, -1]
     """
-    graph = as_graph(graph)
+    graph = ensure_graph(graph)
     if method == "kron":
         raise InputError(
             "Kron reduction selects nodes, so it has no pooling tree: see kron_reduce."

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gcnn_engine.arrays import Ints
+from gcnn_engine.base.arrays import Ints
 from gcnn_engine.coarsening.tree import Tree
 
 

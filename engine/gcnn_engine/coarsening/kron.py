@@ -11,13 +11,13 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
-from gcnn_engine.arrays import Bools, Floats, Ints
+from gcnn_engine.base.arrays import Bools, Floats, Ints
+from gcnn_engine.base.errors import InputError, check_integer
+from gcnn_engine.base.progress import report
 from gcnn_engine.coarsening.hierarchy import MAX_LEVELS
 from gcnn_engine.coarsening.pooling import checked_signal
-from gcnn_engine.errors import InputError, check_integer
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.graphs.laplacian import laplacian
-from gcnn_engine.progress import report
 
 #: The reduced graph fills in until it is nearly complete.
 MAX_KRON_NODES = 5_000

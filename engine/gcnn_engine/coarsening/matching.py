@@ -11,10 +11,10 @@ from typing import Literal
 import numpy as np
 from scipy import sparse
 
-from gcnn_engine.arrays import Bools, Floats, Ints
-from gcnn_engine.coarsening.intrinsics import prefetch
-from gcnn_engine.errors import check_integer
-from gcnn_engine.jit import kernel
+from gcnn_engine.base.arrays import Bools, Floats, Ints
+from gcnn_engine.base.errors import check_integer
+from gcnn_engine.base.intrinsics import prefetch
+from gcnn_engine.base.jit import kernel
 
 #: "pair": it took a neighbour. "two-hop": it took a leftover that shares a neighbour with it.
 #: "taken": every neighbour was spoken for. "isolated": it has no neighbour.

@@ -5,23 +5,23 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gcnn_engine.arrays import Floats, Ints
+from gcnn_engine.base.arrays import Floats, Ints
+from gcnn_engine.base.intrinsics import prefetch
+from gcnn_engine.base.jit import kernel, vector_kernel
+from gcnn_engine.base.progress import report
 from gcnn_engine.coarsening.contraction import Level, average
-from gcnn_engine.coarsening.intrinsics import prefetch
 from gcnn_engine.coarsening.matching import Scores, ascending
 from gcnn_engine.coarsening.multigrid import lowest_eigenpairs
 from gcnn_engine.graphs.graph import Graph
-from gcnn_engine.jit import kernel, vector_kernel
-from gcnn_engine.progress import report
 
 #: The eigenvalues that local variation preserves and `quality` checks, the first zero included.
 N_EIGENVALUES = 10
 _TEST_VECTORS = 10
 _SWEEPS = 20
 
-Plan = tuple[Scores, Ints]
+type Plan = tuple[Scores, Ints]
 #: Given a level and the parents that led to it (None on level 0), its scores and visit order.
-Planner = Callable[[Level, Ints | None], Plan]
+type Planner = Callable[[Level, Ints | None], Plan]
 
 
 @dataclass(frozen=True)

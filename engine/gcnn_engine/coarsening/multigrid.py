@@ -11,11 +11,11 @@ import numpy as np
 from scipy import linalg, sparse
 from scipy.sparse import csgraph
 
-from gcnn_engine.arrays import Floats, Ints
+from gcnn_engine.base.arrays import Floats, Ints
+from gcnn_engine.base.progress import report
 from gcnn_engine.coarsening.contraction import Level, contract
 from gcnn_engine.coarsening.matching import Scores, ascending, match
 from gcnn_engine.graphs.graph import Graph
-from gcnn_engine.progress import report
 
 _DENSE_NODES = 400
 #: Vectors carried beyond those asked for, so that a cluster of eigenvalues at the cut converges.

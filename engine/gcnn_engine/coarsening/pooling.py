@@ -6,12 +6,12 @@ from typing import Literal, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gcnn_engine.arrays import Bools, Floats, Ints
+from gcnn_engine.base.arrays import Bools, Floats, Ints
+from gcnn_engine.base.errors import InputError, check_choice
 from gcnn_engine.coarsening.contraction import average
 from gcnn_engine.coarsening.tree import Tree
-from gcnn_engine.errors import InputError, check_choice
-from gcnn_engine.filters.base import as_signal
 from gcnn_engine.graphs.graph import Graph
+from gcnn_engine.graphs.signals import as_signal
 
 Reduce = Literal["max", "mean"]
 

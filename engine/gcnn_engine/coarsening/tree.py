@@ -10,12 +10,12 @@ from functools import cached_property
 
 import numpy as np
 
-from gcnn_engine.arrays import Floats, Ints
+from gcnn_engine.base.arrays import Floats, Ints
+from gcnn_engine.base.errors import InputError, check_integer
+from gcnn_engine.base.limits import check_memory
 from gcnn_engine.coarsening.contraction import Level, average
 from gcnn_engine.coarsening.matching import Decision, Matching
-from gcnn_engine.errors import InputError, check_integer
 from gcnn_engine.graphs.graph import Graph
-from gcnn_engine.limits import check_memory
 
 
 @dataclass(frozen=True)

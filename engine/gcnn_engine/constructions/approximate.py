@@ -3,13 +3,13 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gcnn_engine.arrays import Floats
-from gcnn_engine.errors import check_integer
-from gcnn_engine.extras import optional
+from gcnn_engine.base.arrays import Floats
+from gcnn_engine.base.errors import check_integer
+from gcnn_engine.base.extras import optional
+from gcnn_engine.base.progress import report
 from gcnn_engine.graphs.neighbours.knn import Neighbours, usable_k
 from gcnn_engine.graphs.neighbours.points import Metric, as_cloud
 from gcnn_engine.graphs.neighbours.search import measure
-from gcnn_engine.progress import report
 
 _BATCH = 2_000
 _SAMPLE = 200

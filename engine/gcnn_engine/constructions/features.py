@@ -7,13 +7,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from gcnn_engine.arrays import Floats
+from gcnn_engine.base.arrays import Floats
+from gcnn_engine.base.errors import InputError, check_choice, counted
+from gcnn_engine.base.limits import check_size
 from gcnn_engine.constructions.similarity import most_similar, strips
-from gcnn_engine.errors import InputError, check_choice, counted
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.graphs.neighbours.knn import check_positive, usable_k
 from gcnn_engine.graphs.neighbours.points import number_table
-from gcnn_engine.limits import check_size
 
 Measure = Literal["correlation", "covariance"]
 

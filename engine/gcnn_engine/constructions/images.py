@@ -9,17 +9,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from gcnn_engine.arrays import Floats, Ints
-from gcnn_engine.errors import InputError, check_choice, check_integer
-from gcnn_engine.extras import optional
-from gcnn_engine.foreign import detached
+from gcnn_engine.base.arrays import Floats, Ints
+from gcnn_engine.base.errors import InputError, check_choice, check_integer
+from gcnn_engine.base.extras import optional
+from gcnn_engine.base.foreign import detached
+from gcnn_engine.base.limits import MAX_NODES, check_size
+from gcnn_engine.base.progress import report
 from gcnn_engine.graphs.edges import from_edges
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.graphs.neighbours.knn import knn_graph
 from gcnn_engine.graphs.regular import grid_graph
 from gcnn_engine.io.files import File, Source, load, parsing
-from gcnn_engine.limits import MAX_NODES, check_size
-from gcnn_engine.progress import report
 
 Nodes = Literal["grid", "subsample", "superpixels", "sphere"]
 

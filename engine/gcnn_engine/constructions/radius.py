@@ -7,14 +7,14 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.spatial import KDTree
 
-from gcnn_engine.arrays import Floats, Ints
-from gcnn_engine.errors import InputError
+from gcnn_engine.base.arrays import Floats, Ints
+from gcnn_engine.base.errors import InputError
+from gcnn_engine.base.limits import MAX_EDGES
+from gcnn_engine.base.progress import report
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.graphs.neighbours.knn import check_positive, gaussian_graph
 from gcnn_engine.graphs.neighbours.points import Metric, as_cloud
 from gcnn_engine.graphs.neighbours.search import TREE_DIMENSIONS, lengths, squared_blocks
-from gcnn_engine.limits import MAX_EDGES
-from gcnn_engine.progress import report
 
 _SAMPLE = 500
 #: So that a pair exactly a radius apart, as on a grid, is not lost to rounding.

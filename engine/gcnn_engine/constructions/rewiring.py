@@ -6,11 +6,11 @@ from numbers import Real
 import numpy as np
 from scipy import sparse
 
-from gcnn_engine.arrays import Floats, Ints
-from gcnn_engine.errors import InputError, check_integer, counted
-from gcnn_engine.graphs.convert import as_graph
+from gcnn_engine.base.arrays import Floats, Ints
+from gcnn_engine.base.errors import InputError, check_integer, counted
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.graphs.neighbours.knn import check_positive
+from gcnn_engine.io.convert import as_graph
 
 
 def rewire(graph: Graph, share: float, *, seed: int = 0, weight: float | None = None) -> Graph:

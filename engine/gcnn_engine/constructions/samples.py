@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.ndimage import gaussian_filter1d
 
-from gcnn_engine.arrays import Floats
+from gcnn_engine.base.arrays import Floats
 
 _TOPICS = (
     "planet orbit comet moon telescope galaxy star eclipse rocket gravity sky",

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import fft
 
-from gcnn_engine.arrays import Floats, Ints
-from gcnn_engine.errors import InputError, check_integer
-from gcnn_engine.filters.fourier import eigenbasis
+from gcnn_engine.base.arrays import Floats, Ints
+from gcnn_engine.base.errors import InputError, check_integer
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.graphs.laplacian import laplacian
+from gcnn_engine.spectra.fourier import eigenbasis
 
 
 @dataclass(frozen=True, eq=False)

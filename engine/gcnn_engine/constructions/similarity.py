@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse
 
-from gcnn_engine.arrays import Floats, Ints
-from gcnn_engine.progress import report
+from gcnn_engine.base.arrays import Floats, Ints
+from gcnn_engine.base.progress import report
 
 _STRIP_ENTRIES = 2**22
 

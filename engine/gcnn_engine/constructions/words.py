@@ -7,15 +7,15 @@ from typing import Any, Literal
 import numpy as np
 from scipy import sparse
 
-from gcnn_engine.arrays import Floats
+from gcnn_engine.base.arrays import Floats
+from gcnn_engine.base.errors import InputError, check_choice, check_integer, counted
+from gcnn_engine.base.extras import optional
+from gcnn_engine.base.progress import report
 from gcnn_engine.constructions.similarity import most_similar
-from gcnn_engine.constructions.texts import Corpus, count_words
-from gcnn_engine.errors import InputError, check_choice, check_integer, counted
-from gcnn_engine.extras import optional
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.graphs.neighbours.knn import Neighbours, nearest_neighbours, usable_k
 from gcnn_engine.io.files import Source, load
-from gcnn_engine.progress import report
+from gcnn_engine.io.texts import Corpus, count_words
 
 #: gensim ignores the rest of a longer sentence.
 _LONGEST_SENTENCE = 10_000

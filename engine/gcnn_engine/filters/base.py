@@ -9,17 +9,17 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from gcnn_engine.arrays import Floats
-from gcnn_engine.errors import InputError, counted
-from gcnn_engine.foreign import as_floats, detached
-from gcnn_engine.graphs.graph import Graph
+from gcnn_engine.base.arrays import Floats
+from gcnn_engine.base.errors import InputError
+from gcnn_engine.base.foreign import as_floats
 from gcnn_engine.graphs.laplacian import Laplacian, check_laplacian
+from gcnn_engine.graphs.signals import as_signal, check_signal
 
 if TYPE_CHECKING:
     from torch import Tensor
 
 #: Maps an array of eigenvalues to the gain at each.
-Response = Callable[[Floats], ArrayLike]
+type Response = Callable[[Floats], ArrayLike]
 
 
 class Filter(ABC):
@@ -39,7 +39,7 @@ class Filter(ABC):
         check_laplacian(lap)
         torch = sys.modules.get("torch")
         if torch and isinstance(x, torch.Tensor):
-            _check_signal(lap.graph, tuple(x.shape), int((~x.isfinite()).sum()), x.is_complex())
+            check_signal(lap.graph, tuple(x.shape), int((~x.isfinite()).sum()), x.is_complex())
             block = x if x.dtype in (torch.float32, torch.float64) else x.double()
             out = self._filter_tensor(lap, block if x.ndim == 2 else block[:, None]).reshape(
                 x.shape
@@ -75,19 +75,6 @@ class Filter(ABC):
         return on_host(x, lambda block: self._filter(lap, block))
 
 
-def as_signal(graph: Graph, x: Any) -> Floats:
-    """``x`` as a finite float array with a row for each node. Pandas objects align by name."""
-    if isinstance(x, pd.Series | pd.DataFrame):
-        x = _aligned(graph, x)
-    values = np.asarray(detached(x))
-    if values.dtype.kind not in "biufc":
-        raise InputError("A signal must hold numbers.")
-    bad = values.size - int(np.isfinite(values).sum())
-    _check_signal(graph, values.shape, bad, values.dtype.kind == "c")
-    single = values.dtype in (np.float16, np.float32)
-    return np.ascontiguousarray(values, dtype=np.float32 if single else np.float64)
-
-
 def coefficients(name: str, given: ArrayLike) -> Floats:
     """A read-only copy of a filter's parameters, checked to be a list of finite numbers."""
     problem = InputError(f"{name} must be a non-empty list of finite numbers.")
@@ -113,34 +100,3 @@ def gains_of(response: Response, eigenvalues: Floats) -> Floats:
     if gains.shape not in ((), eigenvalues.shape) or not np.isfinite(gains).all():
         raise InputError("The response must give one finite gain for each eigenvalue.")
     return np.broadcast_to(gains, eigenvalues.shape)
-
-
-def _aligned(graph: Graph, table: pd.Series | pd.DataFrame) -> Floats:
-    if not table.index.is_unique:
-        raise InputError("The signal's index names some nodes more than once.")
-    missing = graph.names[~graph.names.isin(table.index)]
-    if len(missing):
-        raise InputError(
-            f"The signal has no value for {counted(len(missing), 'node')}, such as "
-            f"{missing.tolist()[0]!r}. Pandas signals align by node name; "
-            "pass .to_numpy() to go by position."
-        )
-    try:
-        single = all(dtype == np.float32 for dtype in np.ravel(table.dtypes))
-        aligned = table.reindex(graph.names)
-        return np.asarray(aligned.to_numpy(np.float32 if single else np.float64, na_value=np.nan))
-    except (TypeError, ValueError):
-        raise InputError("A signal must hold numbers.") from None
-
-
-def _check_signal(graph: Graph, shape: tuple[int, ...], bad: int, is_complex: bool) -> None:
-    if len(shape) not in (1, 2) or shape[0] != graph.n_nodes:
-        n = graph.n_nodes
-        raise InputError(f"A signal must have shape ({n},) or ({n}, signals), not {shape}.")
-    if is_complex:
-        raise InputError("A signal must be real. Filter its real and imaginary parts separately.")
-    if bad:
-        raise InputError(
-            f"The signal has {counted(bad, 'NaN or infinite value')}, which filtering would spread "
-            "to the neighbours. Fill in the gaps first."
-        )

@@ -8,16 +8,16 @@ from numpy.polynomial import chebyshev
 from numpy.typing import ArrayLike
 from scipy import fft, sparse
 
-from gcnn_engine.arrays import Floats
-from gcnn_engine.errors import InputError, check_integer
+from gcnn_engine.backends.cpu_step import CpuStep
+from gcnn_engine.base.arrays import Floats
+from gcnn_engine.base.errors import InputError, check_integer
+from gcnn_engine.base.foreign import as_floats
+from gcnn_engine.base.limits import MAX_TERMS
+from gcnn_engine.base.progress import report
 from gcnn_engine.filters.base import Response, gains_of
-from gcnn_engine.filters.cpu_step import CpuStep
 from gcnn_engine.filters.polynomial import LocalFilter, Polynomial
 from gcnn_engine.filters.recurrence import clenshaw
-from gcnn_engine.foreign import as_floats
 from gcnn_engine.graphs.laplacian import Laplacian, check_laplacian
-from gcnn_engine.limits import MAX_TERMS
-from gcnn_engine.progress import report
 
 if TYPE_CHECKING:
     from torch import Tensor

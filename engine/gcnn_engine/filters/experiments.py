@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.polynomial import chebyshev, polynomial
 
-from gcnn_engine.arrays import Floats
-from gcnn_engine.errors import InputError
+from gcnn_engine.backends.cpu_step import CpuStep
+from gcnn_engine.base.arrays import Floats
+from gcnn_engine.base.errors import InputError
+from gcnn_engine.base.limits import check_memory
 from gcnn_engine.filters.base import Filter, Response, gains_of
 from gcnn_engine.filters.chebyshev import Chebyshev
-from gcnn_engine.filters.cpu_step import CpuStep
-from gcnn_engine.filters.fourier import INTERACTIVE_DENSE_NODES, basis_cost, eigenbasis
 from gcnn_engine.filters.lanczos import Lanczos
 from gcnn_engine.filters.locality import Kernel, kernel_at
 from gcnn_engine.filters.polynomial import GCN
@@ -22,7 +22,7 @@ from gcnn_engine.filters.spectral import NonParametric, Spline
 from gcnn_engine.filters.wavelets import Wavelets
 from gcnn_engine.graphs.laplacian import Laplacian, laplacian
 from gcnn_engine.graphs.regular import grid_graph
-from gcnn_engine.limits import check_memory
+from gcnn_engine.spectra.fourier import INTERACTIVE_DENSE_NODES, basis_cost, eigenbasis
 
 
 def _modes(lap: Laplacian) -> Floats:

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from gcnn_engine.arrays import Floats
+from gcnn_engine.base.arrays import Floats
 
 
 class _Symmetric(torch.autograd.Function):

@@ -4,14 +4,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import linalg, sparse
 
-from gcnn_engine.arrays import Floats
-from gcnn_engine.errors import check_integer
+from gcnn_engine.base.arrays import Floats
+from gcnn_engine.base.errors import check_integer
+from gcnn_engine.base.foreign import as_floats
+from gcnn_engine.base.limits import MAX_TERMS, check_memory
 from gcnn_engine.filters.base import Filter, Response, gains_of
-from gcnn_engine.foreign import as_floats
 from gcnn_engine.graphs.hops import ball
 from gcnn_engine.graphs.krylov import lanczos
 from gcnn_engine.graphs.laplacian import Laplacian
-from gcnn_engine.limits import MAX_TERMS, check_memory
 
 
 class Lanczos(Filter):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gcnn_engine.arrays import Floats
+from gcnn_engine.base.arrays import Floats
 from gcnn_engine.filters.base import Filter
 from gcnn_engine.graphs.hops import Ball, ball
 from gcnn_engine.graphs.laplacian import Laplacian

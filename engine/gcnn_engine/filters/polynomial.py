@@ -6,16 +6,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from gcnn_engine.arrays import Floats
-from gcnn_engine.errors import check_integer
+from gcnn_engine.backends.cpu_step import CpuStep
+from gcnn_engine.base.arrays import Floats
+from gcnn_engine.base.errors import check_integer
+from gcnn_engine.base.foreign import as_floats
+from gcnn_engine.base.limits import MAX_TERMS
 from gcnn_engine.filters import renumbering
 from gcnn_engine.filters.base import Filter, coefficients
-from gcnn_engine.filters.cpu_step import CpuStep
-from gcnn_engine.foreign import as_floats
 from gcnn_engine.graphs.graph import Graph, per_graph
 from gcnn_engine.graphs.hops import ball
 from gcnn_engine.graphs.laplacian import Laplacian, check_laplacian
-from gcnn_engine.limits import MAX_TERMS
 
 
 class LocalFilter(Filter):
@@ -44,7 +44,7 @@ class LocalFilter(Filter):
 
     def _filter(self, lap: Laplacian, x: Floats) -> Floats:
         matrix = self._operator(lap)
-        if renumbering.pays(lap.n_nodes, self.K):
+        if renumbering.should_reorder(lap.n_nodes, self.K):
             return renumbering.renumbered(self._evaluate, lap, matrix, x)
         return self._evaluate(CpuStep(matrix, x.dtype), x)
 

@@ -1,12 +1,10 @@
 """The two Chebyshev recurrences, written once over a step that each device supplies."""
 
 from collections.abc import Callable, Sequence
-from typing import Protocol, TypeVar
-
-Block = TypeVar("Block")
+from typing import Protocol
 
 
-class Step(Protocol[Block]):
+class Step[Block](Protocol):
     """One product with L̃, on (nodes, width) blocks of one device and precision."""
 
     def __call__(
@@ -26,7 +24,7 @@ class Step(Protocol[Block]):
         """A new block with the shape of ``z``."""
 
 
-def fill_terms(step: Step[Block], terms: Sequence[Block]) -> None:
+def fill_terms[Block](step: Step[Block], terms: Sequence[Block]) -> None:
     """Given x in ``terms[0]``, put T_k(L̃)x in ``terms[k]``: T_k = 2·L̃·T_{k−1} − T_{k−2}."""
     if len(terms) > 1:
         step(terms[1], 1.0, terms[0])
@@ -34,7 +32,9 @@ def fill_terms(step: Step[Block], terms: Sequence[Block]) -> None:
         step(terms[k], 2.0, terms[k - 1], minus=terms[k - 2])
 
 
-def clenshaw(step: Step[Block], addend: Callable[[int], tuple[float, Block]], K: int) -> Block:
+def clenshaw[Block](
+    step: Step[Block], addend: Callable[[int], tuple[float, Block]], K: int
+) -> Block:
     """Σ_k T_k(L̃)·c_k·z_k, where ``addend(k)`` is ``(c_k, z_k)``, in two blocks of memory.
 
     Clenshaw's recurrence runs from the last term down: b_k = 2·L̃·b_{k+1} − b_{k+2} + c_k·z_k,

@@ -12,13 +12,13 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from scipy import sparse
 
-from gcnn_engine.arrays import Floats, Ints
-from gcnn_engine.coarsening.intrinsics import prefetch
-from gcnn_engine.cores import share_rows
-from gcnn_engine.filters.cpu_step import CpuStep, aligned_empty
+from gcnn_engine.backends.cpu_step import CpuStep, aligned_empty
+from gcnn_engine.base.arrays import Floats, Ints
+from gcnn_engine.base.intrinsics import prefetch
+from gcnn_engine.base.jit import kernel
+from gcnn_engine.base.parallel import parallel_for
 from gcnn_engine.graphs.graph import Graph, per_graph
 from gcnn_engine.graphs.laplacian import Laplacian
-from gcnn_engine.jit import kernel
 
 #: A smaller graph stays in the cache anyway, and fewer terms would not repay the renumbering.
 _MIN_NODES = 4_000
@@ -32,7 +32,7 @@ _MISS_COST = 30
 _steps: WeakKeyDictionary[Laplacian, dict[tuple[int, str], CpuStep]] = WeakKeyDictionary()
 
 
-def pays(n_nodes: int, K: int) -> bool:
+def should_reorder(n_nodes: int, K: int) -> bool:
     return n_nodes >= _MIN_NODES and K >= _MIN_TERMS
 
 
@@ -69,7 +69,7 @@ def _permuted(
     np.cumsum(np.diff(matrix.indptr)[order], out=starts[1:])
     new = np.empty(matrix.nnz, like.dtype), np.empty(matrix.nnz, np.int32), starts
     old = matrix.data, matrix.indices, matrix.indptr
-    share_rows(_copy_rows, len(order), _MISS_COST * matrix.nnz, order, places, old, new)
+    parallel_for(_copy_rows, len(order), _MISS_COST * matrix.nnz, order, places, old, new)
     return sparse.csr_array(new, shape=matrix.shape)
 
 

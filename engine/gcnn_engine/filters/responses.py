@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.interpolate import PchipInterpolator
 
-from gcnn_engine.arrays import Floats
+from gcnn_engine.base.arrays import Floats
 from gcnn_engine.filters.base import Response
 
 #: Each takes λ/lmax and the cut. Heat has fallen to 1/e at the cut, low- and high-pass to 1/2.

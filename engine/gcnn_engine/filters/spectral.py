@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.interpolate import CubicSpline
 
-from gcnn_engine.arrays import Floats
-from gcnn_engine.errors import InputError, check_choice, check_integer
+from gcnn_engine.base.arrays import Floats
+from gcnn_engine.base.errors import InputError, check_choice, check_integer
+from gcnn_engine.base.foreign import as_floats
 from gcnn_engine.filters.base import Filter, coefficients
-from gcnn_engine.filters.fourier import Eigenbasis, eigenbasis
-from gcnn_engine.foreign import as_floats
 from gcnn_engine.graphs.laplacian import Laplacian
+from gcnn_engine.spectra.fourier import Eigenbasis, eigenbasis
 
 Over = Literal["index", "eigenvalue"]
 

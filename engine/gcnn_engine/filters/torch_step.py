@@ -11,8 +11,8 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
-from gcnn_engine.arrays import Floats
-from gcnn_engine.filters.cpu_step import CpuStep
+from gcnn_engine.backends.cpu_step import CpuStep
+from gcnn_engine.base.arrays import Floats
 from gcnn_engine.filters.recurrence import Step, clenshaw
 from gcnn_engine.graphs.laplacian import Laplacian
 

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from gcnn_engine.arrays import Floats
-from gcnn_engine.errors import check_integer
+from gcnn_engine.base.arrays import Floats
+from gcnn_engine.base.errors import check_integer
+from gcnn_engine.base.limits import MAX_TERMS
 from gcnn_engine.filters.base import Response
 from gcnn_engine.filters.chebyshev import Chebyshev
 from gcnn_engine.graphs.laplacian import Laplacian
-from gcnn_engine.limits import MAX_TERMS
 
 #: The wavelets cover the spectrum from lmax/20 up; the low-pass covers the rest.
 _RANGE = 20

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from gcnn_engine.arrays import Floats, Ints
-from gcnn_engine.errors import InputError, check_choice, counted
-from gcnn_engine.foreign import detached
+from gcnn_engine.base.arrays import Floats, Ints
+from gcnn_engine.base.errors import InputError, check_choice, counted
+from gcnn_engine.base.foreign import detached
+from gcnn_engine.base.limits import check_size
 from gcnn_engine.graphs.graph import Graph
-from gcnn_engine.limits import check_size
 
 Symmetrize = Literal["max", "mean", "sum"]
 BadWeights = Literal["refuse", "abs", "drop"]

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from gcnn_engine.errors import InputError
+from gcnn_engine.base.errors import InputError
 from gcnn_engine.graphs.graph import Graph
 
 

@@ -5,18 +5,16 @@ from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from functools import cached_property, wraps
 from itertools import chain
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from gcnn_engine.arrays import Floats, Ints
-from gcnn_engine.errors import InputError, check_integer, counted
-from gcnn_engine.foreign import as_floats, detached
-
-T = TypeVar("T")
+from gcnn_engine.base.arrays import Floats, Ints
+from gcnn_engine.base.errors import InputError, check_integer, counted
+from gcnn_engine.base.foreign import as_floats, detached
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -183,7 +181,7 @@ class Graph:
         return f"<{self.title}: {counted(self.n_nodes, 'node')}, {counted(self.n_edges, 'edge')}>"
 
 
-def per_graph(function: Callable[[Graph], T]) -> Callable[[Graph], T]:
+def per_graph[T](function: Callable[[Graph], T]) -> Callable[[Graph], T]:
     """Remember a function's result for as long as its graph lives."""
     key = f"{function.__module__}.{function.__qualname__}"
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from gcnn_engine.arrays import Floats, Ints
-from gcnn_engine.errors import check_integer
+from gcnn_engine.base.arrays import Floats, Ints
+from gcnn_engine.base.errors import check_integer
+from gcnn_engine.base.jit import kernel
 from gcnn_engine.graphs.graph import Graph
-from gcnn_engine.jit import kernel
 
 
 @dataclass(frozen=True, eq=False)

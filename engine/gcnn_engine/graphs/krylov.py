@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg, sparse
 
-from gcnn_engine.arrays import Floats
-from gcnn_engine.progress import report
+from gcnn_engine.base.arrays import Floats
+from gcnn_engine.base.progress import report
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,9 +9,9 @@ from typing import Literal, get_args
 import numpy as np
 from scipy import sparse
 
-from gcnn_engine.arrays import Floats
-from gcnn_engine.errors import InputError, check_choice
-from gcnn_engine.graphs.convert import as_graph
+from gcnn_engine.base.arrays import Floats
+from gcnn_engine.base.errors import InputError, check_choice
+from gcnn_engine.graphs.coerce import ensure_graph
 from gcnn_engine.graphs.graph import Graph, per_graph
 from gcnn_engine.graphs.krylov import lanczos
 
@@ -69,7 +69,7 @@ def laplacian(
     >>> round(lap.lmax, 6)
     3.0
     """
-    graph = as_graph(graph)
+    graph = ensure_graph(graph)
     check_choice("kind", kind, get_args(Kind))
     weights = graph.weights
     diagonal: Floats

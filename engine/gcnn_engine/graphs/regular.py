@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from gcnn_engine.errors import check_integer
+from gcnn_engine.base.errors import check_integer
+from gcnn_engine.base.limits import MAX_NODES, check_size
 from gcnn_engine.graphs.edges import from_edges
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.graphs.neighbours.knn import knn_graph
-from gcnn_engine.limits import MAX_NODES, check_size
 
 
 def grid_graph(rows: int, columns: int | None = None, *, k: int = 8) -> Graph:

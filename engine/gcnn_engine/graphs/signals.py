@@ -1,54 +1,55 @@
-"""Signals to try a filter or a pooling on, for any graph."""
+"""Signals: a value, or a row of values, for each node of a graph."""
+
+from typing import Any
 
 import numpy as np
-from scipy.spatial import KDTree
+import pandas as pd
 
-from gcnn_engine.arrays import Floats
-from gcnn_engine.errors import check_choice
+from gcnn_engine.base.arrays import Floats
+from gcnn_engine.base.errors import InputError, counted
+from gcnn_engine.base.foreign import detached
 from gcnn_engine.graphs.graph import Graph
-from gcnn_engine.io.examples import digits
-
-DIGIT = "A digit"
-WAVE = "A noisy wave"
-NOISE = "White noise"
-IMPULSE = "An impulse"
 
 
-def measurements(graph: Graph) -> dict[str, Floats]:
-    """The node attributes that are numbers, by name. Missing values are NaN."""
-    numeric = graph.attributes.select_dtypes("number", exclude=["complex", "timedelta"])
-    return {str(name): numeric[name].to_numpy(np.float64, na_value=np.nan) for name in numeric}
+def as_signal(graph: Graph, x: Any) -> Floats:
+    """``x`` as a finite float array with a row for each node. Pandas objects align by name."""
+    if isinstance(x, pd.Series | pd.DataFrame):
+        x = _aligned(graph, x)
+    values = np.asarray(detached(x))
+    if values.dtype.kind not in "biufc":
+        raise InputError("A signal must hold numbers.")
+    bad = values.size - int(np.isfinite(values).sum())
+    check_signal(graph, values.shape, bad, values.dtype.kind == "c")
+    single = values.dtype in (np.float16, np.float32)
+    return np.ascontiguousarray(values, dtype=np.float32 if single else np.float64)
 
 
-def signal_names(graph: Graph) -> list[str]:
-    """What `make_signal` can give on this graph, the most telling first."""
-    digit = [DIGIT] if graph.grid_shape == (28, 28) else []
-    return list(dict.fromkeys([*digit, *measurements(graph), WAVE, NOISE, IMPULSE]))
+def _aligned(graph: Graph, table: pd.Series | pd.DataFrame) -> Floats:
+    if not table.index.is_unique:
+        raise InputError("The signal's index names some nodes more than once.")
+    missing = graph.names[~graph.names.isin(table.index)]
+    if len(missing):
+        raise InputError(
+            f"The signal has no value for {counted(len(missing), 'node')}, such as "
+            f"{missing.tolist()[0]!r}. Pandas signals align by node name; "
+            "pass .to_numpy() to go by position."
+        )
+    try:
+        single = all(dtype == np.float32 for dtype in np.ravel(table.dtypes))
+        aligned = table.reindex(graph.names)
+        return np.asarray(aligned.to_numpy(np.float32 if single else np.float64, na_value=np.nan))
+    except (TypeError, ValueError):
+        raise InputError("A signal must hold numbers.") from None
 
 
-def make_signal(graph: Graph, name: str, xy: Floats, node: int = 0, seed: int = 0) -> Floats:
-    """The named signal. The wave runs across the drawing ``xy``; the impulse sits on ``node``."""
-    check_choice("The signal", name, signal_names(graph))
-    if name in (measured := measurements(graph)):
-        return measured[name]
-    if name == DIGIT:
-        images = digits().test_images[digits().test_labels == (3 + seed) % 10]
-        return np.asarray(images[seed // 10 % len(images)], dtype=np.float64)
-    if name == IMPULSE:
-        return np.asarray(np.arange(graph.n_nodes) == node, dtype=np.float64)
-    noise = np.random.default_rng(seed).standard_normal(graph.n_nodes)
-    if name == NOISE:
-        return noise
-    across = (xy - xy.min(axis=0)) @ [1, 0.5] / (np.ptp(xy, axis=0).max() or 1)
-    return np.asarray(np.sin(3 * np.pi * across) + 0.4 * noise)
-
-
-def painted(values: Floats, xy: Floats, stroke: Floats, amount: float) -> Floats:
-    """``values``, set to ``amount`` on the nodes near a ``stroke`` drawn over ``xy``."""
-    brush = 0.03 * np.ptp(xy, axis=0).max()
-    places = np.arange(len(stroke))
-    between = np.linspace(0, places[-1], 8 * len(stroke))
-    path = np.column_stack([np.interp(between, places, axis) for axis in stroke.T])
-    gaps = KDTree(path).query(xy, distance_upper_bound=4 * brush)[0]
-    # The nearest node is always hit, so that a click on a sparse drawing does something.
-    return np.where(np.isfinite(gaps) & (gaps <= max(brush, gaps.min())), amount, values)
+def check_signal(graph: Graph, shape: tuple[int, ...], bad: int, is_complex: bool) -> None:
+    if len(shape) not in (1, 2) or shape[0] != graph.n_nodes:
+        n = graph.n_nodes
+        raise InputError(f"A signal must have shape ({n},) or ({n}, signals), not {shape}.")
+    if is_complex:
+        raise InputError("A signal must be real. Filter its real and imaginary parts separately.")
+    if bad:
+        raise InputError(
+            f"The signal has {counted(bad, 'NaN or infinite value')}, which filtering would spread "
+            "to the neighbours. Fill in the gaps first."
+        )

@@ -1,1 +1,2 @@
 from .inspector import Inspector as Inspector
+from .receptive import receptive_field as receptive_field

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from gcnn_engine.arrays import Floats, Ints
-from gcnn_engine.errors import InputError, counted
-from gcnn_engine.foreign import detached
+from gcnn_engine.base.arrays import Floats, Ints
+from gcnn_engine.base.errors import InputError, counted
+from gcnn_engine.base.foreign import detached
 
 #: Ranges that a regression's values are sorted into.
 BINS = 8

@@ -9,12 +9,12 @@ import numpy as np
 from numpy.polynomial.chebyshev import chebvander
 from scipy import sparse
 
-from gcnn_engine.arrays import Floats, Ints
-from gcnn_engine.filters.cpu_step import CpuStep
+from gcnn_engine.backends.cpu_step import CpuStep
+from gcnn_engine.base.arrays import Floats, Ints
+from gcnn_engine.base.limits import check_memory
 from gcnn_engine.filters.recurrence import fill_terms
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.graphs.hops import ball
-from gcnn_engine.limits import check_memory
 
 if TYPE_CHECKING:
     from gcnn_engine.nn.base import GraphConv

@@ -11,9 +11,9 @@ import torch
 from torch import Tensor
 from torch.nn import Module
 
-from gcnn_engine.arrays import Floats
-from gcnn_engine.errors import InputError, check_integer
-from gcnn_engine.graphs.convert import as_graph
+from gcnn_engine.base.arrays import Floats
+from gcnn_engine.base.errors import InputError, check_integer
+from gcnn_engine.base.progress import report
 from gcnn_engine.inspection import survey
 from gcnn_engine.inspection.answers import Answers, Head
 from gcnn_engine.inspection.banks import Bank, Kernels, Responses
@@ -22,7 +22,7 @@ from gcnn_engine.inspection.samples import Samples
 from gcnn_engine.inspection.survey import Survey
 from gcnn_engine.inspection.timeline import Frame, Reel, Timeline
 from gcnn_engine.inspection.trace import Layer, is_graph_layer, watching
-from gcnn_engine.progress import report
+from gcnn_engine.io.convert import as_graph
 
 #: Numbers in the largest feature map of one batch, when all the samples are evaluated.
 _BATCH_VALUES = 3_000_000

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from gcnn_engine.arrays import Floats, Ints
+from gcnn_engine.base.arrays import Floats, Ints
 from gcnn_engine.coarsening.contraction import average
 from gcnn_engine.graphs.graph import Graph
 

@@ -14,9 +14,9 @@ from scipy import sparse
 from torch import Tensor
 from torch.nn import Module
 
-from gcnn_engine.arrays import Floats
-from gcnn_engine.errors import InputError
-from gcnn_engine.filters.cpu_step import CpuStep
+from gcnn_engine.backends.cpu_step import CpuStep
+from gcnn_engine.base.arrays import Floats
+from gcnn_engine.base.errors import InputError
 from gcnn_engine.filters.recurrence import clenshaw
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.graphs.krylov import lanczos

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import Module
 
+from gcnn_engine.base.errors import InputError
 from gcnn_engine.coarsening import Tree
-from gcnn_engine.errors import InputError
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.graphs.laplacian import Laplacian
 from gcnn_engine.inspection.timeline import Frame

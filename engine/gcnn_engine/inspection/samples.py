@@ -12,9 +12,9 @@ from scipy import sparse
 from torch import Tensor
 from torch.nn import Module
 
-from gcnn_engine.errors import InputError
-from gcnn_engine.filters.base import as_signal
+from gcnn_engine.base.errors import InputError
 from gcnn_engine.graphs.graph import Graph
+from gcnn_engine.graphs.signals import as_signal
 from gcnn_engine.nn.network import Network
 
 ONE_GRAPH = "Every sample must be on the same graph: a graph for each sample is a different task."

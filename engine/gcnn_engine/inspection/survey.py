@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from gcnn_engine.errors import InputError
+from gcnn_engine.base.errors import InputError
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.inspection import pyg
 from gcnn_engine.inspection.answers import Head

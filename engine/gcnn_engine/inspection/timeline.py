@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gcnn_engine.arrays import Floats
-from gcnn_engine.errors import InputError
+from gcnn_engine.base.arrays import Floats
+from gcnn_engine.base.errors import InputError
 
 MAX_FRAMES = 120
 #: Bytes kept of the graph layers' weights, and of all weights.

@@ -12,8 +12,8 @@ from scipy import sparse
 from torch import Tensor
 from torch.nn import Module
 
-from gcnn_engine.arrays import Floats, Ints
-from gcnn_engine.errors import InputError
+from gcnn_engine.base.arrays import Floats, Ints
+from gcnn_engine.base.errors import InputError
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.inspection import pyg
 from gcnn_engine.inspection.banks import Bank, ImpulseBank, SeriesBank

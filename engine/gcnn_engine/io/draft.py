@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from gcnn_engine.arrays import Bools, Floats, Ints
-from gcnn_engine.errors import InputError, counted
+from gcnn_engine.base.arrays import Bools, Floats, Ints
+from gcnn_engine.base.errors import InputError, counted
+from gcnn_engine.base.limits import check_size
+from gcnn_engine.base.progress import report
 from gcnn_engine.graphs.edges import from_edges
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.graphs.neighbours.knn import gaussian_weights, knn_graph, mean_width
 from gcnn_engine.graphs.neighbours.points import as_cloud
 from gcnn_engine.io.options import Options
 from gcnn_engine.io.questions import Ambiguous, Question
-from gcnn_engine.limits import check_size
-from gcnn_engine.progress import report
 
 
 @dataclass(eq=False, repr=False)

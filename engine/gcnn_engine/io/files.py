@@ -9,11 +9,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
-from typing import TypeAlias
 
-from gcnn_engine.errors import InputError
+from gcnn_engine.base.errors import InputError
+from gcnn_engine.base.progress import report
 from gcnn_engine.io.questions import Ambiguous, Question
-from gcnn_engine.progress import report
 
 MAX_FILE_BYTES = 2**30
 MAX_UNPACKED_BYTES = 2**30
@@ -59,7 +58,7 @@ class File:
         return unicodedata.normalize("NFC", text.removeprefix("\ufeff"))
 
 
-Source: TypeAlias = str | os.PathLike[str] | File
+type Source = str | os.PathLike[str] | File
 
 
 def load(source: Source) -> File:

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gcnn_engine.arrays import Ints
+from gcnn_engine.base.arrays import Ints
 from gcnn_engine.io.tables.numbers import matches
 from gcnn_engine.io.tables.table import Table, integers
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from gcnn_engine.errors import check_choice
+from gcnn_engine.base.errors import check_choice
 from gcnn_engine.graphs.edges import BadWeights, Symmetrize
 from gcnn_engine.graphs.neighbours.points import Metric
 

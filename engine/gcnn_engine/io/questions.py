@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from gcnn_engine.errors import InputError
+from gcnn_engine.base.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from gcnn_engine.errors import InputError
+from gcnn_engine.base.errors import InputError
+from gcnn_engine.base.progress import report
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.io import files
 from gcnn_engine.io.draft import Draft
@@ -21,7 +22,6 @@ from gcnn_engine.io.questions import Ambiguous, Question
 from gcnn_engine.io.tables.read import read_table
 from gcnn_engine.io.tables.table import Table
 from gcnn_engine.io.tables.workbook import is_workbook, sheet_names
-from gcnn_engine.progress import report
 
 
 @dataclass(frozen=True)

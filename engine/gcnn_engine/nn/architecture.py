@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, cast
 
-from gcnn_engine.errors import InputError, check_choice, check_integer, counted
+from gcnn_engine.base.errors import InputError, check_choice, check_integer, counted
+from gcnn_engine.base.limits import MAX_TERMS
 from gcnn_engine.graphs.graph import Graph
-from gcnn_engine.limits import MAX_TERMS
 
 if TYPE_CHECKING:
     from gcnn_engine.coarsening import Tree

@@ -8,8 +8,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from gcnn_engine.errors import InputError, check_integer
-from gcnn_engine.limits import check_memory
+from gcnn_engine.base.errors import InputError, check_integer
+from gcnn_engine.base.limits import check_memory
 
 
 class Structured(torch.nn.Module):

@@ -7,14 +7,14 @@ import torch
 from numpy.polynomial.chebyshev import chebpts1, chebvander
 from torch import Tensor
 
-from gcnn_engine.errors import check_choice, check_integer
-from gcnn_engine.filters.fourier import eigenbasis
+from gcnn_engine.base.errors import check_choice, check_integer
+from gcnn_engine.base.limits import MAX_TERMS, check_memory
 from gcnn_engine.filters.torch_step import scaled_operator
 from gcnn_engine.graphs.laplacian import Kind, Laplacian, check_laplacian, laplacian
-from gcnn_engine.limits import MAX_TERMS, check_memory
 from gcnn_engine.nn import routes
 from gcnn_engine.nn.base import GraphConv
 from gcnn_engine.nn.tensors import Constant
+from gcnn_engine.spectra.fourier import eigenbasis
 
 #: Frequencies at which a response curve is drawn.
 RESPONSE_POINTS = 129

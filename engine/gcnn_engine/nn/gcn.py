@@ -5,10 +5,10 @@ from typing import Literal, get_args
 import torch
 from torch import Tensor
 
-from gcnn_engine.errors import check_choice
+from gcnn_engine.base.errors import check_choice
 from gcnn_engine.filters.polynomial import renormalised
 from gcnn_engine.filters.torch_step import Operator, apply_series
-from gcnn_engine.graphs.convert import as_graph
+from gcnn_engine.graphs.coerce import ensure_graph
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.graphs.laplacian import laplacian
 from gcnn_engine.nn import routes
@@ -46,7 +46,7 @@ class GCNConv(GraphConv):
         generator: torch.Generator | None = None,
     ) -> None:
         check_choice("variant", variant, get_args(Variant))
-        graph = as_graph(graph)
+        graph = ensure_graph(graph)
         super().__init__(
             graph.n_nodes,
             in_channels,

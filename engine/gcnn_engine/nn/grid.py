@@ -5,7 +5,7 @@ from scipy import sparse
 from torch import Tensor
 from torch.nn import functional
 
-from gcnn_engine.errors import InputError
+from gcnn_engine.base.errors import InputError
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.nn.architecture import WINDOW
 from gcnn_engine.nn.base import GraphConv

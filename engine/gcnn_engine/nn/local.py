@@ -5,12 +5,12 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
-from gcnn_engine.arrays import Floats, Ints
-from gcnn_engine.errors import InputError, check_integer
-from gcnn_engine.graphs.convert import as_graph
+from gcnn_engine.base.arrays import Floats, Ints
+from gcnn_engine.base.errors import InputError, check_integer
+from gcnn_engine.base.jit import kernel
+from gcnn_engine.graphs.coerce import ensure_graph
 from gcnn_engine.graphs.edges import from_edges
 from gcnn_engine.graphs.graph import Graph
-from gcnn_engine.jit import kernel
 from gcnn_engine.nn.base import GraphConv
 from gcnn_engine.nn.tensors import Constant
 
@@ -32,7 +32,7 @@ class LocallyConnected(GraphConv):
         threshold: float = 0.0,
         generator: torch.Generator | None = None,
     ) -> None:
-        graph = as_graph(graph)
+        graph = ensure_graph(graph)
         n = graph.n_nodes
         if not threshold >= 0:
             raise InputError(f"threshold must be zero or more, not {threshold}.")

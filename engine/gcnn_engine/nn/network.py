@@ -11,12 +11,12 @@ import torch
 from torch import Tensor
 from torch.nn import Module
 
+from gcnn_engine.base.errors import InputError, check_choice, check_integer
+from gcnn_engine.base.limits import check_memory
 from gcnn_engine.coarsening import Tree, coarsen, tree_from_parents
-from gcnn_engine.errors import InputError, check_choice, check_integer
-from gcnn_engine.graphs.convert import as_graph
+from gcnn_engine.graphs.coerce import ensure_graph
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.graphs.laplacian import Kind, laplacian
-from gcnn_engine.limits import check_memory
 from gcnn_engine.nn import architecture as notation
 from gcnn_engine.nn.base import GraphConv, Structured, check_tensor
 from gcnn_engine.nn.chebconv import ChebConv, InterpolatedConv
@@ -238,7 +238,7 @@ def build(
     >>> model(torch.zeros(5, 784, 1)).shape
     torch.Size([5, 10])
     """
-    layers, graph = notation.parse(architecture), as_graph(graph)
+    layers, graph = notation.parse(architecture), ensure_graph(graph)
     check_choice("family", family, notation.FAMILIES)
     check_choice("activation", activation, _ACTIVATIONS)
     if not isinstance(dropout, Real) or not 0 <= dropout < 1:

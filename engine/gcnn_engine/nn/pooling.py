@@ -7,13 +7,13 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
-from gcnn_engine.arrays import Floats, Ints
+from gcnn_engine.base.arrays import Floats, Ints
+from gcnn_engine.base.errors import InputError, check_choice, check_integer, counted
+from gcnn_engine.base.foreign import detached
+from gcnn_engine.base.jit import kernel
+from gcnn_engine.base.parallel import parallel_for
 from gcnn_engine.coarsening import Tree
-from gcnn_engine.cores import share_rows
-from gcnn_engine.errors import InputError, check_choice, check_integer, counted
 from gcnn_engine.filters.torch_step import Differentiable, uses_kernels
-from gcnn_engine.foreign import detached
-from gcnn_engine.jit import kernel
 from gcnn_engine.nn.base import Structured, node_major
 from gcnn_engine.nn.tensors import Constant, empty
 
@@ -146,7 +146,7 @@ class _Max(Differentiable):
         shape = (len(runs[0]) - 1, x.shape[1])
         y, winners = empty(x, *shape), empty(x, *shape, dtype=torch.int32)
         arrays = (x.detach().contiguous().numpy(), y.numpy(), winners.numpy())
-        share_rows(_take_max, shape[0], x.numel(), *runs, *arrays)
+        parallel_for(_take_max, shape[0], x.numel(), *runs, *arrays)
         ctx.runs = runs
         ctx.save_for_backward(winners)
         return y
@@ -159,7 +159,7 @@ class _Max(Differentiable):
             return gradient.new_zeros(shape).scatter(0, winners.long(), gradient), None
         spread = empty(gradient, *shape)
         arrays = (spread.numpy(), gradient.detach().contiguous().numpy(), winners.numpy())
-        share_rows(_give_back, len(winners), spread.numel(), *ctx.runs, *arrays)
+        parallel_for(_give_back, len(winners), spread.numel(), *ctx.runs, *arrays)
         return spread, None
 
 

@@ -5,15 +5,15 @@ from typing import get_args
 import torch
 from torch import Tensor
 
-from gcnn_engine.arrays import Floats
-from gcnn_engine.errors import InputError, check_choice, check_integer
-from gcnn_engine.filters.fourier import eigenbasis
+from gcnn_engine.base.arrays import Floats
+from gcnn_engine.base.errors import InputError, check_choice, check_integer
+from gcnn_engine.base.limits import MAX_TERMS
 from gcnn_engine.filters.spectral import Over, spline_basis
 from gcnn_engine.graphs.laplacian import Laplacian, check_laplacian
-from gcnn_engine.limits import MAX_TERMS
 from gcnn_engine.nn import routes
 from gcnn_engine.nn.base import GraphConv
 from gcnn_engine.nn.tensors import Constant
+from gcnn_engine.spectra.fourier import eigenbasis
 
 
 class SpectralConv(GraphConv):

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from torch import Tensor
 
-from gcnn_engine.filters.cpu_step import CpuStep, aligned_empty
+from gcnn_engine.backends.cpu_step import CpuStep, aligned_empty
 from gcnn_engine.filters.torch_step import Differentiable, uses_kernels
 
 # On AMD processors oneDNN multiplies about twice as fast as the MKL behind torch.mm.

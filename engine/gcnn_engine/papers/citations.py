@@ -7,8 +7,8 @@ from typing import Literal
 import numpy as np
 from scipy import sparse
 
-from gcnn_engine.arrays import Ints
-from gcnn_engine.graphs.convert import as_graph
+from gcnn_engine.base.arrays import Ints
+from gcnn_engine.io.convert import as_graph
 from gcnn_engine.io.datasets import Citations, planetoid
 from gcnn_engine.papers.jobs import Problem
 from gcnn_engine.training.tasks.nodes import NodeClassification

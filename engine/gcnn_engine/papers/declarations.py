@@ -11,7 +11,7 @@ from gcnn_engine.training.snapshot import Curve
 
 Unit = Literal["accuracy", "error", "ms", "count", "conductance"]
 #: The least and the most that meet a target.
-Span = tuple[float, float]
+type Span = tuple[float, float]
 
 _DECIMALS = {"accuracy": 2, "error": 2, "ms": 0, "count": 0, "conductance": 4}
 

@@ -6,7 +6,8 @@ from typing import Literal
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from gcnn_engine.arrays import Floats, Ints
+from gcnn_engine.base.arrays import Floats, Ints
+from gcnn_engine.base.progress import report
 from gcnn_engine.constructions.images import sample_image
 from gcnn_engine.constructions.rewiring import rewire
 from gcnn_engine.graphs.graph import Graph
@@ -15,10 +16,9 @@ from gcnn_engine.graphs.regular import grid_graph
 from gcnn_engine.io.datasets import mnist
 from gcnn_engine.io.examples import digits
 from gcnn_engine.papers.jobs import Problem
-from gcnn_engine.progress import report
 from gcnn_engine.training.tasks.task import SignalClassification, Task
 
-Samples = tuple[Floats, Ints]
+type Samples = tuple[Floats, Ints]
 
 SIDE = 28
 

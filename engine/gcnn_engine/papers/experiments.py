@@ -4,7 +4,7 @@ from collections.abc import Collection
 from concurrent.futures import Executor
 from dataclasses import replace
 
-from gcnn_engine.errors import InputError, check_choice, check_integer
+from gcnn_engine.base.errors import InputError, check_choice, check_integer
 from gcnn_engine.papers import bruna, chebnet, gcn
 from gcnn_engine.papers.declarations import Entry, Experiment, Report, Row
 from gcnn_engine.papers.motifs import MOTIFS

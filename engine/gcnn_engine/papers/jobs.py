@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 import numpy as np
 from scipy import sparse
 
-from gcnn_engine.arrays import Floats, Ints
-from gcnn_engine.extras import optional
-from gcnn_engine.progress import report
+from gcnn_engine.base.arrays import Floats, Ints
+from gcnn_engine.base.extras import optional
+from gcnn_engine.base.progress import report
 from gcnn_engine.training.comparisons.runner import Job, Outcome, train
 from gcnn_engine.training.settings import Settings
 from gcnn_engine.training.tasks.task import Task

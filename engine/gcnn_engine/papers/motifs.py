@@ -5,13 +5,13 @@ from typing import Literal, Self
 
 import numpy as np
 
-from gcnn_engine.graphs.convert import as_graph
 from gcnn_engine.graphs.graph import Graph
-from gcnn_engine.graphs.motifs.sweep import sweep_cut
-from gcnn_engine.graphs.motifs.weights import motif_graph
+from gcnn_engine.io.convert import as_graph
 from gcnn_engine.io.datasets.fetch import fetch
 from gcnn_engine.io.files import File
 from gcnn_engine.io.read import read_graph
+from gcnn_engine.motifs.sweep import sweep_cut
+from gcnn_engine.motifs.weights import motif_graph
 from gcnn_engine.papers.declarations import Entry, Experiment
 from gcnn_engine.papers.jobs import Trial
 from gcnn_engine.training.comparisons.runner import Outcome

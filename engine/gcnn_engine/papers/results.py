@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from gcnn_engine.errors import InputError
+from gcnn_engine.base.errors import InputError
 from gcnn_engine.papers.declarations import Experiment, Report, Row
 from gcnn_engine.papers.experiments import EXPERIMENTS
 from gcnn_engine.training.comparisons.runner import write_whole

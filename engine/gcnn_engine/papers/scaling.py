@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from gcnn_engine.base.progress import report
 from gcnn_engine.papers.chebnet import FILTERS, NEWS, SOURCE
 from gcnn_engine.papers.declarations import Claim, Entry, Experiment
 from gcnn_engine.papers.jobs import Training
 from gcnn_engine.papers.words import Words
-from gcnn_engine.progress import report
 from gcnn_engine.training.comparisons.runner import Outcome
 
 SIZES = (1_000, 2_000, 4_000, 6_000, 8_000, 10_000, 12_000)

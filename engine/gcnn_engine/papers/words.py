@@ -10,17 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from gcnn_engine.arrays import Floats
+from gcnn_engine.base.arrays import Floats
+from gcnn_engine.base.extras import optional
 from gcnn_engine.constructions.approximate import approximate_neighbours
 from gcnn_engine.constructions.rewiring import rewire
 from gcnn_engine.constructions.samples import topic_texts
-from gcnn_engine.constructions.texts import STOP_WORDS, Corpus
 from gcnn_engine.constructions.words import learn_word_vectors, word_graph
-from gcnn_engine.extras import optional
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.graphs.neighbours.knn import knn_graph
 from gcnn_engine.io.datasets import Posts, newsgroups
 from gcnn_engine.io.datasets.vectors import prelearned_vectors
+from gcnn_engine.io.texts import STOP_WORDS, Corpus
 from gcnn_engine.papers.jobs import Problem
 from gcnn_engine.training.tasks.splits import stratified
 from gcnn_engine.training.tasks.task import SignalClassification, Task

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from gcnn_engine.errors import InputError
+from gcnn_engine.base.errors import InputError
 from gcnn_engine.training.devices import sparing_a_core, turn
 from gcnn_engine.training.loop import Trainer
 from gcnn_engine.training.snapshot import History, Snapshot, Status

@@ -8,8 +8,8 @@ from contextvars import copy_context
 
 import torch
 
-from gcnn_engine.errors import InputError
-from gcnn_engine.progress import listen, report
+from gcnn_engine.base.errors import InputError
+from gcnn_engine.base.progress import listen, report
 
 _THREADS = torch.get_num_threads()
 _FEW_CORES = 4

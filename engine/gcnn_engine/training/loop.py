@@ -12,12 +12,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gcnn_engine.arrays import Floats
+from gcnn_engine.base.arrays import Floats
+from gcnn_engine.base.errors import InputError, check_integer
+from gcnn_engine.base.progress import report
 from gcnn_engine.coarsening import Tree
-from gcnn_engine.errors import InputError, check_integer
 from gcnn_engine.nn.dense import Dropout
 from gcnn_engine.nn.network import Network
-from gcnn_engine.progress import report
 from gcnn_engine.training.devices import choose_device, is_out_of_memory, serial_if_small
 from gcnn_engine.training.pictures import embedding, with_filters
 from gcnn_engine.training.recipe import new_model, new_optimizer

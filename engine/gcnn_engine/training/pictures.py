@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gcnn_engine.arrays import Floats
+from gcnn_engine.base.arrays import Floats
 from gcnn_engine.nn.base import GraphConv
 from gcnn_engine.nn.network import Network
 from gcnn_engine.training.snapshot import Responses, Snapshot

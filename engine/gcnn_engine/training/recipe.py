@@ -5,8 +5,8 @@ from typing import Any
 
 import torch
 
+from gcnn_engine.base.errors import InputError
 from gcnn_engine.coarsening import Tree
-from gcnn_engine.errors import InputError
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.nn.architecture import parse
 from gcnn_engine.nn.base import Weighted

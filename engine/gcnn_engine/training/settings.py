@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Literal, get_args
 
+from gcnn_engine.base.errors import InputError, check_choice, check_integer
+from gcnn_engine.base.limits import MAX_TERMS
 from gcnn_engine.coarsening import METHODS
-from gcnn_engine.errors import InputError, check_choice, check_integer
 from gcnn_engine.filters.spectral import Over
 from gcnn_engine.graphs.laplacian import Kind
-from gcnn_engine.limits import MAX_TERMS
 from gcnn_engine.nn.architecture import FAMILIES, PAPER, parse
 
 Optimizer = Literal["adam", "sgd"]

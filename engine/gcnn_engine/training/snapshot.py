@@ -3,11 +3,11 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from gcnn_engine.arrays import Floats
+from gcnn_engine.base.arrays import Floats
 
 Status = Literal["ready", "running", "paused", "stopped", "finished", "failed"]
 #: (epoch, value) pairs.
-Curve = tuple[tuple[float, float], ...]
+type Curve = tuple[tuple[float, float], ...]
 
 #: A curve that reaches this many points is thinned to half as many.
 MAX_POINTS = 1_000

@@ -6,10 +6,10 @@ import pytest
 from scipy.sparse import csgraph
 
 import gcnn_engine as ge
-from gcnn_engine import progress
+from gcnn_engine.base import progress
+from gcnn_engine.base.limits import MAX_MEMORY
 from gcnn_engine.checkup.reach import measure_reach
 from gcnn_engine.checkup.report import check_up
-from gcnn_engine.limits import MAX_MEMORY
 from gcnn_engine.nn.architecture import estimate_memory
 from tests.graphs import AWKWARD, random_graph, star
 

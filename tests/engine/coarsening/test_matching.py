@@ -5,7 +5,7 @@ import pytest
 from scipy import sparse
 
 import gcnn_engine as ge
-from gcnn_engine import progress
+from gcnn_engine.base import progress
 from gcnn_engine.coarsening import METHODS, tree_from_parents
 from gcnn_engine.coarsening.figure import paper_figure
 from gcnn_engine.coarsening.hubs import stranded
@@ -204,7 +204,7 @@ def test_bad_settings_are_refused(options, words):
 
 
 def test_a_hierarchy_past_the_memory_limit_is_refused(monkeypatch):
-    monkeypatch.setattr("gcnn_engine.limits.MAX_MEMORY", 1_000_000)
+    monkeypatch.setattr("gcnn_engine.base.limits.MAX_MEMORY", 1_000_000)
     assert ge.coarsen(star(1000), 20, "two-hop").graphs[-1].n_nodes == 1
     with pytest.raises(ge.InputError, match="fewer levels"):
         ge.coarsen(star(1000), 20)

@@ -10,9 +10,9 @@ from gcnn_engine import nn
 from gcnn_engine.coarsening import METHODS
 from gcnn_engine.coarsening.figure import paper_figure
 from gcnn_engine.coarsening.pooling import leak, pool
-from gcnn_engine.coarsening.receptive import entry_depths, receptive_field
 from gcnn_engine.coarsening.slices import FAKE, REGULAR, SINGLETON, Stretch, arranged, kinds
 from gcnn_engine.graphs.edit import toggle_edge
+from gcnn_engine.inspection.receptive import entry_depths, receptive_field
 from tests.graphs import AWKWARD, random_graph, star
 
 GRAPHS = AWKWARD | {"random": random_graph(0, 70, 0.05)}

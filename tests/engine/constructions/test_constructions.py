@@ -12,10 +12,10 @@ from gcnn_engine.constructions.features import feature_graph
 from gcnn_engine.constructions.images import image_graph, read_image, sample_image
 from gcnn_engine.constructions.rewiring import rewire
 from gcnn_engine.constructions.shuffled import shuffle_pixels
-from gcnn_engine.constructions.tables import read_measurements
 from gcnn_engine.graphs.neighbours.knn import nearest_neighbours
 from gcnn_engine.io.examples import digits
 from gcnn_engine.io.files import File
+from gcnn_engine.io.measurements import read_measurements
 from tests.graphs import AWKWARD, random_graph
 
 

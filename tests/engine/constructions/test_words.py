@@ -3,9 +3,9 @@ import pytest
 
 import gcnn_engine as ge
 from gcnn_engine.constructions.samples import topic_texts
-from gcnn_engine.constructions.texts import count_words, read_texts
 from gcnn_engine.constructions.words import read_word_vectors, word_graph
 from gcnn_engine.io.files import File
+from gcnn_engine.io.texts import count_words, read_texts
 
 GLOVE = "cat 1 0 0\ndog 0.9 0.1 0\nParis 0 0 1\nrome 0 0.1 1\n"
 

@@ -5,9 +5,9 @@ import pytest
 import torch
 
 import gcnn_engine as ge
-from gcnn_engine import cores
+from gcnn_engine.backends.cpu_step import CpuStep
+from gcnn_engine.base import parallel
 from gcnn_engine.filters import renumbering
-from gcnn_engine.filters.cpu_step import CpuStep
 from gcnn_engine.filters.polynomial import GCN
 from gcnn_engine.filters.torch_step import device_path, filter_tensor
 from gcnn_engine.graphs.edges import from_edges
@@ -27,14 +27,14 @@ def test_every_width_matches_scipy(dtype, tolerance):
 
 
 def test_shared_rows_are_each_done_once_from_many_callers(monkeypatch):
-    monkeypatch.setattr(cores, "_allowed_threads", lambda: 3)
+    monkeypatch.setattr(parallel, "_allowed_threads", lambda: 3)
 
     def count(first, last, visits):
         visits[first:last] += 1
 
     def visit(n_rows):
         visits = np.zeros(n_rows)
-        cores.share_rows(count, n_rows, 1e9, visits)
+        parallel.parallel_for(count, n_rows, 1e9, visits)
         return (visits == 1).all()
 
     with ThreadPoolExecutor(4) as callers:
@@ -63,9 +63,9 @@ def test_renumbering_changes_no_bit(monkeypatch, width, dtype):
     x, theta = rng.normal(size=(5000, width)).astype(dtype), rng.normal(size=9)
     # All on one Laplacian, which must keep their three matrices apart.
     lap, filters = ge.laplacian(graph), (ge.Chebyshev(theta), ge.Polynomial(theta), GCN(9))
-    assert renumbering.pays(5000, 9)
+    assert renumbering.should_reorder(5000, 9)
     found = [each.apply(lap, x) for each in filters * 2]
-    monkeypatch.setattr(renumbering, "pays", lambda *_: False)
+    monkeypatch.setattr(renumbering, "should_reorder", lambda *_: False)
     for each, y in zip(filters * 2, found, strict=True):
         np.testing.assert_array_equal(y, each.apply(lap, x), strict=True)
 

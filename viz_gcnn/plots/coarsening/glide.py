@@ -7,7 +7,7 @@ decision has been reached. What else is drawn on a node, such as an edge's end, 
 import numpy as np
 from bokeh.models import ColumnDataSource, CustomJS
 
-from gcnn_engine.arrays import Floats, Ints
+from gcnn_engine.base.arrays import Floats, Ints
 from gcnn_engine.coarsening.matching import NEVER, Matching
 from viz_gcnn.plots.canvas import GraphCanvas
 from viz_gcnn.plots.figures import named_source

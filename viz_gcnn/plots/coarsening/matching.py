@@ -4,7 +4,7 @@ import numpy as np
 from bokeh.models import Dodge
 from bokeh.transform import transform
 
-from gcnn_engine.arrays import Floats, Ints
+from gcnn_engine.base.arrays import Floats, Ints
 from gcnn_engine.coarsening import Tree
 from gcnn_engine.coarsening.matching import Decision
 from gcnn_engine.coarsening.slices import FAKE, FREE, REGULAR, SINGLETON, is_hairball, kinds

@@ -4,7 +4,7 @@ import numpy as np
 from bokeh import models
 from bokeh.plotting import figure
 
-from gcnn_engine.arrays import Floats, Ints
+from gcnn_engine.base.arrays import Floats, Ints
 from gcnn_engine.coarsening.pooling import Pooled
 from gcnn_engine.coarsening.slices import FAKE, Stretch, arranged
 from viz_gcnn.plots.coarsening.marks import ACTIVE, COLOURS, INK

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gcnn_engine.arrays import Floats
+from gcnn_engine.base.arrays import Floats
 from viz_gcnn.plots.colours import BLUE, GREY
 from viz_gcnn.plots.figures import named_source, plain_figure
 

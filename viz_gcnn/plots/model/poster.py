@@ -8,7 +8,7 @@ import numpy as np
 from markupsafe import Markup
 from PIL import Image, ImageColor
 
-from gcnn_engine.arrays import Floats, Ints
+from gcnn_engine.base.arrays import Floats, Ints
 from viz_gcnn.plots.colours import BLUE, GREY
 from viz_gcnn.plots.model import tiles
 
@@ -70,7 +70,7 @@ def _chart(name: str, points: Floats, left: float, top: float, width: float) -> 
 
 def _path(x: Floats, y: Floats, colour: str) -> Markup:
     """NaN lifts the pen."""
-    points = " ".join(map("{:.1f},{:.1f}".format, x.tolist(), y.tolist()))
+    points = " ".join(map("{:.1f},{:.1f}".format, x.tolist(), y.tolist(), strict=False))
     runs = " ".join(f"M{run}" for run in map(str.strip, points.split("nan,nan")) if run)
     return Markup('<path d="{}" fill="none" stroke="{}" stroke-width="1.2"/>').format(runs, colour)
 

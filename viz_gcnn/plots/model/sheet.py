@@ -7,7 +7,7 @@ import numpy as np
 from bokeh import events, models
 from bokeh.palettes import interp_palette
 
-from gcnn_engine.arrays import Floats, Ints
+from gcnn_engine.base.arrays import Floats, Ints
 from viz_gcnn.plots.colours import BLUE, GREEN, GREY, SELECTED, VERMILION
 from viz_gcnn.plots.figures import named_source, picture, shortened
 from viz_gcnn.plots.model import tiles

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.spatial import KDTree
 
-from gcnn_engine.arrays import Floats, Ints
+from gcnn_engine.base.arrays import Floats, Ints
 from viz_gcnn.plots.colours import DIVERGING, GREY, Scale
 
 #: Pixels along a thumbnail, and along its cell, which has room for a caption at the top.

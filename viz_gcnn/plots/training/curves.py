@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from bokeh import models
 
-from gcnn_engine.arrays import Floats
+from gcnn_engine.base.arrays import Floats
 from gcnn_engine.training.snapshot import Curve
 from viz_gcnn.plots.colours import GREY
 from viz_gcnn.plots.figures import named_source, plain_figure, plain_numbers

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from bokeh import models
 
-from gcnn_engine.arrays import Floats, Ints
+from gcnn_engine.base.arrays import Floats, Ints
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.training.snapshot import Responses
 from viz_gcnn.plots.colours import BLUE, CATEGORIES, DIVERGING, GREEN, GREY, SELECTED, VERMILION

@@ -7,7 +7,7 @@ import pandas as pd
 import param
 
 import gcnn_engine as ge
-from gcnn_engine.arrays import Floats, Ints
+from gcnn_engine.base.arrays import Floats, Ints
 from gcnn_engine.coarsening import Tree
 from gcnn_engine.coarsening.matching import Decision
 from gcnn_engine.coarsening.slices import Stretch, is_hairball
@@ -32,7 +32,7 @@ class Hierarchy:
     xy: tuple[Floats, ...]
 
     @classmethod
-    def drawn(cls, tree: Tree, xy: Floats) -> "Hierarchy":
+    def drawn(cls, tree: Tree, xy: Floats) -> Hierarchy:
         # Ask once for what the tree remembers, so that the page's thread never waits for it.
         tree.slot_of(0)
         for matching in tree.matchings:

@@ -8,13 +8,13 @@ import pandas as pd
 import param
 
 import gcnn_engine as ge
-from gcnn_engine.arrays import Floats, Ints
+from gcnn_engine.base.arrays import Floats, Ints
 from gcnn_engine.coarsening import METHODS, Tree
 from gcnn_engine.coarsening.kron import Kron, kron_reduce
 from gcnn_engine.coarsening.pooling import Pooled, Reduce, pool
 from gcnn_engine.coarsening.quality import quality
-from gcnn_engine.coarsening.receptive import entry_depths, graph_layers
-from gcnn_engine.graphs.signals import IMPULSE
+from gcnn_engine.constructions.signals import IMPULSE
+from gcnn_engine.inspection.receptive import entry_depths, graph_layers
 from gcnn_engine.nn.architecture import PAPER, Layer
 from viz_gcnn.state.coarsening.replay import ReplayState
 from viz_gcnn.state.workspace import Workspace

@@ -8,16 +8,17 @@ import numpy as np
 import pandas as pd
 
 import gcnn_engine as ge
-from gcnn_engine.arrays import Floats
-from gcnn_engine.constructions import features, images, samples, shuffled, texts, words
+from gcnn_engine.base.arrays import Floats
+from gcnn_engine.constructions import features, images, samples, shuffled, words
 from gcnn_engine.constructions.approximate import approximate_neighbours
 from gcnn_engine.constructions.radius import radius_graph
 from gcnn_engine.constructions.rewiring import rewire
-from gcnn_engine.constructions.tables import Measurements, read_measurements
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.graphs.neighbours.knn import Neighbours, nearest_neighbours
+from gcnn_engine.io import texts
 from gcnn_engine.io.examples import digits
 from gcnn_engine.io.files import File
+from gcnn_engine.io.measurements import Measurements, read_measurements
 
 MAX_K = 32
 _SUPERPIXEL_SIDE = 400

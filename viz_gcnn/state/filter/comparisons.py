@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import param
 
-from gcnn_engine.arrays import Floats
-from gcnn_engine.errors import InputError, check_choice
+from gcnn_engine.base.arrays import Floats
+from gcnn_engine.base.errors import InputError, check_choice
 from gcnn_engine.filters import experiments
 from gcnn_engine.filters.experiments import FAMILIES, Conditioning, Trial
 from gcnn_engine.filters.locality import Kernel, kernel_at

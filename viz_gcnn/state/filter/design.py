@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import param
 
-from gcnn_engine.arrays import Floats
-from gcnn_engine.errors import InputError
+from gcnn_engine.base.arrays import Floats
+from gcnn_engine.base.errors import InputError
 from gcnn_engine.filters import responses
 from gcnn_engine.filters.base import Response, coefficients, gains_of
 from gcnn_engine.filters.chebyshev import Chebyshev

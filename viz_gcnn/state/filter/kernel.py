@@ -6,13 +6,13 @@ from typing import Any
 import pandas as pd
 import param
 
-from gcnn_engine.arrays import Floats
-from gcnn_engine.errors import InputError
-from gcnn_engine.filters.density import Distribution, spectrum
+from gcnn_engine.base.arrays import Floats
+from gcnn_engine.base.errors import InputError
 from gcnn_engine.filters.locality import Kernel, kernel_at
 from gcnn_engine.graphs.hops import Ball, ball
 from gcnn_engine.graphs.laplacian import Laplacian
 from gcnn_engine.io.write import node_csv
+from gcnn_engine.spectra.density import Distribution, spectrum
 from viz_gcnn.state.filter.design import Design, DesignState
 from viz_gcnn.state.workspace import Workspace
 

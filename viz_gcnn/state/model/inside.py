@@ -6,7 +6,7 @@ from typing import Any
 
 import param
 
-from gcnn_engine.errors import InputError
+from gcnn_engine.base.errors import InputError
 from gcnn_engine.inspection.timeline import Measure
 from viz_gcnn.state.base import TabState
 from viz_gcnn.state.model import pictures
@@ -146,5 +146,5 @@ class ModelState(TabState):
 def _number(name: str, value: Any) -> float:
     try:
         return float(value.item() if hasattr(value, "item") else value)
-    except (TypeError, ValueError, RuntimeError):
+    except TypeError, ValueError, RuntimeError:
         raise InputError(f"{name} must be one number.") from None

@@ -7,8 +7,8 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from gcnn_engine.arrays import Floats, Ints
-from gcnn_engine.errors import check_integer
+from gcnn_engine.base.arrays import Floats, Ints
+from gcnn_engine.base.errors import check_integer
 from gcnn_engine.inspection.levels import Level
 from viz_gcnn.state.workspace import central_node, drawing
 
@@ -29,7 +29,7 @@ _drawings: WeakKeyDictionary[Level, Floats] = WeakKeyDictionary()
 class Choice:
     """The settings of `ModelState` at one moment."""
 
-    inspector: "Inspector"
+    inspector: Inspector
     page: str
     layer: str
     source: int
@@ -63,15 +63,15 @@ class FilterPicture:
     channel: int
     #: The output channels on show, one for each row of the gains and kernels.
     channels: range
-    kernels: "Kernels"
+    kernels: Kernels
     #: Now, at the first recorded moment and at the latest; empty if the layer has no responses.
-    responses: "tuple[Responses, ...]"
+    responses: tuple[Responses, ...]
 
 
 @dataclass(frozen=True, eq=False)
 class SamplePicture:
     sample: int
-    journey: "Journey"
+    journey: Journey
     places: tuple[Place | None, ...]
     base: Place
     #: A probability or a value for each label, and the right answer if it is known.
@@ -87,7 +87,7 @@ class SamplePicture:
 
 @dataclass(frozen=True, eq=False)
 class AnswersPicture:
-    answers: "Answers"
+    answers: Answers
     base: Place
     output: int
     cell: tuple[int, int]
@@ -100,9 +100,9 @@ class AnswersPicture:
 
 @dataclass(frozen=True, eq=False)
 class Picture:
-    inspector: "Inspector"
+    inspector: Inspector
     page: str
-    layer: "Layer"
+    layer: Layer
     #: The step and label of each moment that this page can show, and which of them it does.
     moments: tuple[tuple[int, str], ...]
     moment: int
@@ -110,7 +110,7 @@ class Picture:
     content: FilterPicture | SamplePicture | AnswersPicture | str
 
     @property
-    def head(self) -> "Head":
+    def head(self) -> Head:
         assert self.inspector.survey.head is not None
         return self.inspector.survey.head
 
@@ -132,7 +132,7 @@ def make(choice: Choice) -> Picture:
     return Picture(inspector, choice.page, layers[index], moments, moment, content)
 
 
-def _missing(choice: Choice, layer: "Layer") -> str:
+def _missing(choice: Choice, layer: Layer) -> str:
     survey = choice.inspector.survey
     if choice.page == "filters":
         return "" if layer.bank else "This model has no graph convolution whose filters are known."

@@ -7,8 +7,8 @@ from typing import Any
 import param
 
 from gcnn_engine import training
+from gcnn_engine.base.errors import InputError
 from gcnn_engine.coarsening import METHODS
-from gcnn_engine.errors import InputError
 from gcnn_engine.nn.architecture import FAMILIES
 from gcnn_engine.training.comparisons.rivals import GIVEN, constructions
 from gcnn_engine.training.comparisons.verdict import Comparison

@@ -8,8 +8,8 @@ from typing import Any
 import param
 
 from gcnn_engine import training
-from gcnn_engine.arrays import Floats
-from gcnn_engine.errors import InputError
+from gcnn_engine.base.arrays import Floats
+from gcnn_engine.base.errors import InputError
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.io.files import File
 from gcnn_engine.io.questions import Ambiguous

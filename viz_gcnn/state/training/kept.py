@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import param
 
 from gcnn_engine import training
-from gcnn_engine.errors import InputError
+from gcnn_engine.base.errors import InputError
 from gcnn_engine.io.files import Source
 from gcnn_engine.training.settings import Settings
 from gcnn_engine.training.snapshot import History
@@ -30,7 +30,7 @@ _MOST_PARAMETERS = 20_000_000
 _WAITS, _MOST_WAITING = 600, 8
 
 #: By token: each open page that has something to lose, and what each closed one left.
-_open: dict[str, "KeptState"] = {}
+_open: dict[str, KeptState] = {}
 _left: dict[str, dict[str, Any]] = {}
 
 
@@ -41,7 +41,7 @@ class Kept:
     schema: Schema
     history: History
     parameters: int
-    saved: "SavedRun | None"
+    saved: SavedRun | None
 
 
 class KeptState(RunState):
@@ -55,7 +55,7 @@ class KeptState(RunState):
         super().__init__(workspace, **settings)
         self.param.watch(self._be_findable, ["status", "file", "kept"])
 
-    def saver(self) -> Callable[[], "SavedRun"]:
+    def saver(self) -> Callable[[], SavedRun]:
         """A function, for any thread, that gives the run now on show as it then stands."""
         if self.run is None or self.status == "ready":
             raise InputError("There is no run to save yet. Train one first.")
@@ -69,11 +69,11 @@ class KeptState(RunState):
         """Show the last of these saved runs, and overlay the rest. Never pass a browser's text."""
         at_hand = self.loaded.task if self.loaded else None
 
-        def work() -> tuple[list["SavedRun"], Shown | None]:
+        def work() -> tuple[list[SavedRun], Shown | None]:
             runs = [training.load_run(source) for source in sources[-MAX_KEPT:]]
             return (runs, None) if busy else (runs[:-1], reopened(runs[-1], at_hand))
 
-        def done(result: tuple[list["SavedRun"], Shown | None]) -> None:
+        def done(result: tuple[list[SavedRun], Shown | None]) -> None:
             runs, shown = result
             if shown and self.status == "running":
                 runs, shown = [*runs, shown.saved()], None
@@ -188,5 +188,5 @@ class KeptState(RunState):
             self.kept = kept[::-1]
 
 
-def _facts(run: "SavedRun | Shown") -> tuple[Settings, Schema, History, int]:
+def _facts(run: SavedRun | Shown) -> tuple[Settings, Schema, History, int]:
     return run.settings, run.schema, run.history, sum(w.numel() for w in run.model.parameters())

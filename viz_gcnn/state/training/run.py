@@ -7,7 +7,7 @@ from typing import Any, get_args
 
 import param
 
-from gcnn_engine.errors import InputError
+from gcnn_engine.base.errors import InputError
 from gcnn_engine.training.snapshot import History, Status
 from gcnn_engine.training.tasks.task import DIGITS
 from viz_gcnn.state.training.data import DATA, DataState, Loaded

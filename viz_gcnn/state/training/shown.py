@@ -6,7 +6,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import gcnn_engine as ge
-from gcnn_engine.arrays import Floats
+from gcnn_engine.base.arrays import Floats
 from gcnn_engine.coarsening import Tree
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.nn.architecture import FAMILIES, parse
@@ -37,8 +37,8 @@ class Shown:
     inspector: Any
     #: What it began as, which for a saved run with no data is all there is.
     opened: History
-    background: "BackgroundRun | None" = None
-    source: "SavedRun | None" = None
+    background: BackgroundRun | None = None
+    source: SavedRun | None = None
     #: How to tell each page that shows it of news.
     pages: dict[str, Callable[[], None]] = field(default_factory=dict)
     #: Set when it was paused only because its last page had closed.
@@ -66,7 +66,7 @@ class Shown:
         own_model = self.background and self.background.trainer.given_model
         return self.status not in ("ready", "failed") and not own_model
 
-    def saved(self) -> "SavedRun":
+    def saved(self) -> SavedRun:
         if self.background:
             return ge.training.SavedRun.of(self.background.trainer, self.history)
         assert self.source is not None
@@ -122,7 +122,7 @@ def new_run(task: Task, settings: Settings, graph: Graph, tree: Tree | None, giv
     return _live(ge.training.Trainer(task, settings, model=given, tree=tree, **_options(task)))
 
 
-def reopened(run: "SavedRun", at_hand: Task | None) -> Shown:
+def reopened(run: SavedRun, at_hand: Task | None) -> Shown:
     """With its data, if that is embedded or is the task ``at_hand``, a run can carry on."""
     from gcnn_engine.inspection.inspector import Inspector
     from gcnn_engine.training.pictures import with_filters
@@ -150,7 +150,7 @@ def _options(task: Task) -> dict[str, Any]:
     return {"probe": probe_of(task.schema, task.graph), "report_every": every}
 
 
-def _live(trainer: "Trainer", history: History | None = None) -> Shown:
+def _live(trainer: Trainer, history: History | None = None) -> Shown:
     from gcnn_engine.inspection.inspector import Inspector
 
     task, rest = trainer.task, _DEMONSTRATION[1] if trainer.task.name == KARATE else 0

@@ -3,8 +3,8 @@
 import panel_material_ui as pmui
 from markupsafe import Markup
 
+from gcnn_engine.base.errors import counted
 from gcnn_engine.coarsening.quality import reduced_signal, restored
-from gcnn_engine.errors import counted
 from viz_gcnn.plots.colours import Scale
 from viz_gcnn.state.coarsening.studies import KRON, RIVALS, CoarseningState, Comparison, Side
 from viz_gcnn.views import widgets

@@ -3,10 +3,10 @@
 import numpy as np
 from markupsafe import Markup
 
+from gcnn_engine.base.errors import counted
 from gcnn_engine.coarsening import METHODS
 from gcnn_engine.coarsening.methods import CUT_SCORE
 from gcnn_engine.coarsening.slices import REGULAR, SINGLETON, kinds
-from gcnn_engine.errors import counted
 from viz_gcnn.plots.coarsening.marks import ACTIVE, COLOURS
 from viz_gcnn.plots.colours import GREY
 from viz_gcnn.plots.figures import shortened

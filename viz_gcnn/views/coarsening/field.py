@@ -6,7 +6,7 @@ import numpy as np
 import panel as pn
 import panel_material_ui as pmui
 
-from gcnn_engine.errors import counted
+from gcnn_engine.base.errors import counted
 from viz_gcnn.plots.colours import CATEGORIES, SELECTED
 from viz_gcnn.state.coarsening.studies import CoarseningState, Fields
 from viz_gcnn.views import widgets

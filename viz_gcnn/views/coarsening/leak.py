@@ -3,11 +3,11 @@
 import numpy as np
 from markupsafe import Markup
 
-from gcnn_engine.arrays import Floats
+from gcnn_engine.base.arrays import Floats
+from gcnn_engine.base.errors import counted
 from gcnn_engine.coarsening import Tree
 from gcnn_engine.coarsening.pooling import Leak, Pooled, leak
 from gcnn_engine.coarsening.slices import FAKE
-from gcnn_engine.errors import counted
 from viz_gcnn.plots.coarsening.marks import COLOURS, SYMBOLS
 from viz_gcnn.plots.colours import SKY, VERMILION, Scale
 from viz_gcnn.state.coarsening.studies import CoarseningState

@@ -7,9 +7,9 @@ import panel as pn
 import param
 from bokeh import events
 
-from gcnn_engine.arrays import Floats
+from gcnn_engine.base.arrays import Floats
+from gcnn_engine.base.errors import InputError
 from gcnn_engine.coarsening.pooling import Pooled
-from gcnn_engine.errors import InputError
 from gcnn_engine.graphs.graph import Graph
 from viz_gcnn.plots.canvas import GraphCanvas
 from viz_gcnn.plots.coarsening.tree import LevelPlot

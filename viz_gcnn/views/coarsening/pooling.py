@@ -5,9 +5,9 @@ from functools import partial
 
 from bokeh.models import ColorBar
 
+from gcnn_engine.base.errors import counted
 from gcnn_engine.coarsening.pooling import Pooled
 from gcnn_engine.coarsening.slices import FAKE, Stretch
-from gcnn_engine.errors import counted
 from viz_gcnn.plots.canvas import GraphCanvas
 from viz_gcnn.plots.coarsening.marks import ACTIVE
 from viz_gcnn.plots.coarsening.strips import MAX_BOXED, MAX_WINDOWED, LevelStrips, Orders

@@ -5,7 +5,7 @@ from typing import ClassVar
 import panel as pn
 import param
 
-from gcnn_engine.graphs.motifs.catalogue import MOTIFS
+from gcnn_engine.motifs.catalogue import MOTIFS
 from viz_gcnn.plots.colours import BLUE
 from viz_gcnn.plots.motif import motif_icon
 

@@ -6,7 +6,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from gcnn_engine.errors import InputError
+from gcnn_engine.base.errors import InputError
 
 
 def save_page(source: Any, path: str | os.PathLike[str]) -> Path:

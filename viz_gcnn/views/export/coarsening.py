@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from bokeh import layouts, models
 
+from gcnn_engine.base.errors import InputError, counted
+from gcnn_engine.base.progress import report
 from gcnn_engine.coarsening import METHODS
 from gcnn_engine.coarsening.slices import FAKE, REGULAR, SINGLETON
-from gcnn_engine.errors import InputError, counted
 from gcnn_engine.graphs.graph import Graph
-from gcnn_engine.progress import report
 from viz_gcnn.plots.canvas import GraphCanvas
 from viz_gcnn.plots.coarsening.matching import MatchingCanvas
 from viz_gcnn.plots.coarsening.tree import TreePlot

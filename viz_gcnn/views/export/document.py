@@ -9,7 +9,7 @@ from bokeh.embed import file_html
 from bokeh.resources import Resources
 from markupsafe import Markup
 
-from gcnn_engine.errors import InputError
+from gcnn_engine.base.errors import InputError
 from gcnn_engine.graphs.graph import Graph
 from viz_gcnn.plots.canvas import GraphCanvas
 from viz_gcnn.plots.curves import hv

@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 from bokeh import layouts, models
 
-from gcnn_engine.arrays import Floats
-from gcnn_engine.errors import counted
-from gcnn_engine.filters.density import spectrum
+from gcnn_engine.base.arrays import Floats
+from gcnn_engine.base.errors import counted
 from gcnn_engine.filters.locality import kernel_at
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.graphs.hops import ball
+from gcnn_engine.spectra.density import spectrum
 from viz_gcnn.plots import hops
 from viz_gcnn.plots.canvas import GraphCanvas
 from viz_gcnn.plots.colours import BLUE, DIVERGING, GREY, ORANGE, SEQUENTIAL, Scale

@@ -8,7 +8,7 @@ from bokeh import layouts, models
 from markupsafe import Markup
 
 from gcnn_engine import inspection
-from gcnn_engine.errors import counted
+from gcnn_engine.base.errors import counted
 from gcnn_engine.training.settings import Settings
 from gcnn_engine.training.snapshot import Responses
 from viz_gcnn.plots.canvas import GraphCanvas
@@ -37,7 +37,7 @@ nodes.data = {...nodes.data, v}
 """
 
 
-def page(run: "SavedRun") -> str:
+def page(run: SavedRun) -> str:
     """It holds no samples and no node attributes."""
     settings = run.settings
     columns = [document.stack(*_curves(run))]
@@ -58,7 +58,7 @@ def page(run: "SavedRun") -> str:
     )
 
 
-def _scores(run: "SavedRun") -> Markup:
+def _scores(run: SavedRun) -> Markup:
     now, schema = run.history.latest, run.schema
     form = ".3f" if schema.kind == "regress" else ".1%"
     scored = {"Validation": run.history.validation, "Test": now.test}
@@ -73,7 +73,7 @@ def _scores(run: "SavedRun") -> Markup:
     return Markup(" ").join([*told, chance, state, now.message, now.warning])
 
 
-def _curves(run: "SavedRun") -> list[Any]:
+def _curves(run: SavedRun) -> list[Any]:
     history, schema, epochs = run.history, run.schema, run.history.latest.epoch or 1
     losses, scores = Curves("loss", log=True), Curves("score")
     held = Line("validation", history.validation_losses, ORANGE, dotted=True)
@@ -89,7 +89,7 @@ def _curves(run: "SavedRun") -> list[Any]:
     ]
 
 
-def _responses(run: "SavedRun", inspector: "Inspector", layer: int) -> list[Any]:
+def _responses(run: SavedRun, inspector: Inspector, layer: int) -> list[Any]:
     found, start = inspector.responses(layer), run.history.first.responses
     if found is None:
         return []
@@ -107,7 +107,7 @@ def _responses(run: "SavedRun", inspector: "Inspector", layer: int) -> list[Any]
     return [title, cells.figure]
 
 
-def _kernels(inspector: "Inspector", layer: int) -> list[Any]:
+def _kernels(inspector: Inspector, layer: int) -> list[Any]:
     level = inspector.layers[layer].level
     if level is None or level.graph.n_nodes > MAX_NODES or level.graph.n_edges > MAX_EDGES:
         return []

@@ -4,9 +4,9 @@ from typing import Any
 
 import panel_material_ui as pmui
 
-from gcnn_engine.errors import counted
-from gcnn_engine.filters.density import Distribution
+from gcnn_engine.base.errors import counted
 from gcnn_engine.filters.responses import SHAPES
+from gcnn_engine.spectra.density import Distribution
 from viz_gcnn.plots.colours import BLUE, GREY, ORANGE
 from viz_gcnn.plots.filter import response_plot
 from viz_gcnn.plots.handles import Handles

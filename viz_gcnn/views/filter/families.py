@@ -5,7 +5,7 @@ from typing import Any
 
 import panel_material_ui as pmui
 
-from gcnn_engine.errors import counted
+from gcnn_engine.base.errors import counted
 from gcnn_engine.filters.experiments import FAMILIES, Trial
 from viz_gcnn.plots.canvas import GraphCanvas
 from viz_gcnn.plots.colours import Scale

@@ -5,7 +5,7 @@ from typing import Any
 import panel as pn
 import panel_material_ui as pmui
 
-from gcnn_engine.errors import InputError, counted
+from gcnn_engine.base.errors import InputError, counted
 from viz_gcnn.plots import hops
 from viz_gcnn.plots.colours import Scale
 from viz_gcnn.plots.filter import coefficient_plot, energy_plot

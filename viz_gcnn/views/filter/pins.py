@@ -4,7 +4,7 @@ from typing import Any
 
 import panel as pn
 
-from gcnn_engine.errors import counted
+from gcnn_engine.base.errors import counted
 from viz_gcnn.plots.colours import Scale
 from viz_gcnn.plots.experiments import patch_plot
 from viz_gcnn.state.filter.comparisons import MAX_PINS, FilterState, Pinned

@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import Any
 
 from gcnn_engine import inspection
-from gcnn_engine.errors import InputError
+from gcnn_engine.base.errors import InputError
 from viz_gcnn.state.model.inside import ModelState
 from viz_gcnn.state.recipe import python_for
 from viz_gcnn.state.workspace import Workspace

@@ -3,7 +3,7 @@
 import numpy as np
 import panel as pn
 
-from gcnn_engine.errors import counted
+from gcnn_engine.base.errors import counted
 from viz_gcnn.plots.colours import GREEN, VERMILION
 from viz_gcnn.plots.model import tiles
 from viz_gcnn.plots.model.sheet import Matrix

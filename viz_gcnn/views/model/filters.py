@@ -3,8 +3,8 @@
 import numpy as np
 import panel as pn
 
-from gcnn_engine.arrays import Floats, Ints
-from gcnn_engine.errors import counted
+from gcnn_engine.base.arrays import Floats, Ints
+from gcnn_engine.base.errors import counted
 from gcnn_engine.inspection.banks import Responses
 from viz_gcnn.plots.colours import Scale
 from viz_gcnn.plots.model import tiles

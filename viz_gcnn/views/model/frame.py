@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import panel_material_ui as pmui
 
-from gcnn_engine.errors import counted
+from gcnn_engine.base.errors import counted
 from viz_gcnn.state.model.inside import ModelState
 from viz_gcnn.state.model.pictures import Picture
 from viz_gcnn.views import widgets
@@ -154,7 +154,7 @@ class _Scrubber:
         self._state.step = self._step_at(value)
 
 
-def _box(layer: "Layer") -> str:
+def _box(layer: Layer) -> str:
     shape = "×".join(f"{size:,}" for size in layer.shape) if layer.shape else layer.kind
     count = counted(layer.parameters, "param") if layer.parameters else "–"
     return f"{layer.name}\n{shape}\n{count}"

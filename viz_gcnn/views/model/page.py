@@ -7,8 +7,8 @@ from weakref import WeakKeyDictionary
 import panel as pn
 import panel_material_ui as pmui
 
-from gcnn_engine.arrays import Ints
-from gcnn_engine.errors import counted
+from gcnn_engine.base.arrays import Ints
+from gcnn_engine.base.errors import counted
 from viz_gcnn.plots.canvas import GraphCanvas
 from viz_gcnn.plots.model import tiles
 from viz_gcnn.plots.model.sheet import Sheet

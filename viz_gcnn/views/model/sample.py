@@ -4,7 +4,7 @@ import numpy as np
 import panel as pn
 from markupsafe import Markup
 
-from gcnn_engine.errors import counted
+from gcnn_engine.base.errors import counted
 from viz_gcnn.plots.colours import DIVERGING, Scale
 from viz_gcnn.plots.figures import shortened
 from viz_gcnn.plots.model import tiles

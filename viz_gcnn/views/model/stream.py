@@ -25,7 +25,7 @@ _NOTHING = {"text/plain": ""}
 
 
 class Stream:
-    def __init__(self, view: "ModelView") -> None:
+    def __init__(self, view: ModelView) -> None:
         self._view, self._state = view, view.state
         self._pacer = Pacer(self._draw, lambda: None)
         self._handle: Any = None

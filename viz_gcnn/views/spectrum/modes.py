@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from gcnn_engine.errors import counted
-from gcnn_engine.filters.fourier import basis_cost
+from gcnn_engine.base.errors import counted
+from gcnn_engine.spectra.fourier import basis_cost
 from viz_gcnn.plots.colours import Scale
 from viz_gcnn.plots.spectrum import density_plot, eigenvalue_plot
 from viz_gcnn.state.spectrum import SpectrumState, Survey

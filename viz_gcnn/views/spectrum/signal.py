@@ -4,7 +4,7 @@ from typing import Any
 
 import panel as pn
 
-from gcnn_engine.arrays import Floats
+from gcnn_engine.base.arrays import Floats
 from viz_gcnn.plots.brush import Brush
 from viz_gcnn.plots.colours import Scale
 from viz_gcnn.plots.spectrum import amplitude_plot

@@ -4,7 +4,7 @@ from typing import Any
 
 import panel_material_ui as pmui
 
-from gcnn_engine.errors import InputError, counted
+from gcnn_engine.base.errors import InputError, counted
 from gcnn_engine.training.comparisons.verdict import Comparison, Summary, shown
 from viz_gcnn.plots.colours import CATEGORIES, GREY, VERMILION
 from viz_gcnn.plots.training.curves import Curves, Line, loss_name

@@ -5,7 +5,7 @@ from typing import Any
 import panel as pn
 import panel_material_ui as pmui
 
-from gcnn_engine.errors import counted
+from gcnn_engine.base.errors import counted
 from gcnn_engine.nn.architecture import FAMILIES
 from viz_gcnn.state.training.comparison import TrainingState
 from viz_gcnn.views import widgets

@@ -2,7 +2,7 @@
 
 from markupsafe import Markup
 
-from gcnn_engine.errors import counted
+from gcnn_engine.base.errors import counted
 from gcnn_engine.training.snapshot import Evaluation
 from gcnn_engine.training.tasks.schema import Schema
 from gcnn_engine.training.tasks.task import DIGITS

@@ -10,12 +10,12 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from gcnn_engine.arrays import Floats, Ints
-from gcnn_engine.errors import InputError, check_integer, counted
+from gcnn_engine.base.arrays import Floats, Ints
+from gcnn_engine.base.errors import InputError, check_integer, counted
+from gcnn_engine.base.limits import check_size
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.graphs.neighbours.points import Metric, as_cloud
 from gcnn_engine.graphs.neighbours.search import search
-from gcnn_engine.limits import check_size
 
 #: exp(−d²/σ²) reaches zero at 10σ in float32, and a zero weight would be no edge at all.
 MIN_WEIGHT = 1e-12

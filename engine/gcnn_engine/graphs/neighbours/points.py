@@ -6,10 +6,10 @@ from typing import Any, Literal, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gcnn_engine.arrays import Floats
-from gcnn_engine.errors import InputError, check_choice, counted
-from gcnn_engine.foreign import detached
-from gcnn_engine.limits import check_size
+from gcnn_engine.base.arrays import Floats
+from gcnn_engine.base.errors import InputError, check_choice, counted
+from gcnn_engine.base.foreign import detached
+from gcnn_engine.base.limits import check_size
 
 Metric = Literal["euclidean", "cosine", "great-circle"]
 

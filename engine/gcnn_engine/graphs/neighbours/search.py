@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.spatial import KDTree
 
-from gcnn_engine.arrays import Floats, Ints
-from gcnn_engine.jit import kernel, vector_kernel
-from gcnn_engine.progress import report
+from gcnn_engine.base.arrays import Floats, Ints
+from gcnn_engine.base.jit import kernel, vector_kernel
+from gcnn_engine.base.progress import report
 
 #: Past this many dimensions a k-d tree visits most of its leaves, and comparing all pairs wins.
 TREE_DIMENSIONS = 10

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from gcnn_engine.arrays import Ints
-from gcnn_engine.errors import check_choice
+from gcnn_engine.base.arrays import Ints
+from gcnn_engine.base.errors import check_choice
 from gcnn_engine.graphs.edges import from_edges
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.io.datasets.catalogue import DATA_SETS

@@ -4,7 +4,7 @@ import gzip
 
 import numpy as np
 
-from gcnn_engine.arrays import Floats, Ints
+from gcnn_engine.base.arrays import Floats, Ints
 from gcnn_engine.io.datasets.fetch import fetch
 from gcnn_engine.io.examples import Digits
 

@@ -7,9 +7,9 @@ from pathlib import Path, PurePosixPath
 
 from platformdirs import user_cache_path
 
-from gcnn_engine.errors import InputError, check_choice
+from gcnn_engine.base.errors import InputError, check_choice
+from gcnn_engine.base.progress import report
 from gcnn_engine.io.datasets.catalogue import DATA_SETS, DataSet
-from gcnn_engine.progress import report
 
 _CHUNK = 2**16
 _TIMEOUT = 30

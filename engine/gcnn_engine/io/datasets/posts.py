@@ -5,8 +5,8 @@ import re
 import tarfile
 from dataclasses import dataclass
 
+from gcnn_engine.base.progress import report
 from gcnn_engine.io.datasets.fetch import fetch
-from gcnn_engine.progress import report
 
 _N_POSTS = 18_846
 #: The lines that scikit-learn takes for quotations, and so the ChebNet authors too.

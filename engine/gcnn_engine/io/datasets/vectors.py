@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gcnn_engine.arrays import Floats
-from gcnn_engine.extras import optional
+from gcnn_engine.base.arrays import Floats
+from gcnn_engine.base.extras import optional
 from gcnn_engine.io.datasets.fetch import fetch
 
 

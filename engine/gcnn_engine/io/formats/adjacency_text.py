@@ -13,14 +13,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import scipy.io
 
-from gcnn_engine.arrays import Floats, Ints
-from gcnn_engine.errors import InputError, counted
+from gcnn_engine.base.arrays import Floats, Ints
+from gcnn_engine.base.errors import InputError, counted
+from gcnn_engine.base.limits import check_size
 from gcnn_engine.io.draft import Draft
 from gcnn_engine.io.files import File
 from gcnn_engine.io.names import as_names
 from gcnn_engine.io.options import Options
 from gcnn_engine.io.tables.numbers import is_number
-from gcnn_engine.limits import check_size
 
 _VERTEX = re.compile(r'\s*(\d+)(?:\s+(?:"([^"]*)"|(\S+)))?(.*)')
 

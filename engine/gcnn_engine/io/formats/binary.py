@@ -12,7 +12,8 @@ import pandas as pd
 import scipy.io
 from scipy import sparse
 
-from gcnn_engine.errors import InputError, check_choice
+from gcnn_engine.base.errors import InputError, check_choice
+from gcnn_engine.base.limits import check_size
 from gcnn_engine.io import files
 from gcnn_engine.io.draft import Draft
 from gcnn_engine.io.files import File
@@ -22,7 +23,6 @@ from gcnn_engine.io.formats.vocabulary import NAME, WEIGHT, find, find_ends, pla
 from gcnn_engine.io.options import Options
 from gcnn_engine.io.questions import Ambiguous, Question
 from gcnn_engine.io.tables.table import Table
-from gcnn_engine.limits import check_size
 
 _POSITIONS = ("pos", "positions", "xy", "xyz", "coord", "coords", "coordinates")
 _MOST_COLUMNS = 5_000

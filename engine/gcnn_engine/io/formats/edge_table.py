@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from gcnn_engine.errors import InputError, counted
+from gcnn_engine.base.errors import InputError, counted
+from gcnn_engine.base.limits import check_size
 from gcnn_engine.io.draft import Draft
 from gcnn_engine.io.formats.vocabulary import WEIGHT, find, is_distance, plain
 from gcnn_engine.io.names import number_ends
 from gcnn_engine.io.options import Options
 from gcnn_engine.io.questions import Question
 from gcnn_engine.io.tables.table import Table
-from gcnn_engine.limits import check_size
 
 _KONECT = re.compile(r"%\s*(sym|asym|bip)\b")
 _UNIX_TIMES = (5e8, 4e9)

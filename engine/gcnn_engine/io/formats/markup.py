@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from gcnn_engine.errors import InputError, counted
+from gcnn_engine.base.errors import InputError, counted
 from gcnn_engine.io.draft import Draft
 from gcnn_engine.io.files import File
 from gcnn_engine.io.formats.edge_table import add_weights
@@ -22,7 +22,7 @@ from gcnn_engine.io.names import as_names
 from gcnn_engine.io.options import Options
 from gcnn_engine.io.tables.table import Table
 
-Record = dict[Any, Any]
+type Record = dict[Any, Any]
 
 
 def read_graphml(file: File, options: Options) -> Draft:

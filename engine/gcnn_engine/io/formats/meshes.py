@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gcnn_engine.arrays import Floats, Ints
-from gcnn_engine.errors import InputError
+from gcnn_engine.base.arrays import Floats, Ints
+from gcnn_engine.base.errors import InputError
+from gcnn_engine.base.limits import check_size
 from gcnn_engine.io.draft import Draft
 from gcnn_engine.io.files import File
 from gcnn_engine.io.formats.adjacency_text import Lines
 from gcnn_engine.io.options import Options
-from gcnn_engine.limits import check_size
 
 # meshio reads uchar as signed, and knows only one spelling of the rest.
 _PLY_WORDS = {"uchar": "uint8", "char": "int8", "ushort": "uint16", "float64": "double"}

@@ -5,8 +5,8 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from gcnn_engine.arrays import Floats, Ints
-from gcnn_engine.errors import InputError, counted
+from gcnn_engine.base.arrays import Floats, Ints
+from gcnn_engine.base.errors import InputError, counted
 from gcnn_engine.io.draft import Draft
 from gcnn_engine.io.formats.vocabulary import NAME, find_coordinates, plain
 from gcnn_engine.io.names import as_names, column_names, find_loosely

@@ -5,8 +5,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gcnn_engine.arrays import Floats
-from gcnn_engine.errors import InputError, counted
+from gcnn_engine.base.arrays import Floats
+from gcnn_engine.base.errors import InputError, counted
+from gcnn_engine.base.progress import report
 from gcnn_engine.io.draft import Draft
 from gcnn_engine.io.formats.edge_table import from_edge_table, named_ends
 from gcnn_engine.io.formats.node_table import coordinates, describe_nodes, own_name_column
@@ -23,7 +24,6 @@ from gcnn_engine.io.names import as_names, column_names, is_typed_text, whole_nu
 from gcnn_engine.io.options import Options, TableKind
 from gcnn_engine.io.questions import Ambiguous, Question
 from gcnn_engine.io.tables.table import Table
-from gcnn_engine.progress import report
 
 LABELS: dict[TableKind, str] = {
     "edges": "an edge list",

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gcnn_engine.arrays import Bools, Floats
+from gcnn_engine.base.arrays import Bools, Floats
 
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "?", ".")
 

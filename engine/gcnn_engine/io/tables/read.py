@@ -12,7 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
-from gcnn_engine.errors import InputError, check_choice, counted
+from gcnn_engine.base.errors import InputError, check_choice, counted
+from gcnn_engine.base.progress import report
 from gcnn_engine.io import files
 from gcnn_engine.io.files import File, Source
 from gcnn_engine.io.formats.vocabulary import KNOWN, TOTALS, find_ends, plain
@@ -30,7 +31,6 @@ from gcnn_engine.io.tables.shape import (
 )
 from gcnn_engine.io.tables.table import Table, distinct
 from gcnn_engine.io.write import GUARDED
-from gcnn_engine.progress import report
 
 MAX_COLUMNS = 100_000
 MAX_CELLS = 300_000_000

@@ -11,8 +11,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gcnn_engine.arrays import Bools, Floats, Ints
-from gcnn_engine.errors import InputError
+from gcnn_engine.base.arrays import Bools, Floats, Ints
+from gcnn_engine.base.errors import InputError
 from gcnn_engine.io.formats.vocabulary import plain
 from gcnn_engine.io.questions import Ambiguous, Question
 from gcnn_engine.io.tables import numbers

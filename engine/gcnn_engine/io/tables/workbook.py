@@ -8,11 +8,11 @@ from contextlib import closing, contextmanager
 from itertools import islice
 from typing import Any
 
-from gcnn_engine.errors import InputError, check_choice
+from gcnn_engine.base.errors import InputError, check_choice
+from gcnn_engine.base.progress import report
 from gcnn_engine.io import files
 from gcnn_engine.io.files import File
 from gcnn_engine.io.questions import Ambiguous, Question
-from gcnn_engine.progress import report
 
 _MOST_ROWS = 2**20
 

@@ -9,8 +9,8 @@ from concurrent.futures import BrokenExecutor, CancelledError, Executor, Process
 from contextlib import contextmanager
 from multiprocessing.connection import Connection
 
-from gcnn_engine.errors import InputError, check_integer
-from gcnn_engine.extras import optional
+from gcnn_engine.base.errors import InputError, check_integer
+from gcnn_engine.base.extras import optional
 
 MAX_WORKERS = 256
 _CONNECT_SECONDS = 10

@@ -8,8 +8,8 @@ from dataclasses import asdict, dataclass, replace
 from itertools import product
 from typing import Any
 
+from gcnn_engine.base.errors import InputError, check_integer
 from gcnn_engine.constructions.rewiring import rewire
-from gcnn_engine.errors import InputError, check_integer
 from gcnn_engine.graphs.graph import Graph, per_graph
 from gcnn_engine.nn.architecture import FAMILIES, parse
 from gcnn_engine.training.comparisons import rivals

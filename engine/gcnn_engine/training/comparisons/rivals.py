@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from gcnn_engine.base.errors import InputError
 from gcnn_engine.constructions.features import feature_graph
-from gcnn_engine.errors import InputError
-from gcnn_engine.graphs.convert import as_graph
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.graphs.neighbours.knn import knn_graph
+from gcnn_engine.io.convert import as_graph
 from gcnn_engine.nn.architecture import parse
 from gcnn_engine.training.settings import Settings
 from gcnn_engine.training.tasks.samples import listed, named_like, only_count

@@ -19,8 +19,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gcnn_engine.errors import InputError
-from gcnn_engine.progress import listen, report
+from gcnn_engine.base.errors import InputError
+from gcnn_engine.base.progress import listen, report
 from gcnn_engine.training.snapshot import Curve
 
 if TYPE_CHECKING:

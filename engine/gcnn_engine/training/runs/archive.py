@@ -12,7 +12,7 @@ import numpy as np
 from gcnn_engine.io import files
 from gcnn_engine.io.files import File
 
-Writer = Callable[[IO[bytes]], object]
+type Writer = Callable[[IO[bytes]], object]
 
 _PARTIAL = ".partial"
 

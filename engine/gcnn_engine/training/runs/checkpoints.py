@@ -4,8 +4,8 @@ import os
 import time
 from pathlib import Path
 
-from gcnn_engine.errors import InputError
-from gcnn_engine.progress import report
+from gcnn_engine.base.errors import InputError
+from gcnn_engine.base.progress import report
 from gcnn_engine.training.loop import Trainer
 from gcnn_engine.training.runs.folder import CHECKPOINT, claimed, holds_run, load_run, write_run
 from gcnn_engine.training.runs.saved import SavedRun

@@ -14,10 +14,10 @@ import numpy as np
 import torch
 from filelock import FileLock, Timeout
 
-from gcnn_engine.errors import InputError
+from gcnn_engine.base.errors import InputError
+from gcnn_engine.base.progress import report
 from gcnn_engine.io import files
 from gcnn_engine.io.files import File, Source
-from gcnn_engine.progress import report
 from gcnn_engine.training.runs import record
 from gcnn_engine.training.runs.archive import Writer, pack, to_json, unpack, write_together
 from gcnn_engine.training.runs.saved import SavedRun

@@ -6,7 +6,7 @@ from typing import Any, get_args
 import numpy as np
 import pandas as pd
 
-from gcnn_engine.errors import InputError, check_choice, check_integer
+from gcnn_engine.base.errors import InputError, check_choice, check_integer
 from gcnn_engine.graphs.edges import from_edges
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.training.snapshot import Curve, Evaluation, History, Responses, Snapshot, Status

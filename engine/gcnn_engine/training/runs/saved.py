@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 import torch
 
-from gcnn_engine.arrays import Floats
-from gcnn_engine.errors import InputError, counted
+from gcnn_engine.base.arrays import Floats
+from gcnn_engine.base.errors import InputError, counted
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.io.files import File, parsing
 from gcnn_engine.nn.network import Network

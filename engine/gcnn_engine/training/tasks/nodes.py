@@ -9,15 +9,15 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from gcnn_engine.arrays import Floats, Ints
-from gcnn_engine.errors import InputError, check_integer, counted
-from gcnn_engine.foreign import detached
-from gcnn_engine.graphs.convert import as_graph
+from gcnn_engine.base.arrays import Floats, Ints
+from gcnn_engine.base.errors import InputError, check_integer, counted
+from gcnn_engine.base.foreign import detached
+from gcnn_engine.base.limits import check_memory
+from gcnn_engine.constructions.signals import measurements
 from gcnn_engine.graphs.graph import Graph
-from gcnn_engine.graphs.signals import measurements
+from gcnn_engine.io.convert import as_graph
 from gcnn_engine.io.examples import example
 from gcnn_engine.io.formats.vocabulary import find, plain
-from gcnn_engine.limits import check_memory
 from gcnn_engine.training.tasks.samples import as_samples, listed
 from gcnn_engine.training.tasks.schema import Scaling, Split
 from gcnn_engine.training.tasks.splits import SHARES, SPLITS, choose_split, stratified

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from gcnn_engine.graphs.convert import as_graph
 from gcnn_engine.io import files
+from gcnn_engine.io.convert import as_graph
 from gcnn_engine.io.files import Source
 from gcnn_engine.training.tasks.sample_arrays import from_arrays, from_matlab, npz_arrays
 from gcnn_engine.training.tasks.sample_table import from_table, samples_table

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from gcnn_engine.errors import InputError, counted
-from gcnn_engine.graphs.convert import as_graph
+from gcnn_engine.base.errors import InputError, counted
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.io import files
+from gcnn_engine.io.convert import as_graph
 from gcnn_engine.io.files import File
 from gcnn_engine.io.formats.binary import mat_arrays
 from gcnn_engine.io.formats.vocabulary import find, plain

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gcnn_engine.errors import InputError, counted
+from gcnn_engine.base.errors import InputError, counted
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.io.files import File
 from gcnn_engine.io.formats.vocabulary import find, find_ends, plain

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from gcnn_engine.arrays import Floats, Ints
-from gcnn_engine.errors import InputError, counted
-from gcnn_engine.foreign import detached
+from gcnn_engine.base.arrays import Floats, Ints
+from gcnn_engine.base.errors import InputError, counted
+from gcnn_engine.base.foreign import detached
+from gcnn_engine.base.limits import check_memory
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.io.names import find_loosely
-from gcnn_engine.limits import check_memory
 
 MANY_GRAPHS = (
     "A different graph for each sample is a different task, graph classification, which viz-gcnn "

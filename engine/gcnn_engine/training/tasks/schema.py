@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from gcnn_engine.arrays import Floats
-from gcnn_engine.errors import counted
+from gcnn_engine.base.arrays import Floats
+from gcnn_engine.base.errors import counted
 
 Goal = Literal["classify", "regress", "nodes"]
 Split = Literal["train", "validation", "test"]

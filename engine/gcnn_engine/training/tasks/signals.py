@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from gcnn_engine.arrays import Floats, Ints
+from gcnn_engine.base.arrays import Floats, Ints
+from gcnn_engine.base.errors import InputError, check_choice, counted
+from gcnn_engine.base.foreign import detached
 from gcnn_engine.constructions.features import feature_graph
-from gcnn_engine.errors import InputError, check_choice, counted
-from gcnn_engine.foreign import detached
-from gcnn_engine.graphs.convert import as_graph
 from gcnn_engine.graphs.graph import Graph
+from gcnn_engine.io.convert import as_graph
 from gcnn_engine.io.questions import Ambiguous, Question
 from gcnn_engine.training.tasks.nodes import MAX_CLASSES
 from gcnn_engine.training.tasks.samples import (

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from gcnn_engine.arrays import Floats, Ints
-from gcnn_engine.errors import InputError, check_integer, counted
+from gcnn_engine.base.arrays import Floats, Ints
+from gcnn_engine.base.errors import InputError, check_integer, counted
 from gcnn_engine.training.tasks.schema import Split
 
 SPLITS: tuple[Split, ...] = ("train", "validation", "test")

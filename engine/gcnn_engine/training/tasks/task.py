@@ -5,18 +5,18 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
 from copy import copy
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from gcnn_engine.arrays import Floats, Ints
-from gcnn_engine.errors import InputError, counted
-from gcnn_engine.foreign import detached
-from gcnn_engine.graphs.convert import as_graph
+from gcnn_engine.base.arrays import Floats, Ints
+from gcnn_engine.base.errors import InputError, counted
+from gcnn_engine.base.foreign import detached
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.graphs.regular import grid_graph
+from gcnn_engine.io.convert import as_graph
 from gcnn_engine.io.examples import digits
 from gcnn_engine.training.tasks.samples import as_samples
 from gcnn_engine.training.tasks.schema import Goal, Scaling, Schema
@@ -26,7 +26,7 @@ from gcnn_engine.training.tasks.splits import SPLITS
 if TYPE_CHECKING:
     from torch import Tensor
 
-Labelled: TypeAlias = tuple[ArrayLike, ArrayLike]
+type Labelled = tuple[ArrayLike, ArrayLike]
 
 DIGIT_PIXELS = 784
 DIGITS = "Embedded digits"

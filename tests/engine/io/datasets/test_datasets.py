@@ -10,10 +10,10 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import numpy as np
 import pytest
 
-from gcnn_engine.errors import InputError
+from gcnn_engine.base.errors import InputError
+from gcnn_engine.base.progress import Cancelled, listen
 from gcnn_engine.io import datasets
 from gcnn_engine.io.datasets import catalogue, citations, fetch, posts
-from gcnn_engine.progress import Cancelled, listen
 
 ARCHIVE = "20newsgroups/20news-bydate.tar.gz"
 

@@ -11,7 +11,7 @@ import pytest
 from scipy import stats
 
 import gcnn_engine as ge
-from gcnn_engine.progress import Cancelled, listen
+from gcnn_engine.base.progress import Cancelled, listen
 from gcnn_engine.training import NodeClassification, Settings, SignalRegression, Trainer
 from gcnn_engine.training.comparisons import plan as module
 from gcnn_engine.training.comparisons import rivals

@@ -13,7 +13,7 @@ import pytest
 import torch
 
 import gcnn_engine as ge
-from gcnn_engine import progress
+from gcnn_engine.base import progress
 from gcnn_engine.io.files import File
 from gcnn_engine.training import (
     SavedRun,

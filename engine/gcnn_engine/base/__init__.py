@@ -1,0 +1,1 @@
+"""What every layer uses: errors, limits, progress, array types and compiled loops."""

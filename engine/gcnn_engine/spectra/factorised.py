@@ -1,0 +1,70 @@
+"""The lowest Fourier modes of a road map or a surface, by factorising its Laplacian.
+
+Such a graph falls apart when few nodes are cut, so its factors stay sparse, and Lanczos on the
+inverse finds the lowest modes several times sooner than the multigrid that every graph allows.
+"""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse import csgraph, linalg
+
+from gcnn_engine.base.arrays import Floats
+from gcnn_engine.base.progress import report
+from gcnn_engine.graphs.laplacian import Laplacian
+
+#: For fewer modes the multigrid is as quick. Past this size a factorisation, which cannot be
+#: cancelled, takes more than a few seconds.
+_MIN_MODES = 8
+_MAX_NODES = 300_000
+#: Surfaces reorder into a band a few times √n wide. Solids and social networks do not.
+_WIDEST_BAND = 8
+_RESTARTS = 20
+
+
+def factorised_modes(lap: Laplacian, null: Floats, k: int) -> tuple[Floats, Floats] | None:
+    """The ``k`` lowest eigenpairs outside the ``null`` space, or None if this way does not suit."""
+    n = lap.n_nodes
+    if k < _MIN_MODES or n > _MAX_NODES:
+        return None
+    order = csgraph.reverse_cuthill_mckee(lap.matrix, symmetric_mode=True)
+    matrix = lap.matrix[order][:, order].tocoo() / lap.lmax
+    if (matrix.row - matrix.col).max() > _WIDEST_BAND * np.sqrt(n):
+        return None
+    try:
+        values, vectors = _lowest(matrix, null[order], k)
+        # Lanczos can miss a copy of a repeated eigenvalue. By Sylvester's law of inertia, the
+        # negative pivots of L − σI count the eigenvalues below σ, which shows whether it did.
+        shift = values.max() * (1 - 1e-7)
+        factors = _factorise(matrix, shift)
+    except RuntimeError:  # no convergence, or a zero pivot
+        return None
+    below = null.shape[1] + np.count_nonzero(values < shift)
+    symmetric = np.array_equal(factors.perm_r, factors.perm_c)
+    if not symmetric or np.count_nonzero(factors.U.diagonal() < 0) != below:
+        return None
+    return values * lap.lmax, vectors[np.argsort(order)]
+
+
+def _lowest(matrix: sparse.coo_array, null: Floats, k: int) -> tuple[Floats, Floats]:
+    factors = _factorise(matrix, -1e-8)
+
+    def outside(x: Floats) -> Floats:
+        return x - null @ (x @ null)
+
+    def inverse(x: Floats) -> Floats:
+        report("Finding the smoothest eigenvectors")
+        return outside(factors.solve(outside(x)))
+
+    start = outside(np.random.default_rng(0).standard_normal(len(null)))
+    operator = linalg.LinearOperator(matrix.shape, inverse, dtype=np.float64)
+    _, vectors = linalg.eigsh(operator, k, which="LA", v0=start, tol=1e-9, maxiter=_RESTARTS)
+    return np.einsum("ij,ij->j", vectors, matrix @ vectors), vectors
+
+
+def _factorise(matrix: sparse.coo_array, shift: float) -> Any:
+    """``matrix − shift·I`` as LU with every pivot on the diagonal."""
+    report("Factorising the Laplacian")
+    shifted = sparse.csc_array(matrix - shift * sparse.eye_array(matrix.shape[0]))
+    return linalg.splu(shifted, "MMD_AT_PLUS_A", 0.0, options={"SymmetricMode": True})
