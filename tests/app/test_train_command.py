@@ -58,7 +58,7 @@ def test_classifies_nodes(files, capsys):
     [
         ("absent.csv --out run", "Cannot open absent.csv"),
         ("data.csv --out run --graph karate", "no column for 34 nodes"),
-        ("data.csv --out run --epochs 0", "number of epochs"),
+        ("data.csv --out run --epochs 0", "Epochs must be"),
         ("data.csv --out data.csv", "Cannot keep a run in data.csv"),
         ("karate --out run --target club", "its own target"),
     ],

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from gcnn_engine.base.arrays import Floats, Ints
-from gcnn_engine.base.errors import InputError, check_choice, counted
+from gcnn_engine.base.errors import InputError, Remedy, check_choice, counted
 from gcnn_engine.base.foreign import detached
 from gcnn_engine.base.limits import check_size
 from gcnn_engine.graphs.graph import Graph
@@ -129,8 +129,10 @@ def _repair(
     first = int(bad.argmax())
     ends = [int(end[first]) for end in (rows, columns)]
     source, target = ends if names is None else (list(names)[end] for end in ends)
-    absolute = 'take absolute values (bad_weights="abs") or ' if finite.all() else ""
+    absolute = [Remedy("take absolute values", "bad_weights", "abs")] if finite.all() else []
     raise InputError(
         f"Found {count} with a negative, NaN or infinite weight, such as {values[first]:g} from "
-        f'{source} to {target}. To go on, {absolute}drop those edges (bad_weights="drop").'
+        f"{source} to {target}.",
+        *absolute,
+        Remedy("drop those edges", "bad_weights", "drop"),
     )

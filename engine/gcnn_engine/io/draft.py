@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from gcnn_engine.base.arrays import Bools, Floats, Ints
-from gcnn_engine.base.errors import InputError, counted
+from gcnn_engine.base.errors import InputError, Message, counted
 from gcnn_engine.base.limits import check_size
 from gcnn_engine.base.progress import report
 from gcnn_engine.graphs.edges import from_edges
@@ -100,7 +100,7 @@ class Draft:
                 f"Joined each of {counted(self.n_nodes, 'point')} to its {options.k} nearest, by "
                 f"{metric.replace('euc', 'Euc')} distance."
             )
-        known["notices"] = (*self.notices, *map(str, self.questions))
+        known["notices"] = (*self.notices, *self.questions)
         if self.points is not None:
             return knn_graph(self.points, options.k, metric=metric, **known | fields)
         known["undirected"] = self.undirected if options.directed is None else not options.directed
@@ -109,10 +109,9 @@ class Draft:
             edges = self.sources, self.targets, weights
             return from_edges(*edges, n_nodes=self.n_nodes, **known | fields)
         except InputError as error:
-            fault, remedy, _ = str(error).partition(" To go on")
-            if not remedy or weights is None:
+            if not error.message.remedies or weights is None:
                 raise
-            raise Ambiguous(self._ask_about_bad(weights, fault, options)) from None
+            raise Ambiguous(self._ask_about_bad(weights, error.message, options)) from None
 
     def _similarities(self, options: Options) -> Floats | None:
         weights = None if options.weight is False else self.weights
@@ -141,12 +140,12 @@ class Draft:
         steps = cloud.vectors[self.sources] - cloud.vectors[self.targets]
         return cloud.distances(np.linalg.norm(steps, axis=1))
 
-    def _ask_about_bad(self, weights: Floats, fault: str, options: Options) -> Question:
-        finite = np.isfinite(weights)
+    def _ask_about_bad(self, weights: Floats, fault: Message, options: Options) -> Question:
+        cause, finite = fault.cause, np.isfinite(weights)
         if self.locate:
             bad = ~finite if options.bad_weights == "abs" else ~finite | (weights < 0)
-            fault = f"{fault.removesuffix('.')} (in {self.locate(int(bad.argmax()))})."
-        answers = {"Take absolute values": "abs"} if finite.all() else {}
-        answers["Drop those edges"] = "drop"
-        remedy = f" To go on, {' or '.join(answers).lower()}."
-        return Question(fault + remedy, "bad_weights", answers)
+            cause = f"{cause.removesuffix('.')} (in {self.locate(int(bad.argmax()))})."
+        answers = {way.action.capitalize(): way.value for way in fault.remedies}
+        return Question(
+            f"{cause} To go on, {' or '.join(answers).lower()}.", "bad_weights", answers
+        )

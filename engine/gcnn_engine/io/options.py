@@ -1,11 +1,16 @@
-"""The choices that decide how a file, or another library's object, becomes a graph."""
+"""The choices that decide how a file, or another library's object, becomes a graph.
+
+The command line's help is made from this module, so it imports no numerical library.
+"""
 
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import TYPE_CHECKING, Literal
 
-from gcnn_engine.base.errors import check_choice
-from gcnn_engine.graphs.edges import BadWeights, Symmetrize
-from gcnn_engine.graphs.neighbours.points import Metric
+from gcnn_engine.base.settings import setting, validate
+
+if TYPE_CHECKING:
+    from gcnn_engine.graphs.edges import BadWeights, Symmetrize
+    from gcnn_engine.graphs.neighbours.points import Metric
 
 TableKind = Literal["edges", "matrix", "points"]
 
@@ -14,31 +19,48 @@ TableKind = Literal["edges", "matrix", "points"]
 class Options:
     """The keywords of `read_graph`. None leaves a choice to the file."""
 
-    #: What a table or an array holds.
-    kind: TableKind | None = None
-    #: The columns that hold the two ends of each edge.
-    source: str | None = None
-    target: str | None = None
-    #: The column that holds the weights, or False to ignore them.
-    weight: str | Literal[False] | None = None
-    #: True turns distances d into similarities exp(−d²/σ²); False uses them as they are.
-    distances: bool | None = None
-    #: False reads every edge as running both ways.
-    directed: bool | None = None
-    symmetrize: Symmetrize = "max"
-    bad_weights: BadWeights = "refuse"
-    #: For points: how many neighbours each is joined to, and by which distance.
-    k: int = 8
-    metric: Metric | None = None
-    #: The array to read from a .mat or .npz file.
-    variable: str | None = None
-    header: bool | None = None
-    separator: str | None = None
-    decimal: str | None = None
-    sheet: str | None = None
-    node_sheet: str | None = None
-    encoding: str = "utf-8"
+    kind: TableKind | None = setting(
+        None,
+        "Kind of table",
+        "What a table or an array holds.",
+        choices={"edges": "Edges", "matrix": "A matrix", "points": "Points"},
+    )
+    source: str | None = setting(None, "Source", "The column where edges start.")
+    target: str | None = setting(None, "Target", "The column where edges end.")
+    #: False ignores the weights.
+    weight: str | Literal[False] | None = setting(None, "Weight", "The column of the weights.")
+    distances: bool | None = setting(
+        None, "Distances", "The weights are distances d: turn them into similarities exp(−d²/σ²)."
+    )
+    directed: bool | None = setting(None, "Directed", "Whether an edge runs one way.")
+    symmetrize: "Symmetrize" = setting(
+        "max",
+        "Weight of two directions",
+        "How the two directions of an edge become one weight.",
+        choices={"max": "The larger weight", "mean": "Their mean", "sum": "Their sum"},
+    )
+    bad_weights: "BadWeights" = setting(
+        "refuse",
+        "Negative or missing weights",
+        "What to do with a weight that is negative, missing or infinite.",
+        choices={"refuse": "Ask", "abs": "Take absolute values", "drop": "Drop those edges"},
+    )
+    k: int = setting(8, "Neighbours", "For points: how many each is joined to.", bounds=(1, None))
+    metric: "Metric | None" = setting(
+        None,
+        "Metric",
+        "For points: the distance by which neighbours are found.",
+        choices={"euclidean": "Euclidean", "cosine": "Cosine", "great-circle": "Great circle"},
+    )
+    variable: str | None = setting(None, "Variable", "The array to read from a .mat or .npz file.")
+    header: bool | None = setting(None, "Header", "Whether the first row names the columns.")
+    separator: str | None = setting(None, "Separator", "The character between the cells of a row.")
+    decimal: str | None = setting(
+        None, "Decimal mark", "A point or a comma.", choices={".": "A point", ",": "A comma"}
+    )
+    sheet: str | None = setting(None, "Sheet", "The sheet of a workbook.")
+    node_sheet: str | None = setting(None, "Node sheet", "The sheet that holds the node table.")
+    encoding: str = setting("utf-8", "Encoding", "The encoding of text files.")
 
     def __post_init__(self) -> None:
-        if self.kind is not None:
-            check_choice("kind", self.kind, get_args(TableKind))
+        validate(self)

@@ -1,33 +1,38 @@
 """What a reader asks when a file can be read in more than one way."""
 
-import json
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable
+from typing import Any, Self
 
-from gcnn_engine.base.errors import InputError
+from gcnn_engine.base.errors import InputError, Message, Remedy
 
 
-@dataclass(frozen=True)
-class Question:
-    """A choice that is the user's to make, answered by one keyword of the reader.
+class Question(Message):
+    """A choice that is the user's to make, answered by one ``option`` of the reader.
 
-    >>> print(Question("Is row 1 a header?", "header", {"Yes": True, "No": False}))
-    Is row 1 a header? Pass header=True or header=False.
+    ``answers`` are the values of the option, each under a label fit for a button.
+
+    >>> Question("Is row 1 a header?", "header", {"Yes": True, "No": False})
+    'Is row 1 a header? Pass header=True or header=False.'
     """
 
     text: str
     option: str
-    #: The values of the option, each under a label fit for a button.
     answers: dict[str, Any]
 
-    def __str__(self) -> str:
-        ways = [f"{self.option}={_literal(value)}" for value in self.answers.values()]
-        return f"{self.text} Pass {' or '.join(ways)}."
+    def __new__(cls, text: str, option: str, answers: dict[str, Any]) -> Self:
+        remedies = (Remedy(label, option, value) for label, value in answers.items())
+        question = super().__new__(cls, text, *remedies)
+        question.text, question.option, question.answers = text, option, answers
+        return question
 
+    def __getnewargs__(self) -> tuple[Any, ...]:
+        return self.cause, self.option, self.answers
 
-def _literal(value: object) -> str:
-    """As Python would read it back, with text in double quotes."""
-    return json.dumps(value, ensure_ascii=False) if isinstance(value, str) else repr(value)
+    @staticmethod
+    def _join(
+        cause: str, remedies: tuple[Remedy, ...], spell: Callable[[Remedy], str], verb: str
+    ) -> str:
+        return f"{cause} {verb.capitalize()} {' or '.join(map(spell, remedies))}."
 
 
 class Ambiguous(InputError):

@@ -163,7 +163,9 @@ def _node_table(file: File, draft: Draft, options: Options) -> Table:
     except Ambiguous as error:
         if error.question.option != "sheet":
             raise
-        raise Ambiguous(replace(error.question, option="node_sheet")) from None
+        raise Ambiguous(
+            Question(error.question.text, "node_sheet", error.question.answers)
+        ) from None
     # Here the graph can settle a doubt: a row that names a node is no header.
     names = draft.names
     if table.header_doubt and names is not None and names.astype(str).isin(table.columns).any():

@@ -10,7 +10,8 @@ from gcnn_engine.papers.digits import Grid
 from gcnn_engine.papers.jobs import Classic, Training
 from gcnn_engine.papers.recipes import TUNED_DIGITS
 from gcnn_engine.papers.words import WordGraph, Words
-from gcnn_engine.training.settings import PAPER_PROTOCOL, Settings
+from gcnn_engine.training.protocols import PAPER_PROTOCOL
+from gcnn_engine.training.settings import Settings
 
 SOURCE = "Defferrard, Bresson and Vandergheynst (2016)"
 FILTERS: dict[str, dict[str, Any]] = {

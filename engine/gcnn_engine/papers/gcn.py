@@ -10,7 +10,8 @@ from gcnn_engine.papers.citations import FOLDS, Citation
 from gcnn_engine.papers.declarations import Claim, Entry, Experiment, ahead
 from gcnn_engine.papers.jobs import REPORT_EVERY, Training
 from gcnn_engine.papers.recipes import INTERPOLATED_CORA
-from gcnn_engine.training.settings import GCN_PROTOCOL, Settings
+from gcnn_engine.training.protocols import GCN_PROTOCOL
+from gcnn_engine.training.settings import Settings
 from gcnn_engine.training.tasks.task import Task
 
 if TYPE_CHECKING:

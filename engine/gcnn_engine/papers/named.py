@@ -9,7 +9,8 @@ from gcnn_engine.papers.digits import Grid
 from gcnn_engine.papers.experiments import EXPERIMENTS
 from gcnn_engine.papers.jobs import Problem, Training
 from gcnn_engine.papers.words import Words
-from gcnn_engine.training.settings import GCN_PROTOCOL, Settings
+from gcnn_engine.training.protocols import GCN_PROTOCOL
+from gcnn_engine.training.settings import Settings
 from gcnn_engine.training.tasks.task import Task
 
 

@@ -4,13 +4,13 @@ from .comparisons.plan import Plan as Plan
 from .comparisons.plan import compare as compare
 from .comparisons.runner import Store as Store
 from .loop import Trainer as Trainer
+from .protocols import GCN_PROTOCOL as GCN_PROTOCOL
+from .protocols import PAPER_PROTOCOL as PAPER_PROTOCOL
 from .runs.checkpoints import train_into as train_into
 from .runs.folder import load_run as load_run
 from .runs.folder import save_run as save_run
 from .runs.folder import zip_run as zip_run
 from .runs.saved import SavedRun as SavedRun
-from .settings import GCN_PROTOCOL as GCN_PROTOCOL
-from .settings import PAPER_PROTOCOL as PAPER_PROTOCOL
 from .settings import Settings as Settings
 from .snapshot import History as History
 from .snapshot import Snapshot as Snapshot

@@ -3,7 +3,8 @@
 import math
 from dataclasses import replace
 
-from gcnn_engine.training.settings import GCN_PROTOCOL, Settings
+from gcnn_engine.training.protocols import GCN_PROTOCOL
+from gcnn_engine.training.settings import Settings
 from gcnn_engine.training.tasks.nodes import KARATE
 from gcnn_engine.training.tasks.task import DIGITS, Task
 

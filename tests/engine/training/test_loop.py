@@ -154,9 +154,9 @@ def test_running_out_of_memory_stops_only_that_run(settings, empty):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"learning_rate": float("nan")}, "learning rate"),
-        ({"epochs": 0}, "epochs"),
-        ({"optimizer": "lbfgs"}, "optimizer"),
+        ({"learning_rate": float("nan")}, "Learning rate"),
+        ({"epochs": 0}, "Epochs"),
+        ({"optimizer": "lbfgs"}, "Optimiser"),
         ({"device": "cuda:99"}, "no device"),
         ({"architecture": "GC64-GC64-P16", "K": 1000}, "smaller batch"),
     ],

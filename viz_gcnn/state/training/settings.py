@@ -8,7 +8,8 @@ from typing import Any
 import param
 
 from gcnn_engine.nn.architecture import FAMILIES
-from gcnn_engine.training.settings import MAX_EPOCHS, PAPER_PROTOCOL, Settings
+from gcnn_engine.training.protocols import PAPER_PROTOCOL
+from gcnn_engine.training.settings import MAX_EPOCHS, Settings
 from viz_gcnn.state.base import TabState
 from viz_gcnn.state.workspace import MAX_K, Workspace
 
