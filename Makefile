@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PORT ?= 5006
+INSTALL := $(BIN)/pip install --only-binary :all: -c constraints.txt -e
 
-.PHONY: run test lint bench
+.PHONY: run quick test lint bench
 
 run: .venv/.run
 	$(BIN)/panel serve apps/explorer.py --address 127.0.0.1 --port $(PORT) \
@@ -11,6 +12,9 @@ run: .venv/.run
 # Idle torch threads would otherwise spin on the core that the other worker needs.
 test: .venv/.test
 	OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
+
+quick: .venv/.test
+	OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest -m "not slow and not browser"
 
 lint: .venv/.test
 	$(BIN)/ruff check .
@@ -25,9 +29,9 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/.run: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/pip install -c constraints.txt -e .
+	$(INSTALL) .
 	touch $@
 
 .venv/.test: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/pip install -c constraints.txt -e ".[test,lint]"
+	$(INSTALL) ".[test,lint]"
 	touch $@ .venv/.run

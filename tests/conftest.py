@@ -1,8 +1,16 @@
 import os
+import sys
 from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
+
+_NOT_ON_3_15 = {
+    "skimage": "scikit-image has no wheels for Python 3.15",
+    "torch_geometric": "PyG cannot build a layer on Python 3.15",
+    "usearch": "usearch needs numkong, which has no wheels for Python 3.15",
+}
+UNAVAILABLE = _NOT_ON_3_15 if sys.version_info >= (3, 15) else {}
 
 if find_spec("hypothesis"):
     from hypothesis import settings
@@ -32,12 +40,16 @@ def device(request):
 
 
 def _skip_if_absent(config, error, report):
-    """A machine borrowed for its GPU may have few packages, so with --device their tests skip."""
+    """Skip a test that needs a package which this Python cannot have.
+
+    A GPU machine may have few packages, so with --device any absent package skips its tests.
+    """
     absent = error if isinstance(error, ModuleNotFoundError) else error.__cause__
-    if config.getoption("--device") and isinstance(absent, ModuleNotFoundError):
+    if isinstance(absent, ModuleNotFoundError):
         package = (absent.name or "").partition(".")[0]
-        if package and not find_spec(package):
-            report.outcome, report.longrepr = "skipped", (report.fspath, 0, f"needs {package}")
+        reason = UNAVAILABLE.get(package) or (config.getoption("--device") and f"needs {package}")
+        if reason and package and not find_spec(package):
+            report.outcome, report.longrepr = "skipped", (report.fspath, 0, reason)
     return report
 
 

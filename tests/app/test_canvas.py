@@ -3,7 +3,6 @@ import pytest
 from bokeh.document import Document
 from bokeh.models import ColumnDataSource
 from bokeh.protocol import Protocol
-from skimage.measure import points_in_poly
 
 import gcnn_engine as ge
 from gcnn_engine.graphs.hops import ball
@@ -53,6 +52,8 @@ def test_an_edge_that_only_passes_through_the_window_is_drawn():
 
 
 def test_hop_rings_enclose_exactly_the_nodes_within_their_hops():
+    from skimage.measure import points_in_poly
+
     graph = ge.grid_graph(28)
     support, distances = ball(graph, 377, 7), ge.hop_distances(graph, 377)
     drawn = graph.positions, hops.contours(support, canvas_of(graph))
@@ -63,6 +64,8 @@ def test_hop_rings_enclose_exactly_the_nodes_within_their_hops():
 
 
 def test_hop_rings_stay_close_to_a_tiny_graph():
+    from skimage.measure import points_in_poly
+
     canvas = canvas_of(ge.path_graph(9))
     rings = hops.contours(ball(canvas.graph, 4, 2), canvas)
     for hop in (1, 2):

@@ -10,7 +10,7 @@ from viz_gcnn.views.construct import ConstructView
 VARIANTS = [{"construction": name} for name in CONSTRUCTIONS.values()] + [
     {"construction": "knn", "approximate": True, "metric": "cosine"},
     {"construction": "features", "measure": "covariance", "threshold": 0.5},
-    {"construction": "words", "vectors": "word2vec"},
+    {"construction": "words", "vectors": "learned"},
     *({"construction": "image", "nodes": name} for name in ("subsample", "superpixels", "sphere")),
 ]
 

@@ -1,3 +1,4 @@
+import importlib
 from pathlib import Path
 
 import nbformat
@@ -13,6 +14,8 @@ def test_a_notebook_is_stored_without_outputs_and_shows_its_views(path, tmp_path
     nbformat.validate(notebook)
     cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
     assert not any(cell.outputs or cell.execution_count for cell in cells)
+    if any("import" in cell.source and "torch_geometric" in cell.source for cell in cells):
+        importlib.import_module("torch_geometric")  # skips where it cannot be installed
 
     for name in ("IPYTHONDIR", "JUPYTER_RUNTIME_DIR"):
         monkeypatch.setenv(name, str(tmp_path / name))

@@ -1,6 +1,7 @@
 """The libraries that only some features need."""
 
 import importlib
+import sys
 from typing import Any
 
 from gcnn_engine.base.errors import InputError
@@ -12,10 +13,11 @@ EXTRAS = {
     "sklearn.feature_extraction.text": ("scikit-learn", "papers"),
     "sklearn.naive_bayes": ("scikit-learn", "papers"),
     "sklearn.svm": ("scikit-learn", "papers"),
-    "gensim.models": ("gensim", "words"),
     "skimage.segmentation": ("scikit-image", "images"),
     "usearch.index": ("usearch", "neighbours"),
 }
+#: The packages that have no wheels for this Python.
+_NO_WHEELS = {"scikit-image", "usearch"} if sys.version_info >= (3, 15) else set()
 
 
 def optional(module: str, purpose: str) -> Any:
@@ -24,7 +26,9 @@ def optional(module: str, purpose: str) -> Any:
     try:
         return importlib.import_module(module)
     except ImportError as error:
+        remedy = f"Install it with: pip install {package}"
+        if package in _NO_WHEELS:
+            remedy = "It had no build for this Python when viz-gcnn was released: use Python 3.14."
         raise InputError(
-            f"{purpose} needs {package}, from the extra viz-gcnn[{extra}]. "
-            f"Install it with: pip install {package}"
+            f"{purpose} needs {package}, from the extra viz-gcnn[{extra}]. {remedy}"
         ) from error

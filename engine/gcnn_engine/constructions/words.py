@@ -9,16 +9,13 @@ from scipy import sparse
 
 from gcnn_engine.base.arrays import Floats
 from gcnn_engine.base.errors import InputError, check_choice, check_integer, counted
-from gcnn_engine.base.extras import optional
 from gcnn_engine.base.progress import report
+from gcnn_engine.constructions.embedding import learn_word_vectors
 from gcnn_engine.constructions.similarity import most_similar
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.graphs.neighbours.knn import Neighbours, nearest_neighbours, usable_k
 from gcnn_engine.io.files import Source, load
 from gcnn_engine.io.texts import Corpus, count_words
-
-#: gensim ignores the rest of a longer sentence.
-_LONGEST_SENTENCE = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +26,8 @@ class WordVectors:
     notices: tuple[str, ...] = ()
 
 
-Embedding = Literal["counts", "word2vec"] | WordVectors
+#: "word2vec" is what the manual of 0.1.0 calls "learned".
+type Embedding = Literal["counts", "learned", "word2vec"] | WordVectors
 
 
 def word_graph(
@@ -43,8 +41,9 @@ def word_graph(
 ) -> Graph:
     """The commonest words, each joined to its ``k`` nearest by cosine, with Gaussian weights.
 
-    A word's vector is its column of counts over the texts (``"counts"``), learned from the texts
-    (``"word2vec"``), or comes from `read_word_vectors`. Those need no texts.
+    ``vectors`` are each word's counts over the ``texts`` (``"counts"``), are learned from the words
+    around it (``"learned"``, with this ``seed``), or come from `read_word_vectors` and need no
+    texts. ``n_words`` is the most nodes, and ``sigma`` the Gaussian's width, as in `knn_graph`.
 
     >>> graph = word_graph(["cats purr", "cats purr, dogs bark", "dogs bark"], k=1)
     >>> [tuple(graph.names[[i, j]]) for i, j, _ in zip(*graph.edges())]
@@ -63,7 +62,7 @@ def word_neighbours(
 ) -> Neighbours:
     """The search behind `word_graph`, which gives a graph for any smaller k and any σ."""
     if not isinstance(vectors, WordVectors):
-        check_choice("vectors", vectors, ("counts", "word2vec"))
+        check_choice("vectors", vectors, ("counts", "learned", "word2vec"))
     fields: dict[str, Any] = {"title": "Word graph", "positions": None}
     if texts is None:
         if not isinstance(vectors, WordVectors):
@@ -72,11 +71,10 @@ def word_neighbours(
         return _by_vectors(words, vectors, k, fields)
     corpus = texts if isinstance(texts, Corpus) else count_words(texts, n_words)
     totals = corpus.counts.sum(axis=0)
-    if vectors != "counts":
-        known = (
-            vectors if isinstance(vectors, WordVectors) else learn_word_vectors(corpus, seed=seed)
-        )
-        return _by_vectors(corpus.words, known, k, fields, totals)
+    if vectors in ("learned", "word2vec"):
+        vectors = WordVectors(corpus.words, learn_word_vectors(corpus, seed=seed))
+    if isinstance(vectors, WordVectors):
+        return _by_vectors(corpus.words, vectors, k, fields, totals)
     if sum(map(bool, corpus.sentences)) < 2:
         raise InputError("Counts need at least 2 texts to compare words by. Put one on each line.")
     columns = corpus.counts.T.astype(np.float64)
@@ -107,40 +105,6 @@ def _by_vectors(
     return Neighbours(found.indices, found.distances, fields)
 
 
-def learn_word_vectors(corpus: Corpus, dimensions: int = 100, seed: int = 0) -> WordVectors:
-    """Vectors for the vocabulary from gensim's word2vec (CBOW), the paper's choice.
-
-    They are centred: on few texts all share one direction, which would make every cosine nearly 1.
-    """
-    models = optional("gensim.models", "Learning word vectors")
-    sentences = [
-        sentence[start : start + _LONGEST_SENTENCE]
-        for sentence in corpus.sentences
-        for start in range(0, len(sentence), _LONGEST_SENTENCE)
-    ]
-    n_tokens = sum(map(len, sentences))
-    epochs = int(np.clip(500_000 // n_tokens, 5, 50))  # few texts need more passes
-
-    class Progress(models.callbacks.CallbackAny2Vec):  # type: ignore[misc,name-defined]
-        done = 0
-
-        def on_epoch_begin(self, model: object) -> None:
-            report("Learning word vectors", self.done / epochs)
-            self.done += 1
-
-    model = models.Word2Vec(
-        sentences,
-        vector_size=check_integer("dimensions", dimensions, 2, 1000),
-        min_count=min(5, int(corpus.counts.sum(axis=0).min())),
-        epochs=epochs,
-        seed=check_integer("seed", seed, 0, 2**32 - 1),
-        workers=1,  # more would make the result differ between runs
-        callbacks=[Progress()],
-    )
-    vectors = model.wv[corpus.words].astype(np.float64)
-    return WordVectors(corpus.words, vectors - vectors.mean(axis=0) * (len(vectors) > 1))
-
-
 def read_word_vectors(
     source: Source,
     words: Collection[str] | None = None,
@@ -150,7 +114,8 @@ def read_word_vectors(
 ) -> WordVectors:
     """Read a word2vec, fastText or GloVe text file: on each line a word, then its numbers.
 
-    Only the given ``words`` (in any letter case) or the first ``limit`` are read, if either is set.
+    ``source`` is a path, with text in this ``encoding``. Only the given ``words`` (in any letter
+    case) or the first ``limit`` are read, if either is set.
     """
     file = load(source)
     if file.suffix == ".bin":
@@ -180,8 +145,8 @@ def read_word_vectors(
         raise InputError(
             f"{file.name} has no vectors{'' if words is None else ' for these words'}."
         )
-    notices = (f"Ignored {counted(repeats, 'further vector')} of a repeated word.",) * (repeats > 0)
-    return WordVectors(list(found), np.stack(list(found.values())), notices)
+    notice = f"Ignored {counted(repeats, 'further vector')} of a repeated word."
+    return WordVectors(list(found), np.stack(list(found.values())), (notice,) if repeats else ())
 
 
 def _vector(text: str, width: int, where: str) -> Floats:

@@ -13,9 +13,10 @@ from scipy import sparse
 from gcnn_engine.base.arrays import Floats
 from gcnn_engine.base.extras import optional
 from gcnn_engine.constructions.approximate import approximate_neighbours
+from gcnn_engine.constructions.embedding import learn_word_vectors
 from gcnn_engine.constructions.rewiring import rewire
 from gcnn_engine.constructions.samples import topic_texts
-from gcnn_engine.constructions.words import learn_word_vectors, word_graph
+from gcnn_engine.constructions.words import word_graph
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.graphs.neighbours.knn import knn_graph
 from gcnn_engine.io.datasets import Posts, newsgroups
@@ -25,7 +26,7 @@ from gcnn_engine.papers.jobs import Problem
 from gcnn_engine.training.tasks.splits import stratified
 from gcnn_engine.training.tasks.task import SignalClassification, Task
 
-WordGraph = Literal["word2vec", "counts", "pre-learned", "approximate", "random"]
+WordGraph = Literal["learned", "counts", "pre-learned", "approximate", "random"]
 Labels = NDArray[np.str_]
 
 MAX_WORDS = 12_000
@@ -68,7 +69,7 @@ class Bags:
 
     @cached_property
     def vectors(self) -> Floats:
-        return learn_word_vectors(self.corpus(MAX_WORDS)).vectors
+        return learn_word_vectors(self.corpus(MAX_WORDS))
 
 
 @lru_cache(maxsize=1)
@@ -88,7 +89,7 @@ def _bags(short: bool, paper_stop_words: bool) -> Bags:
 class Words(Problem):
     """Each post is the shares of its words. A tenth of the training posts validates."""
 
-    graph: WordGraph = "word2vec"
+    graph: WordGraph = "learned"
     n_words: int = 10_000
     #: scikit-learn's list, or else the one built in, which needs no extra library.
     paper_stop_words: bool = True

@@ -78,7 +78,8 @@ def test_approximate_search_of_copies_makes_no_loops(n):
 
 def test_a_missing_extra_gives_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "skimage.segmentation", None)
-    with pytest.raises(ge.InputError, match="pip install scikit-image"):
+    remedy = "pip install scikit-image" if sys.version_info < (3, 15) else "use Python 3.14"
+    with pytest.raises(ge.InputError, match=remedy):
         image_graph(np.eye(20), "superpixels")
 
 

@@ -1,7 +1,10 @@
+import itertools
+
 import numpy as np
 import pytest
 
 import gcnn_engine as ge
+from gcnn_engine.constructions import embedding
 from gcnn_engine.constructions.samples import topic_texts
 from gcnn_engine.constructions.words import read_word_vectors, word_graph
 from gcnn_engine.io.files import File
@@ -18,12 +21,36 @@ def test_counts_give_the_cosine_knn_graph_of_the_columns():
     assert graph.names.tolist() == corpus.words
 
 
-@pytest.mark.parametrize("vectors", ["counts", "word2vec"])
+@pytest.mark.parametrize("vectors", ["counts", "learned", "word2vec"])
 def test_words_find_their_topic(vectors):
     graph = word_graph(topic_texts(400), 3, vectors=vectors)
     music = {"piano", "melody", "chord", "rhythm", "choir", "concert", "drum", "opera", "song"}
     near = graph.names[graph.weights[[graph.index("violin")]].indices]
     assert set(near) <= music | {"night", "bird"}
+
+
+@pytest.mark.parametrize("dimensions", [5, 100])
+def test_learned_vectors_factorise_the_ppmi_counted_by_hand(dimensions):
+    corpus = count_words(topic_texts(200), 40)
+    contexts = sorted({word for text in corpus.sentences for word in text})
+    counts = np.zeros((40, len(contexts)))
+    for text in corpus.sentences:
+        for i, j in itertools.permutations(range(len(text)), 2):
+            if abs(i - j) <= 5 and text[i] in corpus.words:
+                counts[corpus.words.index(text[i]), contexts.index(text[j])] += 6 - abs(i - j)
+    chance = counts.sum(0) ** 0.75 / (counts.sum(0) ** 0.75).sum()
+    ppmi = np.log(np.maximum(counts / counts.sum(1, keepdims=True) / chance / embedding.SHIFT, 1))
+    left, values, _ = np.linalg.svd(ppmi, full_matrices=False)
+    expected = (left * np.sqrt(values))[:, :dimensions]
+    vectors = embedding.learn_word_vectors(corpus, dimensions)
+    assert np.allclose(vectors @ vectors.T, expected @ expected.T, atol=1e-5)
+
+
+def test_a_word_that_stands_alone_gets_no_learned_vector():
+    graph = word_graph([*topic_texts(200), "zebra"], 3, vectors="learned")
+    assert "zebra" in graph.notices[0]
+    with pytest.raises(ge.InputError, match="too few or too short"):
+        word_graph(["cat", "dog"], 1, vectors="learned")
 
 
 def test_words_of_any_script_stay_whole():

@@ -1,3 +1,4 @@
+import importlib
 import random
 import subprocess
 import sys
@@ -11,7 +12,7 @@ import gcnn_engine as ge
 from gcnn_engine.inspection import Inspector
 from tests.graphs import random_graph
 
-geometric = pytest.importorskip("torch_geometric")
+geometric = importlib.import_module("torch_geometric")
 Data, Batch = geometric.data.Data, geometric.data.Batch
 ChebConv, GCNConv = geometric.nn.ChebConv, geometric.nn.GCNConv
 

@@ -32,7 +32,7 @@ _NODES = {
 }
 _VECTORS = {
     "Counts in each text": "counts",
-    "Learned by word2vec": "word2vec",
+    "Learned from nearby words": "learned",
     "From a file": "file",
 }
 
