@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from gcnn_engine.base import limits
+
 _NOT_ON_3_15 = {
     "skimage": "scikit-image has no wheels for Python 3.15",
     "torch_geometric": "PyG cannot build a layer on Python 3.15",
@@ -28,6 +30,12 @@ def data_dir():
     if not folder:
         pytest.skip("VIZ_GCNN_DATA is not set")
     return Path(folder)
+
+
+@pytest.fixture(autouse=True)
+def _same_budget_everywhere(monkeypatch):
+    """What is refused for its size must not depend on the machine: the budget is 8 GiB."""
+    monkeypatch.setattr(limits, "_host_memory", lambda: 16 * 2**30)
 
 
 def pytest_addoption(parser):

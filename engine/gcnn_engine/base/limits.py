@@ -1,12 +1,16 @@
 """The sizes past which input is refused, before anything is allocated for it."""
 
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
 from gcnn_engine.base.errors import InputError
 
 MAX_NODES = 20_000_000
 MAX_EDGES = 100_000_000
 MAX_TERMS = 1_000
-#: Bytes that one computation (a stack of terms, a network's activations) may need.
-MAX_MEMORY = 8 * 2**30
+#: Where Linux states a container's memory limit: cgroups version 2, and version 1.
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
 def check_size(n_nodes: int, n_edges: int = 0) -> None:
@@ -16,10 +20,27 @@ def check_size(n_nodes: int, n_edges: int = 0) -> None:
             raise InputError(f"The graph has {count:,} {noun}; the limit is {limit:,}.")
 
 
-def check_memory(n_bytes: float, work: str, remedy: str) -> None:
-    """Refuse ``work`` that would need more than `MAX_MEMORY` bytes."""
-    if n_bytes > MAX_MEMORY:
+def host_budget() -> int:
+    """The bytes that one computation may need in main memory: half of all there is."""
+    return _host_memory() // 2
+
+
+def check_memory(n_bytes: float, work: str, remedy: str, budget: int | None = None) -> None:
+    """Refuse ``work`` that would need more than a device's ``budget``, by default `host_budget`."""
+    budget = host_budget() if budget is None else budget
+    if n_bytes > budget:
         raise InputError(
             f"{work} would need {n_bytes / 2**30:,.1f} GiB of memory; "
-            f"the limit is {MAX_MEMORY / 2**30:g} GiB. {remedy}"
+            f"the limit here is {budget / 2**30:,.1f} GiB. {remedy}"
         )
+
+
+@cache
+def _host_memory() -> int:
+    import psutil
+
+    total: int = psutil.virtual_memory().total
+    for path in _CONTAINER_LIMITS:
+        with suppress(OSError, ValueError):  # no such file, or "max"
+            total = min(total, int(Path(path).read_text()))
+    return total

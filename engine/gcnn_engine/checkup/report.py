@@ -8,7 +8,7 @@ import numpy as np
 
 from gcnn_engine.base.arrays import Ints
 from gcnn_engine.base.errors import counted
-from gcnn_engine.base.limits import MAX_MEMORY
+from gcnn_engine.base.limits import host_budget
 from gcnn_engine.checkup.advice import (
     FEWEST_NODES,
     Advice,
@@ -63,14 +63,14 @@ class Memory:
             f"Training {self.architecture} with K = {self.K} on batches of {self.batch_size:,} "
             f"needs about {size}"
         )
-        if self.bytes <= MAX_MEMORY:
+        if self.bytes <= host_budget():
             return need + "."
         remedy = (
             f"Batches of up to {self.largest_batch:,} would fit."
             if self.largest_batch
             else "No batch would fit: pool more before the dense layers, or make them smaller."
         )
-        return f"{need}, over the limit of {MAX_MEMORY / 2**30:g} GiB. {remedy}"
+        return f"{need}, over the limit of {host_budget() / 2**30:,.1f} GiB. {remedy}"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -122,7 +122,7 @@ class CheckUp:
             estimate_memory(architecture, self.graph, tree, K=K, batch_size=size)
             for size in (1, 2, batch_size)
         )
-        largest = max(1 + (MAX_MEMORY - one) // (two - one), 0)
+        largest = max(1 + (host_budget() - one) // (two - one), 0)
         return Memory("-".join(map(str, layers)) or "no layer", K, batch_size, total, largest)
 
     def to_dict(self) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from scipy.sparse import csgraph
 
 import gcnn_engine as ge
 from gcnn_engine.base import progress
-from gcnn_engine.base.limits import MAX_MEMORY
+from gcnn_engine.base.limits import host_budget
 from gcnn_engine.checkup.reach import measure_reach
 from gcnn_engine.checkup.report import check_up
 from gcnn_engine.nn.architecture import estimate_memory
@@ -85,7 +85,7 @@ def test_memory_names_the_largest_batch_that_fits():
     fits, too_many = (
         estimate_memory("GC64", graph, batch_size=memory.largest_batch + extra) for extra in (0, 1)
     )
-    assert fits <= MAX_MEMORY < too_many
+    assert fits <= host_budget() < too_many
     assert f"up to {memory.largest_batch:,}" in str(memory)
     assert "No batch" in str(checkup.memory("GC64-FC100000"))
     assert checkup.memory("GC8-P256-FC9").bytes < checkup.memory("GC8-FC900").bytes

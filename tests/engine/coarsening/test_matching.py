@@ -204,7 +204,7 @@ def test_bad_settings_are_refused(options, words):
 
 
 def test_a_hierarchy_past_the_memory_limit_is_refused(monkeypatch):
-    monkeypatch.setattr("gcnn_engine.base.limits.MAX_MEMORY", 1_000_000)
+    monkeypatch.setattr("gcnn_engine.base.limits._host_memory", lambda: 2_000_000)
     assert ge.coarsen(star(1000), 20, "two-hop").graphs[-1].n_nodes == 1
     with pytest.raises(ge.InputError, match="fewer levels"):
         ge.coarsen(star(1000), 20)
