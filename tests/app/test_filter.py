@@ -30,8 +30,26 @@ def test_state_is_read_and_set_on_the_view():
     assert (view.node_name, np.flatnonzero(~np.isnan(values("filter"))).tolist()) == ("n8", [7, 8])
     view.graph = np.ones((3, 3))
     assert len(values("filter")) == 3
-    with pytest.raises(TypeError, match="no setting named 'k'"):
-        vg.FilterView(k=3)
+
+
+@pytest.mark.parametrize(
+    ("wrong", "meant"), [("k", "K"), ("presets", "preset"), ("nodename", "node_name")]
+)
+def test_an_unknown_setting_is_refused_with_the_nearest_name(wrong, meant):
+    message = f"FilterView has no setting named '{wrong}'. Did you mean '{meant}'"
+    with pytest.raises(TypeError, match=message):
+        vg.FilterView("ring", **{wrong: 3})
+    view = vg.FilterView("ring")
+    with pytest.raises(AttributeError, match=message):
+        setattr(view, wrong, 3)
+    assert not hasattr(view, wrong)
+
+
+def test_a_subclass_of_a_view_keeps_its_state():
+    class Mine(vg.FilterView):
+        pass
+
+    assert Mine("ring", preset="heat").state.preset == "heat"
 
 
 def test_a_bad_graph_leaves_the_old_one():

@@ -20,7 +20,7 @@ def test_a_users_thread_is_not_taken_for_the_page_that_the_server_is_handling():
 def test_opening_a_tab_defines_no_browser_component():
     script = """
 import panel as pn, viz_gcnn as vg
-from viz_gcnn.views.explorer import TABS
+from viz_gcnn.state.explorer import TABS
 
 before = pn.custom.JSComponent.__subclasses__()
 [getattr(vg, name) for name in (*TABS.values(), "ModelView", "ConstructView")]

@@ -32,7 +32,7 @@ def opened(tab, tmp_path):
         )
         tab.page.route(path.as_uri(), lambda route: route.continue_())
         tab.page.goto(path.as_uri())
-        tab.until("model('story').text")
+        tab.until("model('caption').text")
         return tab
 
     yield open_page

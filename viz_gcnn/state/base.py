@@ -13,12 +13,27 @@ class TabState(Settable):
     """Settings as parameters, and results that follow them while the tab is in sight."""
 
     active = param.Boolean(True, doc="Whether the tab is in sight. If not, its results wait.")
+    #: The objects that a composed state is made of.
+    parts: tuple[Settable, ...] = ()
 
     def __init__(self, workspace: Workspace, **settings: Any) -> None:
         super().__init__(**settings)  # type: ignore[no-untyped-call]
         self.workspace = workspace
         self._stale: dict[Callable[[], None], None] = {}
         self.param.watch(self._catch_up, "active")
+
+    def owners(self) -> list[Settable]:
+        """The objects whose parameters are the view's attributes. The first with a name has it."""
+        return [self, *self.parts, self.workspace]
+
+    def owner(self, name: str) -> Settable | None:
+        """The one of `owners` that has the parameter ``name``."""
+        return next((owner for owner in self.owners() if name in owner.param), None)
+
+    def settings(self) -> dict[str, Any]:
+        """The choices that differ from the defaults, those of its `parts` too."""
+        parts = {name: value for part in self.parts for name, value in part.settings().items()}
+        return parts | super().settings()
 
     def follow(self, update: Callable[[], None], *parameters: param.Parameter[Any]) -> None:
         """Call ``update`` now, and whenever one of ``parameters`` has changed."""

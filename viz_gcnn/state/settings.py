@@ -6,7 +6,7 @@ import param
 
 
 class Settable(param.Parameterized):
-    #: Parameters that hold plain values and yet are no part of what a link or a recipe restores.
+    #: Parameters that hold plain values and yet are no part of what a link or a snippet restores.
     transient: ClassVar[frozenset[str]] = frozenset({"name", "active", "node", "stale", "problem"})
 
     def settings(self) -> dict[str, Any]:

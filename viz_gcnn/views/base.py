@@ -1,35 +1,52 @@
 """What every dashboard has in common."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
+from difflib import get_close_matches
 from functools import cached_property
-from typing import Any, ClassVar
+from types import get_original_bases
+from typing import TYPE_CHECKING, Any, ClassVar, get_args
 
 import panel as pn
 import param
 
 from viz_gcnn.plots.canvas import GraphCanvas
 from viz_gcnn.state.base import TabState, watch_all
-from viz_gcnn.state.recipe import python_for
+from viz_gcnn.state.snippet import python_for
 from viz_gcnn.state.workspace import Workspace
 from viz_gcnn.views import chrome, components, session, share, widgets  # noqa: F401  (see components)
 
 _SIDE_CHART_DELAY = 0.05
 
 
-class View(pn.viewable.Viewer):
+class View[State: TabState = TabState](pn.viewable.Viewer):
     """A dashboard: `state` holds its settings and results, `workspace` what it shares with others.
 
     The parameters of both can be given to the constructor, and read and set on the view itself:
-    ``view.K = 5``, ``view.node``, ``view.node_name = "Ada"``, ``view.graph = other``.
+    ``view.K = 5``, ``view.node_name = "Ada"``, ``view.graph = other``. Other names are refused.
+    A subclass names its state in its base: ``class FilterView(View[FilterState])``.
+
+    Args:
+        graph: Whatever `as_graph` takes, a path, an example's name, or a `Workspace` to share.
+        **settings: First values for those parameters.
     """
 
-    state_type: ClassVar[type[TabState]] = TabState
     #: The example shown when no graph is given.
     default_example: ClassVar[str] = "minnesota"
+    _state_type: ClassVar[Any] = TabState
+    # For type checkers, which cannot follow the forwarding below.
+    graph: Any
+    node: int
+    node_name: Hashable
+    K: int
+    active: bool
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        for base in get_original_bases(cls):
+            [cls._state_type] = get_args(base) or [cls._state_type]
 
     def __init__(self, graph: Any = None, **settings: Any) -> None:
-        """``graph`` is whatever `as_graph` takes, a path, an example's name or a `Workspace`."""
         super().__init__()  # type: ignore[no-untyped-call]
         session.prepare_page()
         if not isinstance(graph, Workspace):
@@ -37,13 +54,22 @@ class View(pn.viewable.Viewer):
         graph.jobs.current_page = session.current_page
         session.on_close(graph.jobs.close)
         self._panes: list[Any] = []
-        self.workspace: Workspace = graph
-        self.state: Any = self.state_type(graph, active=False)
+        self._state: State = self._state_type(graph, active=False)
         for name, value in settings.items():
             if self._owner(name) is None:
-                raise TypeError(f"{type(self).__name__} has no setting named {name!r}.")
+                raise TypeError(self._unknown(name))
             setattr(self, name, value)
         self.state.active = settings.get("active", True)
+
+    @property
+    def state(self) -> State:
+        """The settings and results of this view."""
+        return self._state
+
+    @property
+    def workspace(self) -> Workspace:
+        """The graph, the selected node and whatever else this view may share with others."""
+        return self._state.workspace
 
     def build(self) -> Any:
         """Make the layout and tie it to the state. Called once, when the view is first shown."""
@@ -114,25 +140,33 @@ class View(pn.viewable.Viewer):
     def _select(self, node: int) -> None:
         self.workspace.node = node
 
-    def _owner(self, name: str) -> Any:
-        if "state" not in self.__dict__ or name.startswith("_") or name == "name":
+    def _owner(self, name: str) -> param.Parameterized | None:
+        if "_state" not in vars(self) or name.startswith("_") or name == "name":
             return None
-        if name in self.state.param:
-            return self.state
-        return self.workspace if name in self.workspace.param or name == "node_name" else None
+        return self.workspace if name == "node_name" else self.state.owner(name)
 
-    def __getattr__(self, name: str) -> Any:
-        owner = self._owner(name)
-        return object.__getattribute__(self, name) if owner is None else getattr(owner, name)
+    def _unknown(self, name: str) -> str:
+        names = {key.casefold(): key for owner in self.state.owners() for key in owner.param}
+        near = get_close_matches(name.casefold(), names.keys() - {"name"} | {"node_name"}, 1)
+        hint = f" Did you mean {names.get(near[0], near[0])!r}?" if near else ""
+        return f"{type(self).__name__} has no setting named {name!r}.{hint}"
 
-    def __setattr__(self, name: str, value: Any) -> None:
-        owner = self._owner(name)
-        if owner is None:
-            super().__setattr__(name, value)
-        elif owner is self.workspace and name == "graph":
-            owner.open(value)
-        else:
-            setattr(owner, name, value)
+    if not TYPE_CHECKING:  # which would otherwise let any name pass
+
+        def __getattr__(self, name):
+            owner = self._owner(name)
+            return object.__getattribute__(self, name) if owner is None else getattr(owner, name)
+
+        def __setattr__(self, name, value):
+            owner = self._owner(name)
+            if owner is None:
+                if not name.startswith("_") and not hasattr(type(self), name):
+                    raise AttributeError(self._unknown(name))
+                super().__setattr__(name, value)
+            elif owner is self.workspace and name == "graph":
+                owner.open(value)
+            else:
+                setattr(owner, name, value)
 
     @cached_property
     def _alone(self) -> Any:

@@ -7,10 +7,9 @@ import numpy as np
 import panel as pn
 
 from gcnn_engine.base.errors import counted
-from gcnn_engine.io.write import edge_csv
 from viz_gcnn.plots import construct as plots
 from viz_gcnn.state.construct import ConstructState
-from viz_gcnn.state.construct.recipes import Built
+from viz_gcnn.state.construct.builders import Built
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
 from viz_gcnn.views.upload import drop_box, question_cards
@@ -36,10 +35,8 @@ _CONTROLS = {
 }
 
 
-class ConstructView(View):
+class ConstructView(View[ConstructState]):
     """Set ``construction`` and its settings; read ``built.graph``. `state.use` opens it."""
-
-    state_type = ConstructState
 
     def build(self) -> Any:
         return widgets.dashboard(self._controls(), self._picture(), self._side(), above=40)
@@ -59,7 +56,7 @@ class ConstructView(View):
         edges = widgets.download(
             "Edges as CSV",
             "edges.csv",
-            lambda: edge_csv(state.built.graph),
+            state.edges,
             "Download what was built.",
         )
 
@@ -145,7 +142,7 @@ class ConstructView(View):
         state = self.state
         canvas = self.canvas("built", self._tapped)
         labels, formula = plots.Labels(canvas), widgets.Formula()
-        story, notices = Text(min_height=40, css_classes=["built-story"]), Text(muted=True)
+        caption, notices = Text(min_height=40, css_classes=["built-caption"]), Text(muted=True)
 
         def update() -> None:
             built: Built | None = state.built
@@ -162,7 +159,7 @@ class ConstructView(View):
             if built.xy is self.workspace.xy:
                 canvas.select([self.workspace.node])
             labels.show(built.labelled)
-            story.say("{}", built.story)
+            caption.say("{}", built.caption)
             unit = r"\text{ km}" * built.graph.geographic
             rule = r"W_{ij} = \exp(-d_{ij}^2 / \sigma^2), \quad \sigma = "
             formula.write(rule + widgets.tex(built.sigma) + unit if built.sigma else "")
@@ -170,11 +167,12 @@ class ConstructView(View):
 
         self.draw(update, state.param.built)
         return widgets.stack(
-            question_cards(state), story, formula, self.pane(canvas), notices, share=2.3
+            question_cards(state), caption, formula, self.pane(canvas), notices, share=2.3
         )
 
     def _tapped(self, node: int) -> None:
-        if self.state.built.xy is self.workspace.xy:  # only a rewired graph has the same nodes
+        built = self.state.built
+        if built and built.xy is self.workspace.xy:  # only a rewired graph has the same nodes
             self.workspace.node = node
 
     def _side(self) -> Any:

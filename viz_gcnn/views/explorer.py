@@ -12,20 +12,11 @@ from panel_material_ui.template.base import Page
 import viz_gcnn
 from gcnn_engine.base.errors import InputError
 from viz_gcnn.state import link
-from viz_gcnn.state.base import TabState
+from viz_gcnn.state.explorer import TABS, ExplorerState
 from viz_gcnn.state.tour import STEPS
 from viz_gcnn.views import chrome, share, tour, widgets
 from viz_gcnn.views.base import View
 
-#: Each tab's view, by its public name. A view is imported and built when its tab is first opened.
-TABS = {
-    "Filter": "FilterView",
-    "Coarsening": "CoarseningView",
-    "Training": "TrainingView",
-    "Graph": "GraphView",
-    "Spectrum": "SpectrumView",
-    "Motifs": "MotifView",
-}
 _THEME = {
     "light": {"palette": {"primary": {"main": "#1b5e94"}}, "typography": {"fontSize": 13}},
     "dark": {"palette": {"primary": {"main": "#6db5e8"}}, "typography": {"fontSize": 13}},
@@ -36,16 +27,10 @@ _ON_HEADER = """
 """
 
 
-class ExplorerState(TabState):
-    tab: param.Selector[Any] = param.Selector(objects=list(TABS), doc="The tab in sight.")
-    tour = param.Integer(0, bounds=(0, len(STEPS)), doc="The step of the tour; 0 is none.")
-    changed = param.Event(doc="Something that a link holds has changed.")
-
-
-class Explorer(View):
+class Explorer(View[ExplorerState]):
     """Every dashboard. ``explorer["Filter"]`` is that tab's view; ``explorer.tab`` is in sight."""
 
-    state_type = ExplorerState
+    tab: str
 
     def __init__(self, graph: Any = None, **settings: Any) -> None:
         super().__init__(graph, **settings)

@@ -23,10 +23,8 @@ from viz_gcnn.views.widgets import Chart, Text, heading, stack
 _SWITCH_HEIGHT = 40
 
 
-class GraphView(View):
+class GraphView(View[GraphState]):
     """Upload, check-up and advice. ``view.checkup`` holds the figures behind the charts."""
-
-    state_type = GraphState
 
     def build(self) -> Any:
         state = self.state

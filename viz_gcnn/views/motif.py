@@ -19,10 +19,9 @@ from viz_gcnn.views.widgets import Text
 _WIDE: dict[str, Any] = {"sizing_mode": "stretch_width", "margin": (4, 8)}
 
 
-class MotifView(View):
+class MotifView(View[MotifState]):
     """Set ``motif`` and ``cut``; read ``result``, and ``state.cluster`` for the nodes' names."""
 
-    state_type = MotifState
     default_example = "motifs"
 
     def build(self) -> Any:
@@ -43,7 +42,7 @@ class MotifView(View):
 
     def _actions(self) -> list[Any]:
         state, workspace = self.state, self.workspace
-        story, hint = Text(css_classes=["motif-story"]), Text(muted=True)
+        summary, hint = Text(css_classes=["motif-summary"]), Text(muted=True)
         use = widgets.button(
             "Use the motif graph in every tab",
             state.use,
@@ -74,10 +73,10 @@ class MotifView(View):
             table.disabled, restore.visible = result is None, state.in_use
             example.visible = result is not None and not result.source.directed
             if result is None:
-                story.object = hint.object = ""
+                summary.object = hint.object = ""
                 return
             found = result.by_motif
-            story.say(
+            summary.say(
                 "<b>{}</b> is {}. This graph has <b>{}</b>, and {} in none.",
                 found.motif.name.capitalize(),
                 found.motif.description,
@@ -91,7 +90,7 @@ class MotifView(View):
             )
 
         self.draw(update, state.param.result, workspace.param.graph)
-        return [hint, story, use, restore, table, example]
+        return [hint, summary, use, restore, table, example]
 
     def _graphs(self) -> Any:
         state, workspace = self.state, self.workspace

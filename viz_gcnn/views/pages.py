@@ -7,6 +7,7 @@ import panel as pn
 import param
 
 from gcnn_engine.graphs.graph import Graph
+from viz_gcnn.state.base import TabState
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
 
@@ -18,10 +19,10 @@ class Page(Protocol):
     advanced: list[Any]
 
 
-def paged(
-    view: View,
+def paged[State: TabState](
+    view: View[State],
     choice: param.Parameter[Any],
-    pages: Mapping[str, Callable[[View, Any], Page]],
+    pages: Mapping[str, Callable[[View[State], State], Page]],
     shared: list[Any],
     advanced: list[Any],
 ) -> Any:
@@ -42,7 +43,7 @@ def paged(
     return layout
 
 
-def meanwhile(
+def clear_when_stale(
     view: View,
     choice: param.Parameter[Any],
     page: str,

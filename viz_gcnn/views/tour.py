@@ -3,6 +3,7 @@
 from typing import Any
 
 from viz_gcnn.plots.colours import BLUE
+from viz_gcnn.state.explorer import ExplorerState
 from viz_gcnn.state.tour import STEPS
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
@@ -10,7 +11,7 @@ from viz_gcnn.views.base import View
 HEIGHT = 78
 
 
-def tour_strip(view: View) -> Any:
+def tour_strip(view: View[ExplorerState]) -> Any:
     """Shows step ``view.state.tour``, counted from 1, and hides at 0."""
     state = view.state
 

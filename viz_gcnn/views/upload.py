@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, Protocol
 
 import panel as pn
 import panel_material_ui as pmui
@@ -114,7 +114,19 @@ def upload_controls(upload: Upload) -> list[Any]:
     return [graph_box, node_box, status, forget, distances, choices]
 
 
-def question_cards(upload: Upload) -> Any:
+class Asking(Protocol):
+    """A state whose reader may have questions. `stuck` says that its file waits for an answer."""
+
+    questions: Any
+    stuck: Any
+
+    @property
+    def param(self) -> Any: ...
+
+    def choose(self, **answers: Any) -> None: ...
+
+
+def question_cards(upload: Asking) -> Any:
     """Each open question, with a button for each answer."""
     cards = pn.Column(sizing_mode="stretch_width", css_classes=["questions"])
 

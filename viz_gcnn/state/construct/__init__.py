@@ -5,15 +5,17 @@ from typing import Any
 
 import param
 
+from gcnn_engine.base.errors import InputError
 from gcnn_engine.constructions.images import DEFAULT_NODES
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.io.files import File
 from gcnn_engine.io.questions import Ambiguous
+from gcnn_engine.io.write import edge_csv
 from viz_gcnn.state.base import TabState
-from viz_gcnn.state.construct.recipes import MAX_K, Built, Dropped, Recipes
+from viz_gcnn.state.construct.builders import MAX_K, Builders, Built, Dropped
 from viz_gcnn.state.workspace import Workspace, drawn_at
 
-#: Each construction's method in `Recipes`, under its label.
+#: Each construction's method in `Builders`, under its label.
 CONSTRUCTIONS = {
     "Points: nearest neighbours": "knn",
     "Points: within a radius": "radius",
@@ -38,7 +40,7 @@ _VECTORS = {
 
 
 class Settings(TabState):
-    """Everything that a recipe can depend on."""
+    """Everything that a construction can depend on."""
 
     construction: param.Selector[Any] = param.Selector(
         objects=CONSTRUCTIONS, doc="The kind of data, and how its edges are chosen."
@@ -84,7 +86,7 @@ class ConstructState(Settings):
 
     def __init__(self, workspace: Workspace, **settings: Any) -> None:
         super().__init__(workspace, **settings)
-        self._recipes, self._good = Recipes(), self.files
+        self._builders, self._good = Builders(), self.files
         self._last: tuple[str, Dropped] | None = None
         self._base = workspace.graph, workspace.xy
         self._lent: tuple[Built, Graph] | None = None
@@ -106,6 +108,12 @@ class ConstructState(Settings):
             self._lent = built, graph
             self._rewired = graph if self.construction == "rewire" else None
             self.workspace.open(graph)
+
+    def edges(self) -> bytes:
+        """The edges of what was built, as CSV."""
+        if self.built is None:
+            raise InputError("No graph has been built yet.")
+        return edge_csv(self.built.graph)
 
     def take(self, slot: str, file: File, **answers: Any) -> None:
         """Use an upload in one of the slots of `files`. If it is no good, the last one stays."""
@@ -138,10 +146,10 @@ class ConstructState(Settings):
         if values == self._asked:
             return
         self._asked, settings = values, SimpleNamespace(**values, xy=self._base[1])
-        recipe = getattr(self._recipes, self.construction)
+        build = getattr(self._builders, self.construction)
         self.questions = []
         workspace.jobs.run(
-            "construct", "Building the graph", lambda: recipe(settings), self._done, self._failed
+            "construct", "Building the graph", lambda: build(settings), self._done, self._failed
         )
 
     def _done(self, built: Built) -> None:

@@ -21,13 +21,12 @@ _PAGES: dict[str, Any] = {
 }
 
 
-class CoarseningView(View):
+class CoarseningView(View[CoarseningState]):
     """How a graph is matched into a binary tree, and what pooling along it keeps and loses.
 
     ``view.level`` and ``view.decision`` say what is in sight, and ``view.tree`` is the result.
     """
 
-    state_type = CoarseningState
     default_example = "grid"
 
     def build(self) -> Any:
@@ -43,9 +42,9 @@ class CoarseningView(View):
         jobs = self.workspace.jobs
 
         def follow() -> None:
-            if self.method in METHODS:
-                method.value = self.method
-                summary.say("{}", METHODS[self.method].summary)
+            if self.workspace.method in METHODS:
+                method.value = self.workspace.method
+                summary.say("{}", METHODS[self.workspace.method].summary)
 
         def offer() -> None:
             again.visible = state.stale and not jobs.status

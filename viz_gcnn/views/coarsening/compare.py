@@ -9,7 +9,7 @@ from viz_gcnn.plots.colours import Scale
 from viz_gcnn.state.coarsening.studies import KRON, RIVALS, CoarseningState, Comparison, Side
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
-from viz_gcnn.views.coarsening.page import Page, row, show_level, under_picture
+from viz_gcnn.views.coarsening.page import CoarseningPage, row, show_level, under_picture
 from viz_gcnn.views.legend import key_of
 from viz_gcnn.views.tables import figure, table
 
@@ -26,7 +26,7 @@ _MEASURES = {
 _LABELS = {name: label for label, name in RIVALS.items()}
 
 
-class ComparePage(Page):
+class ComparePage(CoarseningPage):
     mode = "compare"
 
     def __init__(self, view: View, state: CoarseningState) -> None:
@@ -105,7 +105,7 @@ class ComparePage(Page):
         ending = (
             kron if sides[1].method == KRON else " The two pictures share one zoom and one scale."
         )
-        self.story.say(what + ending, self.workspace.signal, level)
+        self.caption.say(what + ending, self.workspace.signal, level)
 
     def _paint(self, comparison: Comparison, level: int, show: str) -> None:
         signal, reduce = comparison.pooled.values[0], comparison.pooled.reduce

@@ -11,11 +11,11 @@ from viz_gcnn.plots.colours import CATEGORIES, SELECTED
 from viz_gcnn.state.coarsening.studies import CoarseningState, Fields
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
-from viz_gcnn.views.coarsening.page import Page, row
+from viz_gcnn.views.coarsening.page import CoarseningPage, row
 from viz_gcnn.views.tables import mark, table
 
 
-class FieldPage(Page):
+class FieldPage(CoarseningPage):
     mode = "field"
 
     def __init__(self, view: View, state: CoarseningState) -> None:
@@ -70,7 +70,7 @@ class FieldPage(Page):
         self._table.say(
             "{}", table(["after layer", "level", "input nodes", "share"], rows, lit=depth)
         )
-        self.story.say(
+        self.caption.say(
             "After <b>{}</b>, {} can be reached by <b>{:,} of the {}</b>. Each has the colour of "
             "the layer that first lets it in. Click another node to move the unit.",
             "-".join(map(str, layers[:depth])),

@@ -13,14 +13,14 @@ from viz_gcnn.plots.colours import SKY, VERMILION, Scale
 from viz_gcnn.state.coarsening.studies import CoarseningState
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
-from viz_gcnn.views.coarsening.page import Page, row, show_level, under_picture
+from viz_gcnn.views.coarsening.page import CoarseningPage, row, show_level, under_picture
 from viz_gcnn.views.tables import figure, mark, table
 
 _LABELS = ("full", "padded", "a fake wins")
 _MAX_EXAMPLES, _MAX_SLOTS = 4, 4
 
 
-class LeakPage(Page):
+class LeakPage(CoarseningPage):
     mode = "leak"
 
     def __init__(self, view: View, state: CoarseningState) -> None:
@@ -89,7 +89,7 @@ class LeakPage(Page):
         self.formula.write(
             rf"\text{{fake}} = \mathrm{{ReLU}}(0 + {{{widgets.tex(bias)}}}) = {held}"
         )
-        self.story.say(
+        self.caption.say(
             "In the paper's code a fake node holds ReLU(bias) = {} and takes part in the max. Here "
             "that would change <b>{:,} of {}</b>; {:,} hold a fake node. "
             "This package's layers never let one in.",

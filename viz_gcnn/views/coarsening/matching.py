@@ -14,7 +14,7 @@ from viz_gcnn.state.coarsening.studies import CoarseningState
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
 from viz_gcnn.views.coarsening import decision
-from viz_gcnn.views.coarsening.page import Page, row
+from viz_gcnn.views.coarsening.page import CoarseningPage, row
 from viz_gcnn.views.coarsening.transport import Transport
 from viz_gcnn.views.legend import key_of
 from viz_gcnn.views.tables import kind_mark, table
@@ -22,7 +22,7 @@ from viz_gcnn.views.tables import kind_mark, table
 _SIDE = {"width": 320, "sizing_mode": "stretch_height", "styles": {"overflow": "hidden auto"}}
 
 
-class MatchingPage(Page):
+class MatchingPage(CoarseningPage):
     mode = "matching"
 
     def __init__(self, view: View, state: CoarseningState) -> None:
@@ -30,7 +30,7 @@ class MatchingPage(Page):
         self._canvas = MatchingCanvas(GraphCanvas("coarsening"))
         self._tree = TreePlot("tree")
         self._close_up, self._scores = widgets.Text(), widgets.Text()
-        self._counts, self._caption = widgets.Text(), widgets.Text(muted=True)
+        self._counts, self._tree_caption = widgets.Text(), widgets.Text(muted=True)
         self.on_tap(self._canvas.canvas.figure, self._tapped)
         self.select_from(self._tree)
         self._transport = Transport(state)
@@ -43,7 +43,7 @@ class MatchingPage(Page):
                 pn.Column(self._close_up, self.formula, self._scores, **_SIDE),
             ),
             row(
-                widgets.stack(self._caption, view.pane(self._tree.figure)),
+                widgets.stack(self._tree_caption, view.pane(self._tree.figure)),
                 pn.Column(self._counts, **_SIDE),
                 height=175,
             ),
@@ -94,7 +94,7 @@ class MatchingPage(Page):
         active = [node for node in (made.node, made.partner) if node is not None] if made else []
         stretch = moment.stretch
         self._tree.show_matching(stretch, level, index, moment.lit, active)
-        self._caption.say(
+        self._tree_caption.say(
             "<b>The tree</b>, slots {:,} to {:,} of {:,}. {}",
             stretch.start,
             stretch.stop - 1,
@@ -103,7 +103,7 @@ class MatchingPage(Page):
             if shows_all_padding(tree, level)
             else "Fake children of fake nodes are drawn only here.",
         )
-        self.story.say("{}", decision.sentence(moment))
+        self.caption.say("{}", decision.sentence(moment))
         self._close_up.say("{}", decision.close_up(moment))
         self.formula.write(decision.formula(moment))
         self._scores.say("{}", decision.scores(moment))

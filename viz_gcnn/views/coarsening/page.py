@@ -18,14 +18,14 @@ from viz_gcnn.views import session, widgets
 from viz_gcnn.views.base import View
 
 
-class Page:
+class CoarseningPage:
     """One answer to "Look at". It draws only while it is in sight."""
 
     mode: ClassVar[str]
 
     def __init__(self, view: View, state: CoarseningState) -> None:
         self.view, self.state, self.workspace = view, state, state.workspace
-        self.story = widgets.Text(min_height=40, css_classes=[f"{self.mode}-story"])
+        self.caption = widgets.Text(min_height=40, css_classes=[f"{self.mode}-caption"])
         self.formula = widgets.Formula()
         self.controls: list[Any] = []
         self.advanced: list[Any] = []
@@ -34,9 +34,9 @@ class Page:
         self._pictures = pn.Column(sizing_mode="stretch_both")
 
     def lay_out(self, *parts: Any) -> None:
-        """Fill the page with its story and, under that, these parts."""
+        """Fill the page with its caption and, under that, these parts."""
         self._pictures.objects = list(parts)
-        self.columns = [widgets.stack(self.story, self._pictures)]
+        self.columns = [widgets.stack(self.caption, self._pictures)]
 
     def follow(self, draw: Callable[[], None], result: str, *others: param.Parameter[Any]) -> None:
         """Draw the state's parameter ``result`` whenever it or one of ``others`` changes."""
@@ -49,9 +49,9 @@ class Page:
             if found:
                 draw()
             elif result != "moment" and state.problem:
-                self.story.say("{}", state.problem)
+                self.caption.say("{}", state.problem)
             else:
-                self.story.say("This page fills in once the graph has been coarsened.")
+                self.caption.say("This page fills in once the graph has been coarsened.")
             self._pictures.styles = {"visibility": "visible" if found else "hidden"}
 
         own = [state.param[name] for name in (result, "mode", "problem")]

@@ -17,7 +17,7 @@ from viz_gcnn.state.coarsening.replay import TREE_WIDTH, Moment
 from viz_gcnn.state.coarsening.studies import CoarseningState
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
-from viz_gcnn.views.coarsening.page import Page, row, show_level
+from viz_gcnn.views.coarsening.page import CoarseningPage, row, show_level
 from viz_gcnn.views.legend import key_of
 from viz_gcnn.views.tables import colour_key, kind_mark, mark
 from viz_gcnn.views.widgets import tex
@@ -27,7 +27,7 @@ _PANELS = 5
 _STRIP_SLOTS = 21 * TREE_WIDTH
 
 
-class PoolingPage(Page):
+class PoolingPage(CoarseningPage):
     mode = "pooling"
 
     def __init__(self, view: View, state: CoarseningState) -> None:
@@ -84,7 +84,7 @@ class PoolingPage(Page):
         wide = Stretch.around(tree, node, stretch.low, stretch.high, _STRIP_SLOTS)
         self._strips.show(wide, pooled, scale, stretch)
         self._tree.show_pooling(stretch, pooled, scale, moment.lit)
-        self.story.say(
+        self.caption.say(
             "<b>{}</b>, pooled level by level: each node takes the <b>{}</b> of its real members. "
             "Once the nodes are in the tree's order, that is ordinary pooling of a line, two slots "
             "at a time. Click anywhere to follow a node.",
@@ -124,7 +124,7 @@ class PoolingPage(Page):
                 )
 
 
-class OrderPage(Page):
+class OrderPage(CoarseningPage):
     mode = "order"
 
     def __init__(self, view: View, state: CoarseningState) -> None:
@@ -162,7 +162,7 @@ class OrderPage(Page):
         stretch = Stretch.around(tree, self.workspace.node, 0, level, width)
         self._orders.show(stretch, pooled, scale)
         part = f"the {stretch.width:,} slots round node {self.workspace.node_name}"
-        self.story.say(
+        self.caption.say(
             "Pooling needs each cluster's members. In the graph's own order they must be looked "
             "up; in the tree's order they are <b>{:,} slots in a row</b>, so pooling is one sweep "
             "along memory, as in an image. Shown: {}.",

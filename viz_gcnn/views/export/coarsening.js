@@ -2,7 +2,7 @@
 // A level has a step for each decision, and a last one for its finished picture.
 
 const [FREE, REGULAR, SINGLETON] = [0, 1, 2]
-const lastOf = number => levels[number].stories.length - 1
+const lastOf = number => levels[number].captions.length - 1
 // Bokeh's arrays cannot make slices of themselves.
 const part = (array, start, stop) => Array.from({length: stop - start}, (_, i) => array[start + i])
 
@@ -17,7 +17,7 @@ function go(number, place) {
       : `Decision ${(place + 1).toLocaleString('en')} of ${last.toLocaleString('en')}`,
   })
   levels.forEach((each, other) => { each.figure.visible = other == number })
-  story.text = here.stories[place]
+  caption.text = here.captions[place]
   detail.text = here.details[place]
 
   const {nodes, pairs, padding, decided} = here

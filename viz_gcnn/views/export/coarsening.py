@@ -55,7 +55,7 @@ def _page(moment: Moment, detailed: bool) -> str:
     tree, graph = moment.tree, moment.tree.graphs[0]
     canvases = [_canvas(moment, level) for level in range(tree.levels + 1)]
     levels = [_level(moment, level, canvas, detailed) for level, canvas in enumerate(canvases)]
-    last = len(levels[moment.level]["stories"]) - 1
+    last = len(levels[moment.level]["captions"]) - 1
     wide = {"sizing_mode": "stretch_width", "margin": (5, 14)}
     level = models.Slider(
         start=0, end=tree.levels, value=moment.level, title="Level", name="level", **wide
@@ -66,10 +66,10 @@ def _page(moment: Moment, detailed: bool) -> str:
     )
     back, forward = (models.Button(label=label, align="end") for label in ("Previous", "Next"))
     play = models.Toggle(label="Play", align="end")
-    story = words(min_height=42, name="story")
+    caption = words(min_height=42, name="caption")
     detail = words(sizing_mode="stretch_height", width=330, visible=detailed)
     controls = {"level": level, "step": step, "back": back, "forward": forward, "play": play}
-    shown = {"levels": levels, "story": story, "detail": detail}
+    shown = {"levels": levels, "caption": caption, "detail": detail}
     act = models.CustomJS(args=controls | shown, code=script("coarsening"))
     for slider in (level, step):
         slider.js_on_change("value", act)
@@ -83,7 +83,7 @@ def _page(moment: Moment, detailed: bool) -> str:
     stretch, picture = moment.stretch, TreePlot("tree")
     picture.show_matching(stretch, 0, None, moment.lit)
     picture.figure.update(sizing_mode="stretch_width", height=150)
-    caption = words(
+    key = words(
         "<b>The finished tree</b>, slots {:,} to {:,} of {:,}, round node {}. &nbsp; "
         + key_of("tree", "{} &nbsp;" * 3),
         stretch.start,
@@ -98,9 +98,9 @@ def _page(moment: Moment, detailed: bool) -> str:
         f"Coarsening by {METHODS[str(tree.method)].label}",
         f"{graph.title}: {sizes} nodes in {counted(tree.levels, 'level')}, seed {tree.seed}",
         layouts.row(*controls.values(), sizing_mode="stretch_width"),
-        story,
-        layouts.row(figures, detail, sizing_mode="stretch_both"),
         caption,
+        layouts.row(figures, detail, sizing_mode="stretch_both"),
+        key,
         picture.figure,
         start=act,
     )
@@ -119,17 +119,17 @@ def _level(moment: Moment, level: int, canvas: GraphCanvas, detailed: bool) -> d
     """What the page needs for each decision of a level, and then for its finished picture."""
     tree = moment.tree
     matching = tree.matchings[level] if level < tree.levels else None
-    stories, details, paths, offers = [], [], [], []
+    captions, details, paths, offers = [], [], [], []
     for index in range(matching.n_decisions if matching else 0):
         if index % 256 == 0:
             report("Saving the page", level / tree.levels)
         made = tree.decision(level, index)
         then = replace(moment, level=level, index=index, decision=made, decision_level=level)
-        stories.append(str(telling.sentence(then)))
+        captions.append(str(telling.sentence(then)))
         details.append(str(telling.close_up(then) + telling.scores(then)) if detailed else "")
         paths.append([-1 if node is None else node for node in (made.node, made.via, made.partner)])
         offers.append(made.candidates[:_MAX_CANDIDATES])
-    stories.append(str(telling.sentence(replace(moment, level=level, index=None))))
+    captions.append(str(telling.sentence(replace(moment, level=level, index=None))))
     details.append("Step to a decision, or click a node, to see how its partner was chosen.")
     sources = ("nodes", "pairs", "offered", "chosen", "halos", "padding")
     return {name: document.part(canvas, name) for name in sources} | {
@@ -141,6 +141,6 @@ def _level(moment: Moment, level: int, canvas: GraphCanvas, detailed: bool) -> d
         "paths": packed(paths, np.int32),
         "offers": packed(np.concatenate([[], *offers]), np.int32),
         "starts": packed(np.cumsum([0, *map(len, offers)]), np.int32),
-        "stories": stories,
+        "captions": captions,
         "details": details,
     }

@@ -68,7 +68,7 @@ note.text = `<span data-key="filter">${key} ${laplacian}</span>
   Scroll to zoom.`
 
 slider.title = `K = ${counted(K, 'term')}, reaching ${counted(K - 1, 'hop')}`
-story.text = shown.active
+caption.text = shown.active
   ? `${bold(signal_name)}, ${shown.active == 1 ? 'before filtering' : 'filtered'}. Each filtered
      value is a weighted sum of the values within ${counted(K - 1, 'hop')}.`
   : `The filter, applied to an impulse at node ${bold(nodes.data.name[node])}: it reaches

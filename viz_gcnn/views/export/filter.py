@@ -94,7 +94,7 @@ def _page(
         spans = (Scale.spanning(signal[1], each.filter.apply(lap, signal[1])) for each in designs)
         scales = [[scale.low, scale.high, scale.palette == DIVERGING] for scale in spans]
     _, wanted, achieved = zip(*(each.curves() for each in designs), strict=True)
-    story, fit, radius = words(min_height=42, name="story"), words(), words()
+    caption, fit, radius = words(min_height=42, name="caption"), words(), words()
     note = words(min_height=40)
     back = models.Button(label="Back to the rings", visible=False, align="end")
     charts = {
@@ -120,7 +120,7 @@ def _page(
         "palettes": [list(SEQUENTIAL), list(DIVERGING)],
     }
     controls = {"slider": slider, "shown": shown, "back": back}
-    texts = {"story": story, "note": note, "fit": fit, "radius": radius}
+    texts = {"caption": caption, "note": note, "fit": fit, "radius": radius}
     drawn = {
         "nodes": canvas.nodes,
         "selected": document.part(canvas, "selected"),
@@ -138,7 +138,7 @@ def _page(
     key = words("<b>Frequency response</b> &nbsp; " + key_of("response", "{} &nbsp;" * 3), *marks)
     left = [
         layouts.row(slider, shown, sizing_mode="stretch_width"),
-        story,
+        caption,
         canvas.figure,
         layouts.row(note, back, sizing_mode="stretch_width"),
     ]

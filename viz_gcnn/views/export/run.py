@@ -51,7 +51,7 @@ def page(run: SavedRun) -> str:
     return document.html(
         f"A training run: {settings.architecture}",
         run.schema.summary,
-        words("{}", _scores(run), name="story"),
+        words("{}", _scores(run), name="caption"),
         layouts.row(*columns, sizing_mode="stretch_both"),
         words("{}", " ".join(run.schema.notices), name="notices"),
         words("Its settings, in Python: <code>Settings({})</code>", chosen),

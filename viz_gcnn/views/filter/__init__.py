@@ -20,10 +20,8 @@ _PAGES: dict[str, Any] = {
 }
 
 
-class FilterView(View):
+class FilterView(View[FilterState]):
     """A Chebyshev filter on the graph: its kernel at the selected node, and its response."""
-
-    state_type = FilterState
 
     def build(self) -> Any:
         state = self.state

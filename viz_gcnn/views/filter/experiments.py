@@ -17,16 +17,16 @@ class ExperimentsPage:
         self._escape, self._growth, self._condition, self._error = (
             widgets.Chart() for _ in range(4)
         )
-        self._lmax_story, self._powers_story = (widgets.Text(height=80) for _ in range(2))
+        self._lmax_caption, self._powers_caption = (widgets.Text(height=80) for _ in range(2))
         self.controls = [widgets.slider(state.param.lmax_share, "λmax used, over the true one")]
         self.advanced = list[Any]()
         self.columns = [
             widgets.stack(
-                widgets.heading("Set λmax too low"), self._lmax_story, self._escape, self._growth
+                widgets.heading("Set λmax too low"), self._lmax_caption, self._escape, self._growth
             ),
             widgets.stack(
                 widgets.heading("Raise K with plain powers"),
-                self._powers_story,
+                self._powers_caption,
                 self._condition,
                 self._error,
             ),
@@ -44,7 +44,7 @@ class ExperimentsPage:
         self._growth.show(
             contrast_plot("growth", terms, sizes, xlabel="term k", ylabel="‖Tₖx‖ / ‖x‖")
         )
-        self._lmax_story.say(
+        self._lmax_caption.say(
             "T<sub>k</sub> stays between −1 and 1 only up to the λmax used, <b>{:.3g}</b>; the "
             "spectrum goes up to <b>{:.3g}</b>. {} On white noise, term {} is <b>{:.3g}</b> times "
             "the size of the input.",
@@ -74,7 +74,7 @@ class ExperimentsPage:
         ):
             curves = {"Chebyshev": good, "plain powers": bad}
             chart.show(contrast_plot(name, table.K, curves, xlabel="K", ylabel=label))
-        self._powers_story.say(
+        self._powers_caption.say(
             "Both bases give the same filters, but high powers of λ look alike, so their "
             "coefficients must be huge and cancel. At K = {}, rounding them to float32 moves the "
             "gain by <b>{}</b>; for Chebyshev's, by <b>{}</b>.",

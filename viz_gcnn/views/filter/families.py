@@ -14,7 +14,7 @@ from viz_gcnn.state.filter.comparisons import Comparison, FilterState
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
 from viz_gcnn.views.legend import key_of
-from viz_gcnn.views.pages import meanwhile
+from viz_gcnn.views.pages import clear_when_stale
 
 
 class FamiliesPage:
@@ -25,15 +25,15 @@ class FamiliesPage:
             link = self._panels[0].canvas if place else None
             self._panels.append(_Panel(view, place, link))
             self._panels[-1].picker.param.watch(partial(self._picked, place), "value")
-        story = (
+        caption = (
             "Each panel is one family's kernel at the selected node, for the response above. "
             "Free gains spread over the whole graph. Smooth gains stay roughly local. "
             "A polynomial is exactly local, and needs no eigenvectors."
         )
-        self.controls, self.advanced = [widgets.Text(story, muted=True, margin=8)], list[Any]()
+        self.controls, self.advanced = [widgets.Text(caption, muted=True, margin=8)], list[Any]()
         self.columns = [panel.column for panel in self._panels]
         view.draw(self._draw, state.param.comparison)
-        meanwhile(
+        clear_when_stale(
             view,
             state.param.mode,
             "families",

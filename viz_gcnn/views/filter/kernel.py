@@ -15,7 +15,7 @@ from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
 from viz_gcnn.views.filter.design import ResponseChart
 from viz_gcnn.views.legend import key_of
-from viz_gcnn.views.pages import meanwhile
+from viz_gcnn.views.pages import clear_when_stale
 
 
 class KernelPage:
@@ -26,7 +26,7 @@ class KernelPage:
         self.canvas = view.canvas("filter")
         self._rings = hops.HopRings(self.canvas)
         self._ringed: tuple[object, ...] = ()
-        self._story, self._key = widgets.Text(min_height=40), widgets.Text(muted=True)
+        self._caption, self._key = widgets.Text(min_height=40), widgets.Text(muted=True)
         self._formula = widgets.Formula()
         self._response = ResponseChart(view, state, "response")
         self._theta = Handles("coefficient-handles", self._coefficient_moved)
@@ -45,7 +45,9 @@ class KernelPage:
         self.controls = self._controls()
         self.advanced = [self._typed]
         self.columns = [
-            widgets.stack(self._story, self._formula, view.pane(self.canvas), self._key, share=1.7),
+            widgets.stack(
+                self._caption, self._formula, view.pane(self.canvas), self._key, share=1.7
+            ),
             widgets.stack(
                 *self._response.parts,
                 widgets.Text("<b>Coefficients</b> (drag to edit)", margin=(6, 8, 0, 8)),
@@ -56,7 +58,7 @@ class KernelPage:
         ]
         view.draw(self._draw_graph, state.param.picture, state.param.on_rings)
         view.draw_later(self._draw_charts, state.param.picture, state.param.eigenvalues)
-        meanwhile(
+        clear_when_stale(
             view,
             state.param.mode,
             "kernel",
@@ -68,7 +70,7 @@ class KernelPage:
         self.canvas.set_graph(self.workspace.graph, self.workspace.xy)
         self._rings.show({})
         self._ringed = ()
-        self._story.say("The picture appears once the filter has been applied to this graph.")
+        self._caption.say("The picture appears once the filter has been applied to this graph.")
         self._radius.say("<b>Energy per hop</b>")
         self._energy.visible = False
 
@@ -158,13 +160,13 @@ class KernelPage:
         how = f"{lap.label.capitalize().replace('lap', 'Lap')}, λmax = {lap.lmax:.4g}."
         if picture.after is not None:
             done = "before filtering" if self.state.show == "signal" else "filtered"
-            story = "<b>{}</b>, {}. Each filtered value is a weighted sum of the values within {}."
-            self._story.say(story, self.workspace.signal, done, counted(k, "hop"))
+            text = "<b>{}</b>, {}. Each filtered value is a weighted sum of the values within {}."
+            self._caption.say(text, self.workspace.signal, done, counted(k, "hop"))
             self._key.say(key_of("filter", "Before and after share one colour scale. {}"), how)
             return
         reached = len(picture.kernel.support.nodes)
         spent = picture.kernel.support.hops[-1] < k
-        self._story.say(
+        self._caption.say(
             "{}, applied to an impulse at node <b>{}</b>: it reaches <b>{}</b>, which is {} the "
             "{}. {}",
             what,

@@ -11,7 +11,7 @@ from viz_gcnn.state.filter.comparisons import MAX_PINS, FilterState, Pinned
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
 from viz_gcnn.views.legend import key_of
-from viz_gcnn.views.pages import meanwhile
+from viz_gcnn.views.pages import clear_when_stale
 
 
 class PinsPage:
@@ -65,7 +65,7 @@ class PinsPage:
         self.columns = [widgets.stack(top, bottom)]
         view.draw(self._draw, state.param.pinned)
         view.draw(self._draw_patches, state.param.pinned, state.param.angle)
-        meanwhile(
+        clear_when_stale(
             view,
             state.param.mode,
             "pins",

@@ -6,7 +6,7 @@ from typing import Any
 from gcnn_engine import inspection
 from gcnn_engine.base.errors import InputError
 from viz_gcnn.state.model.inside import ModelState
-from viz_gcnn.state.recipe import python_for
+from viz_gcnn.state.snippet import python_for
 from viz_gcnn.state.workspace import Workspace
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
@@ -14,7 +14,7 @@ from viz_gcnn.views.model.frame import Frame
 from viz_gcnn.views.model.stream import Stream
 
 
-class ModelView(View):
+class ModelView(View[ModelState]):
     """The layers, filters, feature maps, saliency and answers of any torch ``model`` that holds our
     layers, or PyTorch Geometric's ``ChebConv`` or ``GCNConv``. It works on a copy of the model.
 
@@ -22,8 +22,6 @@ class ModelView(View):
     arguments, or a PyG ``Data`` or ``Batch``. ``targets`` are the right answers, ``classes`` names
     the outputs and ``names`` the samples. To watch your own loop, call `update` in it.
     """
-
-    state_type = ModelState
 
     def __init__(
         self,

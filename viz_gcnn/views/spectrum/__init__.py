@@ -10,10 +10,8 @@ from viz_gcnn.views.spectrum.modes import ModesPage
 from viz_gcnn.views.spectrum.signal import SignalPage
 
 
-class SpectrumView(View):
+class SpectrumView(View[SpectrumState]):
     """The graph Fourier transform: ``view.mode = 5`` shows a mode, ``view.page`` turns the page."""
-
-    state_type = SpectrumState
 
     def build(self) -> Any:
         state = self.state

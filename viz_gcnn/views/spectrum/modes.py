@@ -9,14 +9,14 @@ from viz_gcnn.plots.spectrum import density_plot, eigenvalue_plot
 from viz_gcnn.state.spectrum import SpectrumState, Survey
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
-from viz_gcnn.views.pages import meanwhile
+from viz_gcnn.views.pages import clear_when_stale
 
 
 class ModesPage:
     def __init__(self, view: View, state: SpectrumState) -> None:
         self.state, self.workspace = state, state.workspace
         self._canvas = view.canvas("mode")
-        self._story, self._note = widgets.Text(min_height=40), widgets.Text(muted=True, margin=8)
+        self._caption, self._note = widgets.Text(min_height=40), widgets.Text(muted=True, margin=8)
         self._formula = widgets.Formula()
         self._player = widgets.player(
             "modes", "From the smoothest mode to the roughest.", interval=700
@@ -47,12 +47,12 @@ class ModesPage:
         ]
         self.advanced = list[Any]()
         self.columns = [
-            widgets.stack(self._story, self._formula, view.pane(self._canvas), share=1.7),
+            widgets.stack(self._caption, self._formula, view.pane(self._canvas), share=1.7),
             widgets.stack(self._titles[0], self._values, self._titles[1], self._density),
         ]
         view.draw(self._draw, state.param.survey, state.param.mode)
         view.draw_later(self._draw_charts, state.param.survey, state.param.mode)
-        meanwhile(
+        clear_when_stale(
             view,
             state.param.page,
             "modes",
@@ -72,7 +72,7 @@ class ModesPage:
         survey, index = self._current()
         if survey is None or isinstance(survey.modes, str):
             self._canvas.clear()
-            self._story.say(
+            self._caption.say(
                 "{}", survey.modes if survey else "The modes appear once they are found."
             )
             self._formula.write("")
@@ -85,7 +85,7 @@ class ModesPage:
         self._player.param.update(end=max(count - 1, 1), value=index)
         values = modes.mode(index)
         self._canvas.set_values(values, Scale.centred(values), f"mode {index}")
-        self._story.say(
+        self._caption.say(
             "Mode <b>{}</b> has the eigenvalue <b>λ = {:.4g}</b>, which is also its roughness uᵀLu "
             "({}). It changes sign along <b>{:.1%}</b> of the edges.",
             index,

@@ -12,7 +12,7 @@ from viz_gcnn.state.spectrum import SpectrumState, Transform
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
 from viz_gcnn.views.filter.design import ResponseChart, design_controls
-from viz_gcnn.views.pages import meanwhile
+from viz_gcnn.views.pages import clear_when_stale
 
 
 class SignalPage:
@@ -57,7 +57,7 @@ class SignalPage:
         view.draw(self._draw, state.param.transform)
         view.draw_later(self._draw_charts, state.param.transform)
         view.draw(lambda: self._brush.take(state.brush != 0), state.param.brush)
-        meanwhile(
+        clear_when_stale(
             view,
             state.param.page,
             "signal",

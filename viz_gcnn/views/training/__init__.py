@@ -4,7 +4,7 @@ from typing import Any
 
 import panel as pn
 
-from viz_gcnn.state.recipe import python_for
+from viz_gcnn.state.snippet import python_for
 from viz_gcnn.state.training.comparison import TrainingState
 from viz_gcnn.views import session
 from viz_gcnn.views.base import View
@@ -26,7 +26,7 @@ _PAGES: dict[str, Any] = {
 }
 
 
-class TrainingView(View):
+class TrainingView(View[TrainingState]):
     """Live training. `start`, `pause`, `resume`, `stop`, `reset` and `compare` do what the buttons
     do; `save` and `open` write and read a run's folder.
 
@@ -34,16 +34,13 @@ class TrainingView(View):
     ``TrainingView(task=...)`` trains on a task made in Python.
     """
 
-    state_type = TrainingState
     default_example = "grid"
 
     def __init__(self, graph: Any = None, **settings: Any) -> None:
         super().__init__(graph, **settings)
-        state: TrainingState = self.state
-        self.start, self.pause, self.resume = state.start, state.pause, state.resume
-        self.stop, self.reset, self.wait = state.stop, state.reset, state.wait
-        self.save, self.open, self.compare = state.save, state.open, state.compare
-        session.on_close(state.close)
+        commands = "start", "pause", "resume", "stop", "reset", "wait", "save", "open", "compare"
+        vars(self).update({name: getattr(self.state, name) for name in commands})
+        session.on_close(self.state.close)
 
     def build(self) -> Any:
         state = self.state

@@ -27,5 +27,5 @@ class InsidePage:
             inside.active = False
         elif state.run:
             self._story.say("{}", words.story(state.run))
-            inside.inspector, inside.active = state.run.inspector, True
+            inside.state.inspector, inside.active = state.run.inspector, True
             inside.refresh()

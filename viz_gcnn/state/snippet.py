@@ -16,9 +16,9 @@ def python_for(view: str, state: TabState, arguments: str = "graph") -> str:
             'graph = ge.read_graph("edges.csv", nodes="nodes.csv")'
         )
     name = workspace.node_name
-    shared = {key: value for key, value in workspace.settings().items() if key not in state.param}
     settings: dict[str, Any] = {"node_name": name if isinstance(name, int) else str(name)}
-    settings |= shared | state.settings()
+    settings |= {k: v for k, v in workspace.settings().items() if state.owner(k) is workspace}
+    settings |= state.settings()
     parts = [arguments, *(f"{key}={value!r}" for key, value in settings.items())]
     call = f"view = vg.{view}({', '.join(parts)})"
     if len(call) > 88:

@@ -36,17 +36,17 @@ class Dropped:
 class Built:
     graph: Graph
     xy: Floats
-    story: str
+    caption: str
     #: What colours the nodes, under its name: a value or (red, green, blue) each. Else components.
     colours: tuple[str, Floats] | None = None
     labelled: bool = False
-    #: Rows of images to show beside the graph, each under its caption.
+    #: Rows of images to show beside the graph, each under its title.
     pictures: dict[str, list[Floats]] = field(default_factory=dict)
     #: The σ of its weights, where they are Gaussian.
     sigma: float | None = None
 
 
-class Recipes:
+class Builders:
     """One method a construction, taking a snapshot of the settings. Slow steps are remembered."""
 
     def __init__(self) -> None:
@@ -61,7 +61,7 @@ class Recipes:
         if found.recall is None:
             return built
         recall = f" The approximate search found {found.recall:.1%} of a sample's true neighbours."
-        return replace(built, story=built.story + recall)
+        return replace(built, caption=built.caption + recall)
 
     def radius(self, s: Any) -> Built:
         table = self._table(s.files.get("points"), True)
@@ -69,11 +69,11 @@ class Recipes:
         options = {"metric": _metric(table, s.metric), "sigma": s.sigma * radius, **table.fields}
         graph = radius_graph(table.values, radius, **options)
         unit = " km" * table.geographic
-        story = (
+        caption = (
             f"All points within {radius:.3g}{unit} of each other. "
             "Unlike k neighbours, a radius strands lone points."
         )
-        return Built(graph, ge.layout(graph), story, sigma=s.sigma * radius)
+        return Built(graph, ge.layout(graph), caption, sigma=s.sigma * radius)
 
     def features(self, s: Any) -> Built:
         table = self._table(s.files.get("features"), False)
@@ -86,11 +86,11 @@ class Recipes:
         )
         rule = f"at least {threshold:.3g}" if threshold else f"among the {s.k} highest of either"
         source = "your table" if "features" in s.files else "a generated table"
-        story = (
+        caption = (
             f"One node for each column of {source} ({len(table.values):,} rows). Two are joined "
             f"if their {s.measure} is {rule}, and it is the weight."
         )
-        return Built(graph, ge.layout(graph), story, labelled=True)
+        return Built(graph, ge.layout(graph), caption, labelled=True)
 
     def shuffled(self, s: Any) -> Built:
         pixels = shuffled.shuffle_pixels(digits().train_images.reshape(-1, 28, 28), seed=s.seed)
@@ -98,7 +98,7 @@ class Recipes:
         graph = features.feature_graph(used, s.k, measure=s.measure, title="Shuffled pixels")
         graph = replace(graph, attributes={"a digit": used[0]})
         modes, likeness = pixels.modes(graph, 8)
-        story = (
+        caption = (
             f"From {len(used):,} patches of digits with their pixels shuffled, the {s.measure} "
             f"finds the grid again: {pixels.adjacent_share(graph):.0%} of these edges join pixels "
             "that touch. The drawing uses the edges alone (Bruna et al., 2014)."
@@ -111,23 +111,23 @@ class Recipes:
             ],
             waves: list(modes),
         }
-        return Built(graph, ge.layout(graph), story, ("brightness", used[0]), pictures=pictures)
+        return Built(graph, ge.layout(graph), caption, ("brightness", used[0]), pictures=pictures)
 
     def image(self, s: Any) -> Built:
         side = _SUPERPIXEL_SIDE if s.nodes == "superpixels" else s.side
         picture = self._picture(s.files.get("picture"), side)
         most = s.n_nodes if s.nodes == "sphere" else picture.shape[0] * picture.shape[1]
         graph = images.image_graph(picture, s.nodes, min(s.n_nodes, most), k=s.k, seed=s.seed)
-        story = {
+        caption = {
             "grid": "Every pixel is a node, and the picture is a signal on them.",
             "subsample": "Random pixels form no grid, so an ordinary convolution cannot use them.",
             "superpixels": "Regions of like colour, joined where they touch, with their means.",
             "sphere": "The picture lies on a sphere, drawn unwrapped: the rim is its far pole.",
         }[s.nodes]
         shown = ["red", "green", "blue"] if picture.ndim == 3 else "brightness"
-        caption = f"The picture, {picture.shape[1]}×{picture.shape[0]} pixels"
+        title = f"The picture, {picture.shape[1]}×{picture.shape[0]} pixels"
         colours = "brightness", graph.attributes[shown].to_numpy()
-        return Built(graph, ge.layout(graph), story, colours, pictures={caption: [picture]})
+        return Built(graph, ge.layout(graph), caption, colours, pictures={title: [picture]})
 
     def words(self, s: Any) -> Built:
         vectors = s.files.get("vectors") if s.vectors == "file" else s.vectors
@@ -143,12 +143,12 @@ class Recipes:
         graph = rewire(s.base, s.share, seed=s.seed)
         before, after = (ge.hop_distances(each, s.node) for each in (s.base, graph))
         now, then = (hops[hops >= 0].mean() for hops in (after, before))
-        story = (
+        caption = (
             f"The working graph with {s.share:.0%} of its edges moved at random. The nodes that "
             f"the selected one reaches are now {now:.1f} hops away on average, against {then:.1f} "
             "before. If a network does as well on this graph, the real one was not helping."
         )
-        return Built(graph, s.xy, story, ("hops", np.where(after < 0, np.nan, after)))
+        return Built(graph, s.xy, caption, ("hops", np.where(after < 0, np.nan, after)))
 
     def _neighbours(self, s: Any, k: int | None = None) -> Neighbours:
         table = self._table(s.files.get("points"), True)
