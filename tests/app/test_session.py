@@ -22,6 +22,7 @@ def test_opening_a_tab_defines_no_browser_component():
 import panel as pn, viz_gcnn as vg
 from viz_gcnn.state.explorer import TABS
 
+vg.Explorer
 before = pn.custom.JSComponent.__subclasses__()
 [getattr(vg, name) for name in (*TABS.values(), "ModelView", "ConstructView")]
 print(len(pn.custom.JSComponent.__subclasses__()) - len(before))
