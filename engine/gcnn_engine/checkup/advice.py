@@ -9,6 +9,7 @@ from decimal import Decimal
 from gcnn_engine.base.errors import counted
 from gcnn_engine.checkup.reach import Reach
 from gcnn_engine.checkup.shrinkage import LEAST_REMOVED, Shrinkage
+from gcnn_engine.coarsening import DEFAULT_METHOD
 
 #: The K of the paper's deepest filters.
 MOST_K = 25
@@ -91,5 +92,7 @@ def advise_method(graclus: Shrinkage, two_hop: Shrinkage | None) -> Advice[str]:
                 "Two-hop matching also pairs nodes that share a neighbour, so at depth "
                 f"{levels} it leaves {counted(ours, 'node')} where Graclus leaves {theirs:,}.",
             )
-        return Advice("graclus", "Two-hop matching does little better than the paper's Graclus.")
-    return Advice("graclus", "Graclus, the paper's method, is not held back by hubs here.")
+        return Advice(
+            DEFAULT_METHOD, "Two-hop matching does little better than the paper's Graclus."
+        )
+    return Advice(DEFAULT_METHOD, "Graclus, the paper's method, is not held back by hubs here.")

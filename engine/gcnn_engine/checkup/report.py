@@ -19,7 +19,7 @@ from gcnn_engine.checkup.advice import (
 )
 from gcnn_engine.checkup.reach import Reach, measure_reach
 from gcnn_engine.checkup.shrinkage import Shrinkage
-from gcnn_engine.coarsening import Tree, coarsen
+from gcnn_engine.coarsening import DEFAULT_METHOD, Tree, coarsen
 from gcnn_engine.coarsening.hubs import stranded
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.io.convert import as_graph
@@ -199,9 +199,9 @@ def check_up(graph: Any, seed: int = 0) -> CheckUp:
     """
     graph = as_graph(graph)
     reach = measure_reach(graph, seed)
-    tree = coarsen(graph, MOST_LEVELS, "graclus", seed)
+    tree = coarsen(graph, MOST_LEVELS, DEFAULT_METHOD, seed)
     graclus = Shrinkage.of(tree)
-    shrinkage, method = {"graclus": graclus}, advise_method(graclus, None)
+    shrinkage, method = {DEFAULT_METHOD: graclus}, advise_method(graclus, None)
     hubs: tuple[Hub, ...] = ()
     stall = graclus.working_levels
     if stall < MOST_LEVELS and graclus.joined[stall] >= min(graph.n_nodes / 4, FEWEST_NODES):
@@ -210,8 +210,8 @@ def check_up(graph: Any, seed: int = 0) -> CheckUp:
         tree = coarsen(graph, MOST_LEVELS, "two-hop", seed)
         shrinkage["two-hop"] = Shrinkage.of(tree)
         method = advise_method(graclus, shrinkage["two-hop"])
-        if method.value == "graclus":
-            tree = coarsen(graph, MOST_LEVELS, "graclus", seed)
+        if method.value == DEFAULT_METHOD:
+            tree = coarsen(graph, MOST_LEVELS, DEFAULT_METHOD, seed)
     levels = advise_levels(shrinkage[method.value])
     return CheckUp(graph, reach, shrinkage, hubs, advise_terms(reach), levels, method, tree)
 

@@ -1,7 +1,5 @@
 """Coarsening: match nodes in pairs, level after level, and pool along the binary tree they form."""
 
-from gcnn_engine.coarsening.hierarchy import MAX_LEVELS, coarsen, tree_from_parents
-from gcnn_engine.coarsening.methods import METHODS
-from gcnn_engine.coarsening.tree import Tree
+import lazy_loader
 
-__all__ = ["MAX_LEVELS", "METHODS", "Tree", "coarsen", "tree_from_parents"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

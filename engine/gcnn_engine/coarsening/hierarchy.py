@@ -13,7 +13,7 @@ from gcnn_engine.base.limits import check_memory
 from gcnn_engine.base.progress import report
 from gcnn_engine.coarsening.contraction import Level, contract
 from gcnn_engine.coarsening.matching import Matching, match
-from gcnn_engine.coarsening.methods import METHODS
+from gcnn_engine.coarsening.methods import DEFAULT_METHOD, METHODS
 from gcnn_engine.coarsening.tree import Tree
 from gcnn_engine.graphs.coerce import ensure_graph
 from gcnn_engine.graphs.graph import Graph
@@ -25,7 +25,7 @@ MAX_LEVELS = 32
 def coarsen(
     graph: Graph,
     levels: int | None = None,
-    method: str = "graclus",
+    method: str = DEFAULT_METHOD,
     seed: int = 0,
     *,
     reduction: float | None = None,
@@ -47,7 +47,7 @@ def coarsen(
     [0, 1, -1, -1, 2, 3, 4, -1]
     """
     graph = ensure_graph(graph)
-    if method == "kron":
+    if method == "kron" and method not in METHODS:
         raise InputError(
             "Kron reduction selects nodes, so it has no pooling tree: see kron_reduce."
         )

@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 from gcnn_engine.base.arrays import Floats, Ints
 from gcnn_engine.base.errors import check_integer
 from gcnn_engine.coarsening.kron import Kron
-from gcnn_engine.coarsening.methods import N_EIGENVALUES
 from gcnn_engine.coarsening.multigrid import lowest_eigenpairs
+from gcnn_engine.coarsening.planners import N_EIGENVALUES
 from gcnn_engine.coarsening.pooling import Reduce, checked_signal, pool
 from gcnn_engine.coarsening.tree import Tree
 from gcnn_engine.graphs.graph import Graph, per_graph

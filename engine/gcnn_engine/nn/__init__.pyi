@@ -1,10 +1,13 @@
-from .architecture import FAMILIES as FAMILIES
 from .architecture import PAPER as PAPER
 from .architecture import estimate_memory as estimate_memory
 from .architecture import parse as parse
 from .base import GraphConv as GraphConv
 from .chebconv import ChebConv as ChebConv
 from .chebconv import InterpolatedConv as InterpolatedConv
+from .families import FAMILIES as FAMILIES
+from .families import ConvSpec as ConvSpec
+from .families import Cost as Cost
+from .families import Family as Family
 from .gcn import GCNConv as GCNConv
 from .grid import GridConv as GridConv
 from .grid import GridPool as GridPool

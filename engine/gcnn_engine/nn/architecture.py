@@ -1,5 +1,7 @@
 """The paper's notation for networks, and what a network would cost. Nothing here needs torch."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,56 +9,16 @@ from typing import TYPE_CHECKING, Literal, cast
 
 from gcnn_engine.base.errors import InputError, check_choice, check_integer, counted
 from gcnn_engine.base.limits import MAX_TERMS
-from gcnn_engine.graphs.graph import Graph
+from gcnn_engine.nn.families import FAMILIES, ConvSpec, Cost, Family
 
 if TYPE_CHECKING:
     from gcnn_engine.coarsening import Tree
+    from gcnn_engine.graphs.graph import Graph
 
 PAPER = "GC32-P4-GC64-P4-FC512"
 MAX_LAYERS = 64
-#: The side of the ordinary convolution's window.
-WINDOW = 5
 
 LayerKind = Literal["GC", "C", "P", "FC"]
-
-
-@dataclass(frozen=True)
-class Family:
-    """One meaning of "GC"."""
-
-    label: str
-    summary: str
-    #: What K counts; None when the family has no K.
-    k_counts: str | None = None
-
-
-_BY_INDEX = "Where eigenvalues repeat, as on a grid, its filters depend on the solver's basis."
-
-FAMILIES = {
-    "chebyshev": Family("Chebyshev", "A sum of K Chebyshev polynomials of the Laplacian.", "terms"),
-    "interpolated": Family(
-        "Chebyshev by interpolation",
-        "ChebNetII: learns each filter's non-negative gains at K Chebyshev nodes.",
-        "terms",
-    ),
-    "nonparametric": Family(
-        "Non-Param", f"A free gain for every eigenvector; not localised. {_BY_INDEX}"
-    ),
-    "spline": Family(
-        "Spline",
-        f"Gains on a cubic spline through K points; roughly localised. {_BY_INDEX}",
-        "control points",
-    ),
-    "gcn": Family("GCN", "One hop of Kipf and Welling's renormalised propagation."),
-    "gcn-first-order": Family("GCN, first order", "XΘ₀ + SXΘ₁, with S = D^-½ W D^-½."),
-    "gcn-single": Family("GCN, single parameter", "(I + S)XΘ, with S = D^-½ W D^-½."),
-    "gcn-neighbours": Family("GCN, first-order term alone", "SXΘ, with S = D^-½ W D^-½."),
-    "perceptron": Family("Perceptron (no graph)", "XΘ: each node on its own, as a control."),
-    "local": Family(
-        "Locally connected", "Bruna's layer: weights of its own for every edge, nothing shared."
-    ),
-    "cnn": Family("Ordinary CNN", "A 5×5 convolution on the pixels; it ignores the edges."),
-}
 
 
 @dataclass(frozen=True)
@@ -110,6 +72,12 @@ def parse(architecture: str) -> tuple[Layer, ...]:
     return tuple(layers)
 
 
+def family_of(architecture: str, family: str) -> Family:
+    """The entry of `FAMILIES` named ``family``, or the ordinary CNN for an architecture with C."""
+    check_choice("family", family, FAMILIES)
+    return FAMILIES["cnn" if any(layer.kind == "C" for layer in parse(architecture)) else family]
+
+
 @dataclass(frozen=True)
 class Stage:
     """A layer in its place: the shape of its output for one sample, and its parameters."""
@@ -145,11 +113,10 @@ def footprint(
     *,
     K: int,
     in_channels: int,
-    family: str,
+    family: Family,
     per_node: bool = False,
 ) -> Footprint:
     """Count all of a network's ``layers``. Its i-th pooling leads to ``graphs[i + 1]``."""
-    check_choice("family", family, FAMILIES)
     K = check_integer("K", K, 1, MAX_TERMS)
     width = check_integer("in_channels", in_channels, 1)
     coarser = iter(graphs)
@@ -165,23 +132,11 @@ def footprint(
             continue
         if layer.kind == "FC" and not per_node:
             nodes, width = 1, nodes * width
-        pairs = width * layer.size
-        weights, copies = pairs, 0
-        if layer.kind == "FC":
-            pass
-        elif family in ("chebyshev", "interpolated"):
-            weights = K * pairs if family == "chebyshev" else pairs + K * layer.size
-            copies, constants = K * min(width, layer.size), constants + 2 * K * pairs
-        elif family in ("nonparametric", "spline"):
-            weights, copies = (K if family == "spline" else nodes) * pairs, width + layer.size
-            constants += 4 * nodes * nodes + 2 * nodes * pairs
-        elif family == "local":
-            weights = (nodes + 2 * graph.n_edges) * pairs
-            activations += (nodes + 2 * graph.n_edges) * width
-        else:
-            weights, copies = {"cnn": WINDOW**2, "gcn-first-order": 2}.get(family, 1) * pairs, width
-        stages.append(Stage(layer, nodes, layer.size, weights + layer.size))
-        activations += nodes * (copies + layer.size)
+        dense = Cost(width * layer.size)
+        cost = dense if layer.kind == "FC" else family.cost(ConvSpec(graph, width, layer.size, K))
+        stages.append(Stage(layer, nodes, layer.size, cost.weights + layer.size))
+        activations += cost.activations + nodes * layer.size
+        constants += cost.constants
         width = layer.size
     return Footprint(tuple(stages), activations, constants)
 
@@ -196,7 +151,7 @@ def with_output(
     return [*layers, Layer(kind, check_integer("n_classes", n_classes, 1))]
 
 
-def pooled_graphs(layers: Sequence[Layer], graph: Graph, tree: "Tree | None") -> list[Graph]:
+def pooled_graphs(layers: Sequence[Layer], graph: Graph, tree: Tree | None) -> list[Graph]:
     """``graph``, and the level of ``tree`` that each pooling leads to."""
     needed, held = sum(layer.levels for layer in layers), tree.levels if tree else 0
     if needed > held:
@@ -215,7 +170,7 @@ def pooled_graphs(layers: Sequence[Layer], graph: Graph, tree: "Tree | None") ->
 def estimate_memory(
     architecture: str,
     graph: Graph,
-    tree: "Tree | None" = None,
+    tree: Tree | None = None,
     *,
     K: int = 25,
     batch_size: int = 100,
@@ -234,5 +189,7 @@ def estimate_memory(
     layers = parse(architecture)
     graphs = pooled_graphs(layers, graph, tree)
     whole = with_output(layers, n_classes)
-    counts = footprint(whole, graphs, K=K, in_channels=in_channels, family=family)
+    counts = footprint(
+        whole, graphs, K=K, in_channels=in_channels, family=family_of(architecture, family)
+    )
     return counts.training_bytes(check_integer("batch_size", batch_size, 1))

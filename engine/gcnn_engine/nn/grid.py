@@ -7,8 +7,8 @@ from torch.nn import functional
 
 from gcnn_engine.base.errors import InputError
 from gcnn_engine.graphs.graph import Graph
-from gcnn_engine.nn.architecture import WINDOW
 from gcnn_engine.nn.base import GraphConv
+from gcnn_engine.nn.families import WINDOW
 
 
 class GridConv(GraphConv):

@@ -1,7 +1,6 @@
 """Whole networks from the paper's notation."""
 
 from collections import Counter, OrderedDict
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any, Literal
@@ -13,36 +12,19 @@ from torch.nn import Module
 
 from gcnn_engine.base.errors import InputError, check_choice, check_integer
 from gcnn_engine.base.limits import check_memory
-from gcnn_engine.coarsening import Tree, coarsen, tree_from_parents
+from gcnn_engine.coarsening import DEFAULT_METHOD, Tree, coarsen, tree_from_parents
 from gcnn_engine.graphs.coerce import ensure_graph
 from gcnn_engine.graphs.graph import Graph
-from gcnn_engine.graphs.laplacian import Kind, laplacian
+from gcnn_engine.graphs.laplacian import Kind
 from gcnn_engine.nn import architecture as notation
 from gcnn_engine.nn.base import GraphConv, Structured, check_tensor
-from gcnn_engine.nn.chebconv import ChebConv, InterpolatedConv
 from gcnn_engine.nn.dense import Dense, Dropout, FlatReLU
-from gcnn_engine.nn.gcn import GCNConv, Variant
-from gcnn_engine.nn.grid import GridConv, GridPool
-from gcnn_engine.nn.local import LocallyConnected, agglomerate
-from gcnn_engine.nn.pooling import ClusterPool, TreePool
-from gcnn_engine.nn.spectral import NonParamConv, SplineConv
+from gcnn_engine.nn.families import ConvSpec, Family
+from gcnn_engine.nn.pooling import TreePool
 
 Activation = Literal["relu", "tanh"]
 
 _ACTIVATIONS = {"relu": torch.nn.ReLU, "tanh": torch.nn.Tanh}
-_WITH_K: dict[str, Callable[..., GraphConv]] = {
-    "chebyshev": ChebConv,
-    "interpolated": InterpolatedConv,
-    "spline": SplineConv,
-}
-_SPATIAL: dict[str, Callable[..., GraphConv]] = {"local": LocallyConnected, "cnn": GridConv}
-_GCN_VARIANTS: dict[str, Variant] = {
-    "gcn": "renormalized",
-    "gcn-first-order": "first-order",
-    "gcn-single": "single",
-    "gcn-neighbours": "neighbours",
-    "perceptron": "perceptron",
-}
 
 
 @dataclass(frozen=True)
@@ -53,7 +35,7 @@ class Blueprint:
     n_classes: int
     K: int
     in_channels: int
-    family: str
+    family: Family
     kind: Kind
     lmax: float | Literal["estimate"] | None
     dropout: float
@@ -68,15 +50,8 @@ class Blueprint:
         return notation.with_output(self.layers, self.n_classes, self.per_node, self.dense_output)
 
     def convolution(self, graph: Graph, n_in: int, n_out: int, rng: torch.Generator) -> GraphConv:
-        options: dict[str, Any] = self.options | {"generator": rng}
-        if self.family in _GCN_VARIANTS:
-            return GCNConv(graph, n_in, n_out, variant=_GCN_VARIANTS[self.family], **options)
-        if self.family in _SPATIAL:
-            return _SPATIAL[self.family](graph, n_in, n_out, **options)
-        lap = laplacian(graph, self.kind, self.lmax)
-        if self.family == "nonparametric":
-            return NonParamConv(lap, n_in, n_out, **options)
-        return _WITH_K[self.family](lap, n_in, n_out, self.K, **options)
+        spec = ConvSpec(graph, n_in, n_out, self.K, self.kind, self.lmax)
+        return self.family.make(spec, generator=rng, **self.options)
 
     def poolings(self, graph: Graph, tree: Tree | None) -> tuple[list[Module], list[Graph]]:
         """The pooling layers, and ``graph`` followed by the graph that each leads to."""
@@ -87,12 +62,9 @@ class Blueprint:
                 pools.append(TreePool(tree, level, layer.size))
                 level += layer.levels
                 graphs.append(tree.graphs[level])
-            elif self.family == "cnn":
-                pools.append(pool := GridPool(graphs[-1], layer.size))
-                graphs.append(pool.coarse)
-            else:
-                clusters, coarse = agglomerate(graphs[-1], layer.size)
-                pools.append(ClusterPool(clusters))
+            elif self.family.pooling:
+                pool, coarse = self.family.pooling(graphs[-1], layer.size)
+                pools.append(pool)
                 graphs.append(coarse)
         return pools, graphs
 
@@ -142,7 +114,7 @@ class Network(Structured):
             logits: Tensor = self.layers(x.to_sparse_csr())
             return logits
         batch = x.to_dense() if x.ndim == 3 else x.to_dense()[None]
-        if self.blueprint.family != "cnn":  # graph layers stay node-major once their input is
+        if not self.blueprint.family.on_pixels:  # graph layers stay node-major once it is
             batch = batch.transpose(0, 1).contiguous().transpose(0, 1)
         answers: Tensor = self.layers(batch)
         return (answers if x.ndim == 3 else answers[0]).contiguous()
@@ -217,7 +189,7 @@ def build(
     kind: Kind = "normalized",
     lmax: float | Literal["estimate"] | None = None,
     tree: Tree | None = None,
-    method: str = "graclus",
+    method: str = DEFAULT_METHOD,
     dropout: float = 0.0,
     activation: Activation = "relu",
     per_node: bool = False,
@@ -239,25 +211,24 @@ def build(
     torch.Size([5, 10])
     """
     layers, graph = notation.parse(architecture), ensure_graph(graph)
-    check_choice("family", family, notation.FAMILIES)
+    filters = notation.family_of(architecture, family)
     check_choice("activation", activation, _ACTIVATIONS)
     if not isinstance(dropout, Real) or not 0 <= dropout < 1:
         raise InputError(f"dropout is the share of units to drop, from 0 to below 1: {dropout}.")
-    family = "cnn" if any(layer.kind == "C" for layer in layers) else family
     seed = check_integer("The seed", seed, 0, 2**63 - 1)
     if tree is not None:
-        _check_tree(tree, graph, family)
-    elif family not in _SPATIAL:
+        _check_tree(tree, graph, filters)
+    elif not filters.pooling:
         tree = coarsen(graph, sum(layer.levels for layer in layers), method, seed)
-    shape = (layers, n_classes, K, in_channels, family, kind, lmax)
+    shape = (layers, n_classes, K, in_channels, filters, kind, lmax)
     blueprint = Blueprint(*shape, dropout, per_node, seed, activation, dense_output, options)
     return Network(blueprint, graph, tree)
 
 
-def _check_tree(tree: object, graph: Graph, family: str) -> None:
+def _check_tree(tree: object, graph: Graph, family: Family) -> None:
     if not isinstance(tree, Tree):
         raise InputError(f"tree must be the result of coarsen(), not a {type(tree).__name__}.")
-    if family == "cnn":
+    if family.on_pixels:
         raise InputError("An ordinary CNN pools over blocks of pixels, so it takes no tree.")
     if not graph.has_weights_of(tree.graphs[0]):
         raise InputError("The tree was made from another graph. Coarsen this one.")

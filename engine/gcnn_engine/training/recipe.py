@@ -1,14 +1,13 @@
 """From `Settings` to a network and its optimiser."""
 
 from itertools import islice
-from typing import Any
 
 import torch
 
 from gcnn_engine.base.errors import InputError
 from gcnn_engine.coarsening import Tree
 from gcnn_engine.graphs.graph import Graph
-from gcnn_engine.nn.architecture import parse
+from gcnn_engine.nn.architecture import family_of
 from gcnn_engine.nn.base import Weighted
 from gcnn_engine.nn.dense import Dense
 from gcnn_engine.nn.network import Network, build
@@ -31,6 +30,7 @@ def network_for(
     settings: Settings,
     tree: Tree | None = None,
 ) -> Network:
+    options = family_of(settings.architecture, settings.family).options
     model = build(
         settings.architecture,
         graph,
@@ -47,7 +47,8 @@ def network_for(
         lmax=settings.lmax,
         activation=settings.activation,
         dense_output=settings.readout == "dense",
-        **_layer_options(settings),
+        bias=settings.bias,
+        **{option: getattr(settings, name) for option, name in options.items()},
     )
     if settings.init == "faint" and model.convolutions:
         model.convolutions[0].weight.data *= _FAINT
@@ -58,16 +59,6 @@ def network_for(
                 torch.nn.init.trunc_normal_(layer.weight, 0, 0.1, -0.2, 0.2, generator=rng)
                 torch.nn.init.constant_(layer.bias, 0.1)
     return model
-
-
-def _layer_options(settings: Settings) -> dict[str, Any]:
-    own: dict[str, dict[str, Any]] = {
-        "nonparametric": {"d": settings.modes},
-        "spline": {"d": settings.modes, "over": settings.spline_over},
-        "interpolated": {"shared": settings.shared},
-    }
-    on_pixels = any(layer.kind == "C" for layer in parse(settings.architecture))
-    return {"bias": settings.bias} | ({} if on_pixels else own.get(settings.family, {}))
 
 
 def new_optimizer(model: torch.nn.Module, settings: Settings) -> torch.optim.Optimizer:

@@ -17,7 +17,7 @@ MAX_EPOCHS = 10_000
 
 
 def _families() -> dict[str, str]:
-    from gcnn_engine.nn.architecture import FAMILIES
+    from gcnn_engine.nn.families import FAMILIES
 
     return {name: family.label for name, family in FAMILIES.items()}
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import param
 
-from gcnn_engine.nn.architecture import FAMILIES
+from gcnn_engine.nn.families import FAMILIES
 from gcnn_engine.training.protocols import PAPER_PROTOCOL
 from gcnn_engine.training.settings import MAX_EPOCHS, Settings
 from viz_gcnn.state.base import TabState

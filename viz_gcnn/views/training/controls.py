@@ -6,7 +6,7 @@ import panel as pn
 import panel_material_ui as pmui
 
 from gcnn_engine.base.errors import counted
-from gcnn_engine.nn.architecture import FAMILIES
+from gcnn_engine.nn.families import FAMILIES
 from viz_gcnn.state.training.comparison import TrainingState
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View

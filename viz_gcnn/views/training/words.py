@@ -69,7 +69,7 @@ def layers(run: Shown) -> Markup:
     first = "features" if schema.kind == "nodes" else noun(schema)
     boxes = [_STAGE.format("nodes × channels", first, f"{run.graph.n_nodes:,}×{schema.channels:,}")]
     for stage in footprint.stages:
-        name = str(stage.layer).removeprefix("G" if run.model.blueprint.family == "cnn" else "")
+        name = str(stage.layer).removeprefix("G" if run.model.blueprint.family.on_pixels else "")
         flat = stage.layer.kind == "FC" and schema.kind != "nodes"
         shape = "" if flat else f"{stage.nodes:,}×{stage.channels:,}"
         if stage is footprint.stages[-1]:

@@ -11,7 +11,8 @@ from typing import Any
 from gcnn_engine.base.errors import InputError, check_integer
 from gcnn_engine.constructions.rewiring import rewire
 from gcnn_engine.graphs.graph import Graph, per_graph
-from gcnn_engine.nn.architecture import FAMILIES, parse
+from gcnn_engine.nn.architecture import parse
+from gcnn_engine.nn.families import FAMILIES
 from gcnn_engine.training.comparisons import rivals
 from gcnn_engine.training.comparisons.runner import MAX_SEEDS, Job, Outcome, Store, run_all, train
 from gcnn_engine.training.comparisons.verdict import NO_GRAPH, REWIRED, Comparison, Summary
@@ -182,12 +183,12 @@ class Plan:
         return rivals.aligned(self.task, graph)
 
     def _name(self, settings: Settings, graph: str, by_method: bool) -> str:
-        own_pooling = settings.family in ("local", "cnn")
+        family = FAMILIES[settings.family]
         parts = (
-            (FAMILIES[settings.family].label, True),
+            (family.label, True),
             (f"K = {settings.K}", _has_k(settings.family)),
-            (settings.method, by_method and not own_pooling),
-            (f"{graph} graph", list(self._graphs) != [rivals.GIVEN] and settings.family != "cnn"),
+            (settings.method, by_method and not family.pooling),
+            (f"{graph} graph", list(self._graphs) != [rivals.GIVEN] and not family.on_pixels),
         )
         return ", ".join(text for text, matters in parts if matters)
 

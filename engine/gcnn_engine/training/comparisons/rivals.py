@@ -11,6 +11,7 @@ from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.graphs.neighbours.knn import knn_graph
 from gcnn_engine.io.convert import as_graph
 from gcnn_engine.nn.architecture import parse
+from gcnn_engine.nn.families import FAMILIES
 from gcnn_engine.training.settings import Settings
 from gcnn_engine.training.tasks.samples import listed, named_like, only_count
 from gcnn_engine.training.tasks.task import Task
@@ -98,7 +99,7 @@ def aligned(task: Task, other: object) -> Graph:
 def uses_edges(settings: Settings) -> bool:
     """Whether the network has a convolution that follows the graph."""
     convolves = any(layer.kind == "GC" for layer in parse(settings.architecture))
-    return convolves and settings.family not in ("perceptron", "cnn")
+    return convolves and FAMILIES[settings.family].uses_edges
 
 
 def without_graph(task: Task, settings: Settings, parameters: int) -> Settings:
