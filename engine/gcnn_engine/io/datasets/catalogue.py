@@ -10,7 +10,7 @@ class DataSet:
     title: str
     #: What the paths of its files start with, below the data folder.
     prefix: str
-    #: Where a file is downloaded from; ``{}`` stands for its name.
+    #: Where a file is downloaded from; ``{}`` stands for its name. It names a commit, not a branch.
     address: str
     megabytes: float
     credit: str
@@ -25,7 +25,8 @@ def _citations(name: str, megabytes: float) -> DataSet:
     return DataSet(
         name.capitalize(),
         f"planetoid/ind.{name}.",
-        "https://github.com/kimiyoung/planetoid/raw/master/data/{}",
+        "https://github.com/kimiyoung/planetoid/raw/"
+        "af6abf468a772cc055bec88c52e4d6f51b7c37e3/data/{}",
         megabytes,
         "Sen et al. (2008), in the split of Yang, Cohen and Salakhutdinov (2016).",
     )
@@ -52,7 +53,8 @@ DATA_SETS = {
     "motifs": DataSet(
         "C. elegans and Florida Bay",
         "motifs/",
-        "https://github.com/arbenson/higher-order-organization-julia/raw/master/data/{}",
+        "https://github.com/arbenson/higher-order-organization-julia/raw/"
+        "bc637d907076d803ef2fb6400c91b27860c03d86/data/{}",
         0.01,
         "Kaiser and Hilgetag (2006), and Ulanowicz, Bondavalli and Egnotovich, as prepared by "
         "Benson, Gleich and Leskovec (2016).",
@@ -60,7 +62,8 @@ DATA_SETS = {
     "minilm": DataSet(
         "MiniLM's word vectors",
         "minilm/",
-        "https://huggingface.co/sentence-transformers/all-MiniLM-L6-v2/resolve/main/{}",
+        "https://huggingface.co/sentence-transformers/all-MiniLM-L6-v2/resolve/"
+        "1110a243fdf4706b3f48f1d95db1a4f5529b4d41/{}",
         91.1,
         "all-MiniLM-L6-v2, by the Sentence Transformers project (Apache 2.0).",
     ),

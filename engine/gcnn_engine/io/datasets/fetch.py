@@ -13,6 +13,7 @@ from gcnn_engine.io.datasets.catalogue import DATA_SETS, DataSet
 
 _CHUNK = 2**16
 _TIMEOUT = 30
+_RETRIES = 2
 #: Well above the largest file. A server that sends more is sending something else.
 _MAX_BYTES = 128 * 2**20
 
@@ -101,6 +102,7 @@ def _download(data_set: DataSet, path: str) -> Path:
 
     def checked(address: str, partial: str, _: object) -> None:
         # pooch knows one checksum a file. It moves the file into place only if this returns.
+        progress.reset()
         download(address, partial, None)
         if _read(Path(partial), data_set.checksums[path]) is None:
             raise ValueError("what the server sent does not match the checksum")
@@ -108,7 +110,7 @@ def _download(data_set: DataSet, path: str) -> Path:
     report(progress.stage)
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        pooch.core.stream_download(_address(data_set, path), target, None, checked)
+        pooch.core.stream_download(_address(data_set, path), target, None, checked, None, _RETRIES)
     except (OSError, ValueError) as error:
         raise _by_hand(data_set, _reason(error)) from error
     return target

@@ -2,10 +2,12 @@ import gzip
 import hashlib
 import io
 import pickle
+import re
 import tarfile
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -70,13 +72,26 @@ def mirror(tmp_path, monkeypatch):
         def log_error(self, *_):
             pass
 
+        def do_GET(self):
+            match server.faults.pop() if server.faults else None:
+                case "busy":
+                    self.send_error(503)
+                case "cut off":
+                    self.send_response(200)
+                    self.send_header("Content-Length", str(len(ORIGINAL)))
+                    self.end_headers()
+                    self.wfile.write(ORIGINAL[:20])
+                case _:
+                    super().do_GET()
+
     put(tmp_path / "served", DIGITS | {ARCHIVE: ORIGINAL})
     versions = {path: [data] for path, data in DIGITS.items()} | {ARCHIVE: [ORIGINAL, REPACKED]}
     sums = {path: {hashlib.sha256(v).hexdigest() for v in each} for path, each in versions.items()}
     known = catalogue._checksums() | sums
     monkeypatch.setattr(catalogue, "_checksums", lambda: known)
     server = ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=tmp_path / "served"))
-    server.requests = requests
+    server.requests, server.faults = requests, []
+    monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda seconds: None))
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     monkeypatch.setenv("VIZ_GCNN_MIRROR", f"http://127.0.0.1:{server.server_port}")
     monkeypatch.setenv("no_proxy", "127.0.0.1")
@@ -123,6 +138,21 @@ def test_both_archives_give_the_same_posts(mirror, tmp_path, archive, place):
 def test_the_real_catalogue_accepts_two_archives():
     assert len(datasets.DATA_SETS["20news"].checksums[ARCHIVE]) == 2
     assert all(data_set.checksums for data_set in datasets.DATA_SETS.values())
+
+
+def test_no_address_names_a_moving_branch():
+    for data_set in datasets.DATA_SETS.values():
+        if revision := re.search(r"/(?:raw|resolve)/([^/]+)/", data_set.address):
+            assert re.fullmatch("[0-9a-f]{40}", revision[1]), data_set.address
+
+
+def test_a_download_is_tried_three_times(mirror):
+    mirror.faults += ["busy"] * 3
+    with pytest.raises(InputError, match="answered 503"):
+        datasets.newsgroups()
+    mirror.faults += ["busy", "cut off"]
+    assert datasets.newsgroups().test_texts == ["A wheel"]
+    assert len(mirror.requests) == 6
 
 
 def test_a_wrong_download_is_not_kept(mirror, tmp_path):
