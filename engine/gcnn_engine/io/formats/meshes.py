@@ -1,7 +1,11 @@
-"""Meshes as graphs: the vertices are the nodes, and the sides of the faces are the edges."""
+"""Meshes as graphs: the vertices are the nodes, and the sides of the faces are the edges.
 
-import io
+They are parsed here because mesh libraries change the graph. trimesh cuts the polygons of OBJ and
+OFF into triangles, drops unused vertices, and refuses binary PLY that mixes triangles and quads.
+"""
+
 import re
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -15,58 +19,96 @@ from gcnn_engine.io.files import File
 from gcnn_engine.io.formats.adjacency_text import Lines
 from gcnn_engine.io.options import Options
 
-# meshio reads uchar as signed, and knows only one spelling of the rest.
-_PLY_WORDS = {"uchar": "uint8", "char": "int8", "ushort": "uint16", "float64": "double"}
-_PLY_WORDS["vertex_index"] = "vertex_indices"
+#: The names of PLY's types that numpy lacks or takes for other sizes.
+_PLY_TYPES = {"char": "i1", "uchar": "u1", "int": "i4", "uint": "u4", "float": "f4"}
 
 
 def read_obj(file: File, options: Options) -> Draft:
-    import meshio
-
-    # meshio wants as many normals as vertices, and knows neither polylines nor indices that count
-    # back from the last vertex. So it is shown only vertices and faces, numbered forwards.
-    kept, seen = [], 0
-    for kind, rest in re.findall(r"(?m)^[ \t]*([vfl])[ \t]+([^#\n]*)", file.text(options.encoding)):
+    points: list[list[str]] = []
+    faces: list[list[int]] = []
+    text = file.text(options.encoding).replace("\\\n", " ")
+    for kind, rest in re.findall(r"(?m)^[ \t]*([vfl])[ \t]+([^#\n]*)", text):
         if kind == "v":
-            seen += 1
-            kept.append("v " + " ".join(rest.split()[:3]))
-        elif kind == "f" and "-" not in rest:
-            kept.append("f " + rest)
-        else:
-            corners = [int(word.split("/")[0]) for word in rest.split()]
-            names = [str(corner + seen + 1 if corner < 0 else corner) for corner in corners]
-            faces = [names] if kind == "f" else zip(names, names[1:], strict=False)  # noqa: RUF007
-            kept += ["f " + " ".join(face) for face in faces]
-    draft = _from_meshio(file, meshio.obj.read(io.StringIO("\n".join(kept))))
+            points.append(rest.split()[:3])
+            continue
+        # A corner is vertex/texture/normal, and a negative one counts back from the last vertex.
+        given = (int(word.partition("/")[0]) for word in rest.split())
+        face = [corner + len(points) if corner < 0 else corner - 1 for corner in given]
+        faces += [face] if kind == "f" else [face[at : at + 2] for at in range(len(face) - 1)]
+    corners = np.array([corner for face in faces for corner in face])
+    draft = _from_faces(file, np.array(points, float), corners, np.array(list(map(len, faces))))
     draft.names = pd.RangeIndex(1, draft.n_nodes + 1)
     return draft
 
 
 def read_ply(file: File, options: Options) -> Draft:
-    import meshio
-
-    head, end, body = file.data.partition(b"end_header")
-    if not end:
+    if not (end := re.search(rb"end_header[ \t]*(\r\n?|\n)", file.data)):
         raise InputError(f"The header of {file.name} never ends: end_header is missing.")
-    header = re.sub(r"\w+", lambda word: _PLY_WORDS.get(word[0], word[0]), head.decode("latin-1"))
-    counts = [int(count) for count in re.findall(r"element \w+ (\d+)", header)]
-    check_size(counts[0])
-    if sum(counts) > len(body):
-        raise InputError(f"{file.name} declares more vertices and faces than it can hold.")
-    if "format ascii" in header:
-        body = b"\n" + re.sub(rb"\s*\n", b"\n", body.replace(b"\r", b"\n")).lstrip()
-    header = "".join(" ".join(line.split()) + "\n" for line in header.splitlines())
-    mesh = meshio.ply.read(io.BytesIO(header.encode() + end + body))
-    if len(mesh.points) != counts[0]:
-        raise InputError(f"{file.name} declares {counts[0]:,} vertices but is cut short.")
-    draft = _from_meshio(file, mesh)
-    columns = {name: values.astype(float) for name, values in mesh.point_data.items()}
-    draft.attributes = pd.DataFrame(columns)
+    header, body = file.data[: end.start()].decode("latin-1"), memoryview(file.data)[end.end() :]
+    layout = re.findall(r"format\s+(\w+)", header)[0]
+    if layout == "ascii":  # as floats, the same reading serves text too
+        body = np.fromstring(bytes(body), sep=" ").view("u1").data
+    order = ">" if layout == "binary_big_endian" else "<"
+
+    def dtype(word: str) -> np.dtype[Any]:
+        given = np.dtype(_PLY_TYPES.get(word, word)).newbyteorder(order)
+        return np.dtype(float) if layout == "ascii" else given
+
+    elements = {}
+    for element in re.split(r"[\r\n]\s*element\s", header)[1:]:
+        name, count = element.split()[:2]
+        check_size(int(count) if name == "vertex" else 0)
+        lines = map(str.split, re.findall(r"[\r\n]\s*property\s+(?:list\s)?([^\r\n]*)", element))
+        types = {words[-1]: list(map(dtype, words[:-1])) for words in lines}
+        elements[name], body = _ply_element(file, body, int(count), types)
+    vertex, face, edge = (elements.get(name, {}) for name in ("vertex", "face", "edge"))
+    if not {"x", "y"} <= set(vertex):
+        raise InputError(f"{file.name} has no vertices with x and y.")
+    key = next((key for key in face if key.startswith("vertex_ind")), "").removesuffix(" length")
+    corners, sizes = face.get(key, np.empty(0)), face.get(f"{key} length", np.empty(0))
+    if "vertex1" in edge:
+        corners = np.append(corners, np.column_stack([edge["vertex1"], edge["vertex2"]]))
+        sizes = np.append(sizes, np.full(len(edge["vertex1"]), 2))
+    points = np.column_stack([vertex.pop(axis) for axis in "xyz" if axis in vertex])
+    draft = _from_faces(file, points, corners, sizes)
+    scalars = [key for key in vertex if " " not in key and f"{key} length" not in vertex]
+    draft.attributes = pd.DataFrame({key: vertex[key] for key in scalars})
     return draft
 
 
+def _ply_element(
+    file: File, body: memoryview, count: int, types: dict[str, list[np.dtype[Any]]]
+) -> tuple[dict[str, Floats], memoryview]:
+    """Each property's values over ``count`` rows, and the rest of the ``body``.
+
+    A list has two types, of its length and of its items, and gives "NAME length" too. Successive
+    rows whose lists have the same lengths are read at once.
+    """
+    parts, run = defaultdict(list), count
+    cut_short = InputError(f"{file.name} is cut short: its header declares more than it holds.")
+    while count > 0 and types:
+        fields: list[Any] = []
+        for name, (first, *item) in types.items():
+            if not item:
+                fields.append((name, first))
+                continue
+            if (offset := np.dtype(fields).itemsize) + first.itemsize > len(body):
+                raise cut_short
+            length = int(np.frombuffer(body, first, 1, offset)[0])
+            fields += [(f"{name} length", first), (name, item[0], (length,))]
+        row = np.dtype(fields)
+        rows = np.frombuffer(body, row, min(count, 2 * run, len(body) // row.itemsize))
+        if not len(rows):
+            raise cut_short
+        for name in (name for name, *_ in fields if name.endswith(" length")):
+            rows = rows[: np.argmax(rows[name] != rows[name][0]) or None]
+        for name, *_ in fields:
+            parts[name].append(rows[name].ravel())
+        run, count, body = len(rows), count - len(rows), body[rows.nbytes :]
+    return {name: np.concatenate(values, dtype=float) for name, values in parts.items()}, body
+
+
 def read_off(file: File, options: Options) -> Draft:
-    """Parsed here because meshio reads only triangles from OFF, and only from a file on disk."""
     text = re.sub(r"#.*", "", file.text(options.encoding))
     lines = Lines(file.name, re.sub(r"[A-Z]*OFF", "", text, count=1))
     used = np.flatnonzero(lines.lengths)
@@ -82,32 +124,28 @@ def read_off(file: File, options: Options) -> Draft:
     points = lines.numbers((lines.starts[vertices, None] + np.arange(3)).ravel()).reshape(n, 3)
     sizes = lines.numbers(lines.starts[faces]).astype(np.int64)
     lines.refuse_lines(faces[sizes >= lines.lengths[faces]], "has fewer corners than it says")
-    blocks = []
-    for size in np.unique(sizes[sizes > 1]):
-        places = lines.starts[faces[sizes == size], None] + 1 + np.arange(size)
-        blocks.append(lines.nodes(places.ravel(), n, base=0).reshape(-1, size))
-    return _from_faces(file, points, blocks)
+    counts = np.zeros(len(lines.lengths))
+    counts[faces] = sizes
+    listed = np.flatnonzero((lines.place > 0) & (lines.place <= counts[lines.line]))
+    return _from_faces(file, points, lines.nodes(listed, n, base=0), sizes)
 
 
-def _from_meshio(file: File, mesh: Any) -> Draft:
-    return _from_faces(file, mesh.points, [block.data for block in mesh.cells])
-
-
-def _from_faces(file: File, points: Floats, blocks: list[Ints]) -> Draft:
-    """``blocks`` hold a row of corners for each face. With no face, the vertices are points."""
+def _from_faces(file: File, points: Floats, corners: Ints, sizes: Ints) -> Draft:
+    """``corners`` lists the faces in turn, which have ``sizes``. With none, these are points."""
     n = len(points)
     if not n:
         raise InputError(f"{file.name} has no vertices.")
     flat = points.shape[1] == 3 and not np.ptp(points[:, 2])
-    positions = np.asarray(points[:, :2] if flat else points, dtype=np.float64)
-    if not blocks:
+    positions = points[:, :2] if flat else points
+    if not len(corners):
         return Draft(n, points=positions)
-    here = np.concatenate([block.ravel() for block in blocks]).astype(np.int64)
-    there = np.concatenate([np.roll(block, 1, axis=1).ravel() for block in blocks]).astype(np.int64)
-    if here.min() < 0 or here.max() >= n:
+    if not ((corners >= 0) & (corners < n)).all():
         raise InputError(
             f"A face in {file.name} has a corner that is not one of its {n:,} vertices."
         )
-    # That two faces share a side is the nature of a mesh, and no repeat to report.
+    here, sizes = corners.astype(np.int64), sizes[sizes > 0].astype(np.int64)
+    there, ends = np.roll(here, -1), np.cumsum(sizes)
+    there[ends - 1] = here[ends - sizes]
+    # Faces share their sides, so these repeats get no notice.
     sides = pd.unique(np.minimum(here, there) * n + np.maximum(here, there))
     return Draft(n, sides // n, sides % n, undirected=True, positions=positions)

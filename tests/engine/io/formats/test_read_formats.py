@@ -214,6 +214,40 @@ def test_a_face_gives_its_sides_and_no_diagonal(name, content):
     assert graph.attributes.to_dict("list") == ({"red": [200] * 4} if "ply" in name else {})
 
 
+@pytest.mark.parametrize("layout", ["ascii", "binary_little_endian", "binary_big_endian"])
+@pytest.mark.parametrize("seed", range(3))
+def test_ply_with_mixed_polygons_face_colours_textures_and_loose_edges(layout, seed):
+    rng = np.random.default_rng(seed)
+    points, heat = rng.integers(99, size=(40, 3)), rng.integers(-300, 300, 40)
+    faces = [rng.choice(38, size, replace=False) for size in rng.choice([3, 3, 3, 4, 5], 30)]
+    header = (
+        f"ply\r\nformat {layout} 1.0\r\ncomment element of style\r\nelement vertex 40\r\n"
+        "property short heat\r\nproperty float x\r\nproperty float64 y\r\nproperty float z\r\n"
+        "element face 30\r\nproperty uchar red\r\nproperty list uchar uint vertex_indices\r\n"
+        "property list uint8 float texcoord\r\n"
+        "element edge 1\r\nproperty int vertex1\r\nproperty int vertex2\r\nend_header\r\n"
+    )
+    rows = [("hfdf", [warmth, *point]) for warmth, point in zip(heat, points, strict=True)]
+    for face in faces:
+        n = len(face)
+        rows.append((f"BB{n}IB{2 * n}f", [200, n, *face, 2 * n, *[0.5] * (2 * n)]))
+    rows.append(("ii", [0, 39]))
+    if layout == "ascii":
+        body = "".join(" ".join(map(str, row)) + "\r\n" for _, row in rows).encode()
+    else:
+        order = ">" if "big" in layout else "<"
+        body = b"".join(struct.pack(order + codes, *row) for codes, row in rows)
+    expected = nx.empty_graph(40)
+    for face in [*faces, [0, 39]]:
+        nx.add_cycle(expected, face)
+    graph = read("m.ply", header.encode() + body)
+    np.testing.assert_array_equal(graph.weights.toarray(), nx.to_numpy_array(expected))
+    np.testing.assert_array_equal(graph.positions, points)
+    assert graph.attributes.to_dict("list") == {"heat": heat.tolist()}
+    with pytest.raises(ge.InputError, match="cut short"):
+        read("m.ply", header.encode() + body[: len(body) // 2])
+
+
 def huge_mat():
     packed = zlib.compress(struct.pack("<II", 14, 2**32 - 8))
     return (
