@@ -10,19 +10,20 @@ from scipy import sparse
 from gcnn_engine.base.errors import InputError, counted
 from gcnn_engine.base.foreign import detached, is_instance
 from gcnn_engine.graphs.graph import Graph
-from gcnn_engine.io.draft import Draft
 from gcnn_engine.io.formats.vocabulary import find_ends
 from gcnn_engine.io.options import Options
 from gcnn_engine.io.questions import Ambiguous
+from gcnn_engine.io.raw import RawGraph
 
 
 def as_graph(source: Any, /, nodes: pd.DataFrame | None = None, **options: Any) -> Graph:
     """A `Graph` from a matrix, edges, a DataFrame, or a graph of networkx, PyG or PyGSP.
 
-    Edges are a list of pairs of names, or a 2×E array of positions such as PyG's ``edge_index``.
-    A DataFrame may be an edge list, a labelled matrix or points, and ``nodes`` a node table.
-    ``options`` are those of `read_graph` (``symmetrize``, ``bad_weights``, ``distances``, …) and
-    the fields of `Graph` (``names``, ``positions``, …).
+    Args:
+        source: Also a list of pairs of names, or a (2, edges) array of positions such as PyG's
+            ``edge_index``. A DataFrame may be an edge list, a labelled matrix or points.
+        nodes: A table with a row for each node, which adds coordinates and attributes.
+        options: Those of `read_graph`, and the fields of `Graph` (``names``, ``positions``, …).
 
     >>> as_graph([[0, 1], [1, 0]])
     <Graph: 2 nodes, 1 edge>
@@ -33,27 +34,27 @@ def as_graph(source: Any, /, nodes: pd.DataFrame | None = None, **options: Any) 
         return source
     keys = [field.name for field in fields(Options) if field.name in options]
     chosen = Options(**{key: options.pop(key) for key in keys})
-    draft = _draft(detached(source), chosen, nodes is not None)
+    raw = _raw_graph(detached(source), chosen, nodes is not None)
     if nodes is not None:
         from gcnn_engine.io.formats.node_table import join_node_table
         from gcnn_engine.io.tables.table import Table
 
-        join_node_table(draft, Table.from_frame(_with_index(nodes), "the node table"))
+        join_node_table(raw, Table.from_frame(_with_index(nodes), "the node table"))
     if isinstance(source, Graph):
         options = {"title": source.title, "grid_shape": source.grid_shape} | options
-    return draft.build(chosen, **options)
+    return raw.build(chosen, **options)
 
 
-def _draft(source: Any, options: Options, has_node_table: bool) -> Draft:
+def _raw_graph(source: Any, options: Options, has_node_table: bool) -> RawGraph:
     if isinstance(source, Graph):
-        return Draft.from_matrix(
+        return RawGraph.from_matrix(
             source.arcs if source.directed else source.weights,
             **{key: getattr(source, key) for key in ("names", "positions", "geographic")},
             attributes=source.attributes.reset_index(drop=True),
             notices=list(source.notices),
         )
     if sparse.issparse(source):
-        return Draft.from_matrix(source)
+        return RawGraph.from_matrix(source)
     if isinstance(source, np.ndarray | list | tuple):
         return _from_rows(source, options)
     if isinstance(source, pd.DataFrame):
@@ -74,10 +75,10 @@ def _draft(source: Any, options: Options, has_node_table: bool) -> Draft:
     if is_instance(source, "pygsp.graphs", "Graph"):
         from gcnn_engine.io.formats.binary import add_node_arrays
 
-        draft = Draft.from_matrix(source.W)
+        raw = RawGraph.from_matrix(source.W)
         arrays = {**source.signals, "coords": getattr(source, "coords", ())}
-        add_node_arrays(draft, {key: np.asarray(arrays[key]) for key in arrays}, "the PyGSP graph")
-        return draft
+        add_node_arrays(raw, {key: np.asarray(arrays[key]) for key in arrays}, "the PyGSP graph")
+        return raw
     raise InputError(
         f"Cannot make a graph from a {type(source).__name__}. Pass a square matrix, a list of "
         "pairs, a DataFrame, or a graph of networkx, PyTorch Geometric (Data) or PyGSP. "
@@ -85,7 +86,7 @@ def _draft(source: Any, options: Options, has_node_table: bool) -> Draft:
     )
 
 
-def _from_rows(source: Any, options: Options) -> Draft:
+def _from_rows(source: Any, options: Options) -> RawGraph:
     """A square is a matrix. Pairs of names or whole numbers are edges, as is PyG's edge_index."""
     try:
         array = np.asarray(source)
@@ -103,20 +104,20 @@ def _from_rows(source: Any, options: Options) -> Draft:
         kind = "matrix"
     if not pairs or kind not in (None, "edges"):
         if rows == columns:
-            return Draft.from_matrix(array)
+            return RawGraph.from_matrix(array)
         raise InputError(
             f"An adjacency matrix must be square, not of shape {array.shape}, and edges must be "
             "pairs of names or whole numbers. For weighted edges, pass pandas.DataFrame(rows, "
             'columns=["source", "target", "weight"]). For points, use knn_graph.'
         )
     if is_index:
-        draft = Draft(int(array.max()) + 1, array[0], array[1])
+        raw = RawGraph(int(array.max()) + 1, array[0], array[1])
         said = f"Read the 2×{columns:,} array as an edge_index on the nodes 0 to {array.max():,}."
     else:
-        draft = _draft(pd.DataFrame(source, columns=["source", "target"]), options, False)
+        raw = _raw_graph(pd.DataFrame(source, columns=["source", "target"]), options, False)
         said = f"Read each of {counted(rows, 'pair')} as an edge."
-    draft.notices.insert(0, said + " For points, use knn_graph." * (whole and kind is None))
-    return draft
+    raw.notices.insert(0, f"{said} For points, use knn_graph." if whole and kind is None else said)
+    return raw
 
 
 def _with_index(frame: pd.DataFrame) -> pd.DataFrame:
@@ -128,25 +129,25 @@ def _with_index(frame: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([index, frame.reset_index(drop=True)], axis=1)
 
 
-def _from_pyg(data: Any) -> Draft:
+def _from_pyg(data: Any) -> RawGraph:
     from gcnn_engine.io.formats.binary import add_node_arrays, node_columns
 
     arrays = {key: detached(value) for key, value in data if is_instance(value, "torch", "Tensor")}
     if "edge_index" in arrays:
         sources, targets = arrays.pop("edge_index")
-        draft = Draft(data.num_nodes or 0, sources, targets)
+        raw = RawGraph(data.num_nodes or 0, sources, targets)
     elif "adj_t" in arrays:
-        draft = Draft.from_matrix(arrays.pop("adj_t").T)
+        raw = RawGraph.from_matrix(arrays.pop("adj_t").T)
     else:
         raise InputError("This Data has no edge_index. To join its points, use knn_graph.")
     for key in ("edge_weight", "edge_attr"):
-        if key in arrays and draft.weights is None and arrays[key].size == len(draft.sources):
-            draft.weights = arrays[key].ravel()
+        if key in arrays and raw.weights is None and arrays[key].size == len(raw.sources):
+            raw.weights = arrays[key].ravel()
             if key == "edge_attr":
-                draft.notices.append("Took the weights from edge_attr.")
+                raw.notices.append("Took the weights from edge_attr.")
     # To PyG, x and y are features and labels, never coordinates, so they are added last.
     own = {key: arrays.pop(key) for key in "xy" if key in arrays}
     kept = {key: array for key, array in arrays.items() if not key.startswith("edge_")}
-    add_node_arrays(draft, kept, "the Data")
-    draft.attributes = pd.concat([node_columns(draft, own), draft.attributes], axis=1)
-    return draft
+    add_node_arrays(raw, kept, "the Data")
+    raw.attributes = pd.concat([node_columns(raw, own), raw.attributes], axis=1)
+    return raw

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files
+from typing import Any
 
 import numpy as np
 
@@ -30,7 +31,7 @@ class Example:
 
 @dataclass(frozen=True, eq=False)
 class Digits:
-    """MNIST images as rows of 784 pixels from 0 to 1, which are signals on ``grid_graph(28)``."""
+    """MNIST images, (images, 784) from 0 to 1, which are signals on ``grid_graph(28)``."""
 
     train_images: Floats
     train_labels: Ints
@@ -59,14 +60,8 @@ def digits() -> Digits:
 def _minnesota() -> Graph:
     arrays = _load("minnesota.npz")
     (sources, targets), positions = arrays["edges"].T, arrays["positions"]
-    return from_edges(
-        sources,
-        targets,
-        n_nodes=len(positions),
-        undirected=True,
-        positions=positions,
-        geographic=True,
-    )
+    places: dict[str, Any] = {"positions": positions, "geographic": True}
+    return from_edges(sources, targets, n_nodes=len(positions), undirected=True, **places)
 
 
 def _karate() -> Graph:
@@ -105,7 +100,7 @@ EXAMPLES = {
 
 
 def example(name: str) -> Graph:
-    """One of the graphs in `EXAMPLES`.
+    """The graph that has this ``name`` in `EXAMPLES`.
 
     >>> example("minnesota")
     <Minnesota roads: 2,642 nodes, 3,304 edges>

@@ -16,7 +16,7 @@ from gcnn_engine.io.tables.table import Table, integers
 _FLOATED = r"^-?((0|[1-9][0-9]{0,14})(\.0+)?|[0-9]\.[0-9]{5,}e\+(0[0-9]|1[0-4]))$"
 _BETWEEN_WORDS = re.compile(r"(?<=[^\W_])[\s_-]+(?=[^\W_])")
 #: Each is applied on top of those before it.
-_LOOSENINGS: tuple[Callable[[pd.Index], pd.Index], ...] = (
+_NORMALISERS: tuple[Callable[[pd.Index], pd.Index], ...] = (
     lambda texts: texts,
     lambda texts: texts.str.strip().str.casefold(),
     lambda texts: texts.str.replace(_BETWEEN_WORDS, " ", regex=True),
@@ -34,8 +34,8 @@ def find_loosely(names: pd.Index, among: Iterable[object]) -> Ints:
     """
     wanted, offered = names.astype(str), pd.Index(list(map(str, among)), dtype=str)
     found = np.full(len(names), -1)
-    for loosen in _LOOSENINGS:
-        wanted, offered = loosen(wanted), loosen(offered)
+    for normalise in _NORMALISERS:
+        wanted, offered = normalise(wanted), normalise(offered)
         single = np.flatnonzero(~offered.duplicated(keep=False))
         matches = np.append(single, -1)[offered[single].get_indexer(wanted)]
         found = np.where((found >= 0) | wanted.duplicated(keep=False), found, matches)

@@ -11,7 +11,6 @@ from gcnn_engine.base.errors import InputError
 from gcnn_engine.base.progress import report
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.io import files
-from gcnn_engine.io.draft import Draft
 from gcnn_engine.io.files import File, Source
 from gcnn_engine.io.formats import adjacency_text, binary, markup, meshes
 from gcnn_engine.io.formats.node_table import join_node_table
@@ -19,6 +18,7 @@ from gcnn_engine.io.formats.table_kinds import from_table
 from gcnn_engine.io.formats.vocabulary import find
 from gcnn_engine.io.options import Options
 from gcnn_engine.io.questions import Ambiguous, Question
+from gcnn_engine.io.raw import RawGraph
 from gcnn_engine.io.tables.read import read_table
 from gcnn_engine.io.tables.table import Table
 from gcnn_engine.io.tables.workbook import is_workbook, sheet_names
@@ -30,21 +30,23 @@ class Format:
     suffixes: tuple[str, ...]
     #: What the start of such a file looks like, if anything marks it.
     signature: bytes | None
-    read: Callable[[File, Options], Draft]
+    read: Callable[[File, Options], RawGraph]
     limit: int = files.MAX_FILE_BYTES
 
 
 _XML = rb"(?s)<.*?<%b[\s>]|<%b[\s>]"
-_SLOW = files.MAX_MARKUP_BYTES
+_MARKUP = files.MAX_MARKUP_BYTES
 FORMATS = (
     Format("a numpy array", (".npy",), rb"\x93NUMPY", binary.read_npy),
     Format("a numpy archive", (".npz",), rb"(?s)PK\x03\x04.{26}[^/]{1,200}?\.npy", binary.read_npz),
     Format("a MATLAB file", (".mat",), rb"MATLAB \d\.\d MAT", binary.read_mat),
-    Format("GraphML", (".graphml",), _XML % ((b"graphml",) * 2), markup.read_graphml, _SLOW),
-    Format("GEXF", (".gexf",), _XML % ((b"gexf",) * 2), markup.read_gexf, _SLOW),
-    Format("node-link JSON", (".json",), rb'\{\s*"', markup.read_node_link, _SLOW),
-    Format("GML", (".gml",), rb"((Creator|Version|#).*+\s++)*graph\s*\[", markup.read_gml, _SLOW),
-    Format("a networkx edge list", (), rb"(#.*+\s++)*\S+ \S+ \{['}]", markup.read_edge_list, _SLOW),
+    Format("GraphML", (".graphml",), _XML % ((b"graphml",) * 2), markup.read_graphml, _MARKUP),
+    Format("GEXF", (".gexf",), _XML % ((b"gexf",) * 2), markup.read_gexf, _MARKUP),
+    Format("node-link JSON", (".json",), rb'\{\s*"', markup.read_node_link, _MARKUP),
+    Format("GML", (".gml",), rb"((Creator|Version|#).*+\s++)*graph\s*\[", markup.read_gml, _MARKUP),
+    Format(
+        "a networkx edge list", (), rb"(#.*+\s++)*\S+ \S+ \{['}]", markup.read_edge_list, _MARKUP
+    ),
     Format("Matrix Market", (), rb"(?i)%+\s*MatrixMarket\s", adjacency_text.read_matrix_market),
     Format("Pajek", (".paj",), rb"(?i)(%.*\n|\s)*\*(vertices|network)", adjacency_text.read_pajek),
     Format("METIS", (".graph", ".metis"), None, adjacency_text.read_metis),
@@ -73,12 +75,12 @@ class Reading:
 
 
 def read_graph(path: Source, /, nodes: Source | None = None, **options: Any) -> Graph:
-    """The graph in a file, with coordinates and attributes from an optional table of ``nodes``.
+    """The graph in a table, matrix, network or mesh file. Its ``notices`` list what was changed.
 
-    Reads edge tables (CSV, TSV, xlsx, SNAP, KONECT), adjacency matrices (CSV, npy, npz, mat,
-    Matrix Market), GraphML, GEXF, GML, Pajek, node-link JSON, METIS, meshes (OBJ, OFF, PLY) and
-    tables of points, gzipped or not. ``options`` are the fields of `Options`; a file that needs
-    one raises an `InputError` that says which. ``graph.notices`` lists whatever was changed.
+    Args:
+        path: The file, gzipped or not, or its bytes as a `File`. Its content decides the format.
+        nodes: A table with a row for each node, which adds coordinates and attributes.
+        options: The fields of `Options`. A file that needs one raises an `InputError` naming it.
 
     >>> graph = read_graph(File("ties.csv", b"From;To;Weight\\n007;NA;0,5\\nNA;null;2\\n"))
     >>> graph.names.tolist(), graph.degrees.tolist()
@@ -105,18 +107,18 @@ def _read(file: File, nodes: Source | None, options: Options) -> Reading:
     if form:
         files.check_bytes(file.name, len(file.data), form.limit)
         with files.parsing(file, form.name):
-            draft = form.read(file, options)
+            raw = form.read(file, options)
     else:
         if is_workbook(file) and options.sheet is None and nodes is None:
             options = _with_sheets(file, options)
         if is_workbook(file) and options.node_sheet and nodes is None:
             nodes = file
         table = _table(file, options, options.header, options.sheet)
-        draft = from_table(table, options, nodes is not None)
-    draft.notices[:0] = notices
+        raw = from_table(table, options, nodes is not None)
+    raw.notices[:0] = notices
     if nodes is not None:
-        join_node_table(draft, _node_table(files.load(nodes), draft, options))
-    return Reading(draft.build(options, title=file.stem), tuple(draft.questions))
+        join_node_table(raw, _node_table(files.load(nodes), raw, options))
+    return Reading(raw.build(options, title=file.stem), tuple(raw.questions))
 
 
 def _identify(file: File) -> tuple[Format | None, list[str]]:
@@ -131,9 +133,8 @@ def _identify(file: File) -> tuple[Format | None, list[str]]:
     actual = found.name if found else "a plain table"
     if expected in (None, actual):
         return found, []
-    return found, [
-        f"{file.name} is named like {expected} but holds {actual}, and was read as that."
-    ]
+    notice = f"{file.name} is named like {expected} but holds {actual}, and was read as that."
+    return found, [notice]
 
 
 def _with_sheets(file: File, options: Options) -> Options:
@@ -157,17 +158,16 @@ def _table(file: File, options: Options, header: bool | None, sheet: str | None)
     )
 
 
-def _node_table(file: File, draft: Draft, options: Options) -> Table:
+def _node_table(file: File, raw: RawGraph, options: Options) -> Table:
     try:
         table = _table(file, options, None, options.node_sheet)
     except Ambiguous as error:
         if error.question.option != "sheet":
             raise
-        raise Ambiguous(
-            Question(error.question.text, "node_sheet", error.question.answers)
-        ) from None
-    # Here the graph can settle a doubt: a row that names a node is no header.
-    names = draft.names
+        asked = error.question
+        raise Ambiguous(Question(asked.text, "node_sheet", asked.answers)) from None
+    # A first row that names a node is no header.
+    names = raw.names
     if table.header_doubt and names is not None and names.astype(str).isin(table.columns).any():
         return _table(file, options, False, options.node_sheet)
     return table

@@ -47,7 +47,9 @@ class Corpus:
 def count_words(
     texts: Iterable[str], n_words: int = 1000, stop_words: Collection[str] = STOP_WORDS
 ) -> Corpus:
-    """Count the ``n_words`` commonest words: runs of two or more letters, in lower case.
+    """Count the ``n_words`` commonest words in ``texts``, other than the ``stop_words``.
+
+    A word is a run of two or more letters, in lower case.
 
     >>> corpus = count_words(["The cat sat.", "A cat, a CAT!"])
     >>> corpus.words, corpus.counts.toarray().tolist()
@@ -79,9 +81,9 @@ def count_words(
 
 
 def read_texts(source: Source, column: str | None = None, encoding: str = "utf-8") -> list[str]:
-    """One text a line of a plain file, or a row of a table (CSV, TSV, xlsx).
+    """The lines of the plain file ``source``, or the cells of a ``column`` of a table (CSV, xlsx).
 
-    In a table the ``column`` must be named, unless one holds most of the text.
+    The column must be named unless one holds most of the text. ``encoding`` is the file's.
     """
     file = load(source)
     if file.suffix not in _TABLES:
@@ -92,9 +94,9 @@ def read_texts(source: Source, column: str | None = None, encoding: str = "utf-8
     else:
         tops = (table.text(at)[:500].to_pylist() for at in range(len(table.columns)))
         sizes = np.array([len(" ".join(top).translate(_Letters()).split()) for top in tops])
-        rivals = [table.columns[at] for at in np.flatnonzero(2 * sizes > sizes.max())]
-        if len(rivals) > 1:
+        candidates = [table.columns[at] for at in np.flatnonzero(2 * sizes > sizes.max())]
+        if len(candidates) > 1:
             text = f"Which column of {file.name} holds the texts?"
-            raise Ambiguous(Question(text, "column", {name: name for name in rivals[:8]}))
+            raise Ambiguous(Question(text, "column", {name: name for name in candidates[:8]}))
         place = int(sizes.argmax())
     return [text for text in table.text(place).to_pylist() if text.strip()]

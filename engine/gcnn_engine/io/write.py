@@ -17,7 +17,7 @@ GUARDED = f"^'{_FORMULA}"
 
 
 def to_csv(frame: pd.DataFrame) -> bytes:
-    """A table's columns as UTF-8 CSV. Text that starts like a formula gets a leading apostrophe.
+    """``frame`` as UTF-8 CSV. Text that starts like a formula gets a leading apostrophe.
 
     >>> print(to_csv(pd.DataFrame({"name": ["=1+1"], "gain": [-0.5]})).decode().strip())
     "name","gain"
@@ -28,7 +28,9 @@ def to_csv(frame: pd.DataFrame) -> bytes:
 
 
 def node_csv(graph: Graph, columns: Mapping[str, ArrayLike] | None = None) -> bytes:
-    """One row a node: its name, then ``columns`` (by default its coordinates and attributes).
+    """A row for each node of ``graph``: its name, then its coordinates and attributes.
+
+    ``columns``, each of shape (nodes,) under its heading, take the place of those two.
 
     >>> from gcnn_engine import path_graph
     >>> node_csv(path_graph(2), {"cluster": [5, 7]}).decode().split()
@@ -45,7 +47,7 @@ def node_csv(graph: Graph, columns: Mapping[str, ArrayLike] | None = None) -> by
 
 
 def edge_csv(graph: Graph) -> bytes:
-    """The cleaned graph as a table that `read_graph` and Gephi both read.
+    """The cleaned ``graph`` as a table that `read_graph` and Gephi both read.
 
     It has a row for each edge or, if the graph is directed, for each arc.
     """

@@ -57,7 +57,7 @@ def unpickle(data: bytes) -> Any:
 
 
 def planetoid(name: str) -> Citations:
-    """``"cora"``, ``"citeseer"`` or ``"pubmed"``: 20 labels a class, then 500 and 1,000 nodes."""
+    """The network ``name`` in `CITATIONS`, split into 20 nodes a class, then 500 and 1,000."""
     check_choice("The citation network", name, CITATIONS)
     files = {file.split(".", 2)[2]: data for file, data in fetch(name).items()}
     test = np.array(files.pop("test.index").split(), dtype=np.int64)

@@ -24,13 +24,13 @@ def cache_folder() -> Path:
 
 
 def is_local(name: str) -> bool:
-    """Whether the data set can be opened without a download."""
+    """Whether the data set ``name``, a key of `DATA_SETS`, can be opened without a download."""
     check_choice("The data set", name, DATA_SETS)
     return all(map(_find, DATA_SETS[name].checksums))
 
 
 def fetch(name: str) -> dict[str, bytes]:
-    """The files of a data set by name. These very bytes have matched their checksum."""
+    """Each file of the data set ``name`` under its own name, checked against its checksum."""
     check_choice("The data set", name, DATA_SETS)
     data_set, contents = DATA_SETS[name], {}
     for path, digests in data_set.checksums.items():
@@ -96,7 +96,9 @@ def _download(data_set: DataSet, path: str) -> Path:
 
     target, own = cache_folder() / path, _folder("VIZ_GCNN_DATA")
     if own and target.resolve().is_relative_to(own.resolve()):
-        raise _by_hand(data_set, "the cache lies in VIZ_GCNN_DATA, which is never written to")
+        raise _download_error(
+            data_set, "the cache lies in VIZ_GCNN_DATA, which is never written to"
+        )
     progress = _Progress(f"Downloading {target.name}")
     download = pooch.HTTPDownloader(progress, _CHUNK, timeout=_TIMEOUT)
 
@@ -112,7 +114,7 @@ def _download(data_set: DataSet, path: str) -> Path:
         target.parent.mkdir(parents=True, exist_ok=True)
         pooch.core.stream_download(_address(data_set, path), target, None, checked, None, _RETRIES)
     except (OSError, ValueError) as error:
-        raise _by_hand(data_set, _reason(error)) from error
+        raise _download_error(data_set, _reason(error)) from error
     return target
 
 
@@ -126,7 +128,7 @@ def _reason(error: Exception) -> str:
     return str(error)
 
 
-def _by_hand(data_set: DataSet, reason: str) -> InputError:
+def _download_error(data_set: DataSet, reason: str) -> InputError:
     folder = _folder("VIZ_GCNN_DATA") or cache_folder()
     missing = [path for path in data_set.checksums if not _find(path)]
     return InputError(

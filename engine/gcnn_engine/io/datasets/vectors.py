@@ -10,7 +10,7 @@ from gcnn_engine.io.datasets.fetch import fetch
 
 
 def prelearned_vectors(words: Sequence[str]) -> Floats:
-    """A row for each lower-case word: the mean of MiniLM's input vectors for its pieces."""
+    """(words, 384): for each of the lower-case ``words``, the mean of its pieces' vectors."""
     library = optional("safetensors.numpy", "Reading MiniLM's word vectors")
     files = fetch("minilm")
     table = library.load(files["model.safetensors"])["embeddings.word_embeddings.weight"]

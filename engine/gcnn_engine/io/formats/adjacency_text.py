@@ -16,10 +16,10 @@ import scipy.io
 from gcnn_engine.base.arrays import Floats, Ints
 from gcnn_engine.base.errors import InputError, counted
 from gcnn_engine.base.limits import check_size
-from gcnn_engine.io.draft import Draft
 from gcnn_engine.io.files import File
 from gcnn_engine.io.names import as_names
 from gcnn_engine.io.options import Options
+from gcnn_engine.io.raw import RawGraph
 from gcnn_engine.io.tables.numbers import is_number
 
 _VERTEX = re.compile(r'\s*(\d+)(?:\s+(?:"([^"]*)"|(\S+)))?(.*)')
@@ -68,7 +68,7 @@ class Lines:
             raise InputError(f"In {self.name}, line {self.first_line + bad[0]} {cause}.")
 
 
-def read_matrix_market(file: File, options: Options) -> Draft:
+def read_matrix_market(file: File, options: Options) -> RawGraph:
     text, notices = file.text(options.encoding).lstrip(), []
     head = re.match(r"(?:%.*\n|[ \t]*\n)*", text + "\n")
     assert head  # the pattern matches the empty string
@@ -91,14 +91,14 @@ def read_matrix_market(file: File, options: Options) -> Draft:
     if entries > 2 * len(data):
         raise InputError(f"{file.name} declares {entries:,} entries, but is too short for them.")
     matrix = scipy.io.mmread(io.BytesIO(data), spmatrix=False)
-    draft = Draft.from_matrix(matrix, names=pd.RangeIndex(1, rows + 1), notices=notices)
-    draft.undirected = symmetry == "symmetric"
+    raw = RawGraph.from_matrix(matrix, names=pd.RangeIndex(1, rows + 1), notices=notices)
+    raw.undirected = symmetry == "symmetric"
     if "pattern" in banner.lower():
-        draft.weights = None
-    return draft
+        raw.weights = None
+    return raw
 
 
-def read_metis(file: File, options: Options) -> Draft:
+def read_metis(file: File, options: Options) -> RawGraph:
     """Line i lists the neighbours of node i, after its own weights and each with its weight."""
     # A comment becomes a lone mark, so that lines keep their numbers and it is no isolated node.
     text = re.sub(r"(?m)^%.*", "%", file.text(options.encoding))
@@ -115,7 +115,7 @@ def read_metis(file: File, options: Options) -> Draft:
         raise InputError(f"{file.name} declares {counted(n, 'node')} but has lines for {found:,}.")
     real = real[1 : n + 1]
     sized, weighted, step = flags // 100, flags // 10 % 10, 1 + flags % 10
-    own = sized + weighted * n_own
+    own = sized + (n_own if weighted else 0)
     spare = lines.lengths[real] - own
     lines.refuse_lines(real[(spare < 0) | (spare % step > 0)], "lacks a weight")
     node = np.full(len(lines.lengths), -1, dtype=np.int32)
@@ -127,44 +127,44 @@ def read_metis(file: File, options: Options) -> Draft:
             f"{file.name} declares {counted(n_edges, 'edge')}, which takes {2 * n_edges:,} "
             f"neighbours, but lists {len(chosen):,}."
         )
-    draft = Draft(n, node[lines.line[chosen]], lines.nodes(chosen, n), undirected=True)
-    draft.names = pd.RangeIndex(1, n + 1)
-    draft.weights = lines.numbers(chosen + 1) if step == 2 else None
-    titles = ["size"] * sized + [f"weight {at + 1}" for at in range(own - sized)]
+    raw = RawGraph(n, node[lines.line[chosen]], lines.nodes(chosen, n), undirected=True)
+    raw.names = pd.RangeIndex(1, n + 1)
+    raw.weights = lines.numbers(chosen + 1) if step == 2 else None
+    titles = (["size"] if sized else []) + [f"weight {at + 1}" for at in range(own - sized)]
     columns = {title: lines.numbers(lines.starts[real] + at) for at, title in enumerate(titles)}
-    draft.attributes = pd.DataFrame(columns)
-    return draft
+    raw.attributes = pd.DataFrame(columns)
+    return raw
 
 
-def read_pajek(file: File, options: Options) -> Draft:
+def read_pajek(file: File, options: Options) -> RawGraph:
     text = re.sub(r"(?m)^%.*", "", file.text(options.encoding))
     before, *parts = re.split(r"(?m)^[ \t]*\*(\w+)(.*)", text)
-    line, draft = before.count("\n") + 1, None
+    line, raw = before.count("\n") + 1, None
     blocks: list[tuple[Ints, Ints, Floats, Ints]] = []
     for word, rest, body in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
         section = word.lower()
-        if section == "vertices" and draft is None:
-            draft = _pajek_vertices(file.name, int(rest.split()[0]), body, line)
-        elif draft and section in ("arcs", "edges", "arcslist", "edgeslist", "matrix"):
+        if section == "vertices" and raw is None:
+            raw = _pajek_vertices(file.name, int(rest.split()[0]), body, line)
+        elif raw and section in ("arcs", "edges", "arcslist", "edgeslist", "matrix"):
             lines = Lines(file.name, body, line)
-            sources, targets, weights = _pajek_links(lines, section, draft.n_nodes)
+            sources, targets, weights = _pajek_links(lines, section, raw.n_nodes)
             both_ways = np.full(len(sources), section.startswith("edges"))
             blocks.append((sources, targets, weights, both_ways))
-        elif draft:
-            draft.notices.append(f"Read {file.name} only as far as *{word}, in line {line}.")
+        elif raw:
+            raw.notices.append(f"Read {file.name} only as far as *{word}, in line {line}.")
             break
         line += body.count("\n")
-    if draft is None:
+    if raw is None:
         raise InputError(f"{file.name} has no *Vertices line, with which a Pajek file starts.")
     if blocks:
-        draft.sources, draft.targets, weights, both = map(np.concatenate, zip(*blocks, strict=True))
-        draft.weights = None if (weights == 1).all() else weights
-        draft.run_both_ways(both)
-    return draft
+        raw.sources, raw.targets, weights, both = map(np.concatenate, zip(*blocks, strict=True))
+        raw.weights = None if (weights == 1).all() else weights
+        raw.make_undirected(both)
+    return raw
 
 
-def _pajek_vertices(name: str, n: int, body: str, first_line: int) -> Draft:
-    draft = Draft(n, names=pd.RangeIndex(1, n + 1))
+def _pajek_vertices(name: str, n: int, body: str, first_line: int) -> RawGraph:
+    raw = RawGraph(n, names=pd.RangeIndex(1, n + 1))
     labels: dict[int, str] = {}
     places: dict[int, list[float]] = {}
     for number, line in enumerate(body.split("\n"), first_line):
@@ -178,14 +178,14 @@ def _pajek_vertices(name: str, n: int, body: str, first_line: int) -> Draft:
             depth = words[2] if len(words) > 2 and is_number(words[2]) else "0"
             places[node] = [float(word) for word in (*words[:2], depth)]
     if len(set(labels.values())) == n:
-        draft.names = as_names(pa.chunked_array([[labels[node] for node in range(n)]]))
+        raw.names = as_names(pa.chunked_array([[labels[node] for node in range(n)]]))
     elif labels:
-        draft.attributes = pd.DataFrame({"label": labels}, index=pd.RangeIndex(n))
+        raw.attributes = pd.DataFrame({"label": labels}, index=pd.RangeIndex(n))
     if len(places) == n > 0:
         x, y, z = np.array([places[node] for node in range(n)]).T
-        draft.positions = np.column_stack([x, y, z] if np.ptp(z) else [x, y])
-        draft.turn_y_up()
-    return draft
+        raw.positions = np.column_stack([x, y, z] if np.ptp(z) else [x, y])
+        raw.flip_y()
+    return raw
 
 
 def _pajek_links(lines: Lines, section: str, n: int) -> tuple[Ints, Ints, Floats]:

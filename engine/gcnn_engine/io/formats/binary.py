@@ -5,6 +5,7 @@ import math
 import struct
 import zlib
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -15,40 +16,40 @@ from scipy import sparse
 from gcnn_engine.base.errors import InputError, check_choice
 from gcnn_engine.base.limits import check_size
 from gcnn_engine.io import files
-from gcnn_engine.io.draft import Draft
 from gcnn_engine.io.files import File
 from gcnn_engine.io.formats.node_table import describe_nodes
 from gcnn_engine.io.formats.table_kinds import ask_kind, from_table, looks_like_adjacency
 from gcnn_engine.io.formats.vocabulary import NAME, WEIGHT, find, find_ends, plain
 from gcnn_engine.io.options import Options
 from gcnn_engine.io.questions import Ambiguous, Question
+from gcnn_engine.io.raw import RawGraph
 from gcnn_engine.io.tables.table import Table
 
 _POSITIONS = ("pos", "positions", "xy", "xyz", "coord", "coords", "coordinates")
-_MOST_COLUMNS = 5_000
-_MOST_VALUES = 50_000_000
+_MAX_COLUMNS = 5_000
+_MAX_VALUES = 50_000_000
 #: Points with up to this many coordinates in all keep them as signals too.
-_MOST_KEPT = 1_000_000
+_MAX_KEPT = 1_000_000
 _COMPRESSED = 15  # the type of a MAT-file's zlib elements
 
 
-def read_npy(file: File, options: Options) -> Draft:
-    array = _load(file)
-    if array.ndim != 2:
-        raise InputError(f"{file.name} must hold a 2-D array, not one of shape {array.shape}.")
+def read_npy(file: File, options: Options) -> RawGraph:
+    with _load(file) as array:
+        if array.ndim != 2:
+            raise InputError(f"{file.name} must hold a 2-D array, not one of shape {array.shape}.")
     return _from_array(file.name, array, options)
 
 
-def read_npz(file: File, options: Options) -> Draft:
+def read_npz(file: File, options: Options) -> RawGraph:
     files.check_archive(file, files.MAX_UNPACKED_BYTES)
     with _load(file) as archive:
         if "format" not in archive or "shape" not in archive:
-            return _from_arrays(file.name, _values(archive, file), options)
+            return _from_arrays(file.name, dict(archive), options)
         check_size(int(max(archive["shape"])))
     return _from_array(file.name, sparse.load_npz(io.BytesIO(file.data)), options)
 
 
-def read_mat(file: File, options: Options) -> Draft:
+def read_mat(file: File, options: Options) -> RawGraph:
     return _from_arrays(file.name, mat_arrays(file), options, base=1)
 
 
@@ -61,60 +62,53 @@ def mat_arrays(file: File) -> dict[str, Any]:
     return dict(_fields(content))
 
 
-def node_columns(draft: Draft, arrays: Mapping[str, Any]) -> pd.DataFrame:
+def node_columns(raw: RawGraph, arrays: Mapping[str, Any]) -> pd.DataFrame:
     """The columns of each array that has a row for every node."""
     columns: dict[str, Any] = {}
     for key, array in arrays.items():
-        if array.ndim not in (1, 2) or array.shape[0] != draft.n_nodes:
+        if array.ndim not in (1, 2) or array.shape[0] != raw.n_nodes:
             continue
         if array.ndim == 1 or array.shape[1] == 1:
             columns[key] = _dense(array).ravel()
         elif plain(key.split(".")[-1]) in _POSITIONS and array.shape[1] in (2, 3):
             columns |= dict(zip("xyz", _dense(array).T, strict=False))
-        elif array.shape[1] <= _MOST_COLUMNS and math.prod(array.shape) <= _MOST_VALUES:
+        elif array.shape[1] <= _MAX_COLUMNS and math.prod(array.shape) <= _MAX_VALUES:
             columns |= {f"{key} {at}": values for at, values in enumerate(_dense(array).T)}
         else:
-            draft.notices.append(f"Left out {key!r}, which has {array.shape[1]:,} values a node.")
+            raw.notices.append(f"Left out {key!r}, which has {array.shape[1]:,} values a node.")
     return pd.DataFrame(columns)
 
 
-def add_node_arrays(draft: Draft, arrays: Mapping[str, Any], name: str) -> None:
+def add_node_arrays(raw: RawGraph, arrays: Mapping[str, Any], name: str) -> None:
     """Use each array that has a row for every node as names, positions or attributes."""
-    frame = node_columns(draft, arrays)
+    frame = node_columns(raw, arrays)
     leaves = [key.split(".")[-1] for key in frame]
     headed = find(leaves, (*NAME, "nodenames", "ids"))
     texts = [at for at, kind in enumerate(frame.dtypes) if kind.kind in "OU"]
     for at in texts if headed is None else [headed]:
         names = frame.iloc[:, at]
         if names.dtype.kind not in "fb" and names.is_unique and not (names == "").any():
-            draft.names = pd.Index(frame.pop(frame.columns[at]).tolist())
+            raw.names = pd.Index(frame.pop(frame.columns[at]).tolist())
             if headed is None:
-                draft.notices.append(f"Named the nodes after {names.name!r}.")
+                raw.notices.append(f"Named the nodes after {names.name!r}.")
             break
-    describe_nodes(draft, Table.from_frame(frame, name))
+    describe_nodes(raw, Table.from_frame(frame, name))
 
 
-def _load(file: File) -> Any:
+@contextmanager
+def _load(file: File) -> Iterator[Any]:
+    """What numpy finds in the file. It reads an archive's arrays only when they are asked for."""
     try:
-        return np.load(io.BytesIO(file.data), allow_pickle=False)
+        yield np.load(io.BytesIO(file.data), allow_pickle=False)
     except MemoryError:
         raise InputError(f"{file.name} declares an array far larger than itself.") from None
     except ValueError as error:
-        raise (_pickled(file) if "pickle" in str(error) else error) from None
-
-
-def _values(archive: Any, file: File) -> dict[str, Any]:
-    try:
-        return dict(archive)
-    except ValueError as error:
-        raise (_pickled(file) if "pickle" in str(error) else error) from None
-
-
-def _pickled(file: File) -> InputError:
-    return InputError(
-        f"{file.name} holds pickled Python objects, which could run code and are never opened. "
-        "Save plain arrays, or a sparse matrix with scipy.sparse.save_npz."
-    )
+        if isinstance(error, InputError) or "pickle" not in str(error):
+            raise
+        raise InputError(
+            f"{file.name} holds pickled Python objects, which could run code and are never opened. "
+            "Save plain arrays, or a sparse matrix with scipy.sparse.save_npz."
+        ) from None
 
 
 def _dense(array: Any) -> Any:
@@ -147,11 +141,11 @@ def _fields(content: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str,
             cells = [cell if np.size(cell) else "" for cell in value.tolist()]
             if all(isinstance(cell, str) for cell in cells):
                 yield prefix + key, np.array([cell.strip() for cell in cells], dtype=object)
-            elif len(cells) <= _MOST_COLUMNS:
+            elif len(cells) <= _MAX_COLUMNS:
                 yield from _fields({f"{key} {at}": cell for at, cell in enumerate(cells)}, prefix)
 
 
-def _from_arrays(name: str, arrays: dict[str, Any], options: Options, base: int = 0) -> Draft:
+def _from_arrays(name: str, arrays: dict[str, Any], options: Options, base: int = 0) -> RawGraph:
     tables = {key: array for key, array in arrays.items() if array.ndim == 2}
     square = [key for key, array in tables.items() if array.shape[0] == array.shape[1]]
     keys = list(arrays)
@@ -161,7 +155,7 @@ def _from_arrays(name: str, arrays: dict[str, Any], options: Options, base: int 
     if key is not None:
         check_choice("variable", key, tables)
     elif ends and not square:
-        draft = _from_ends(arrays, [arrays.pop(keys[end]) for end in ends], base)
+        raw = _from_ends(arrays, [arrays.pop(keys[end]) for end in ends], base)
     else:
         candidates = listed or square or list(tables)
         if not candidates:
@@ -173,24 +167,24 @@ def _from_arrays(name: str, arrays: dict[str, Any], options: Options, base: int 
         key = candidates[0]
     if key in listed and 2 in tables[key].shape:
         pairs = arrays.pop(key)
-        draft = _from_ends(arrays, list(pairs if len(pairs) == 2 else pairs.T), base)
+        raw = _from_ends(arrays, list(pairs if len(pairs) == 2 else pairs.T), base)
     elif key is not None:
         array = arrays.pop(key)
-        draft = _from_array(f"{key} in {name}", array, options)
-        if draft.points is not None and draft.points.shape[1] > 3:
-            draft.notices.append(
+        raw = _from_array(f"{key} in {name}", array, options)
+        if raw.points is not None and raw.points.shape[1] > 3:
+            raw.notices.append(
                 f"{name} was read as points: each row of {key!r} is one, with its "
                 f"{array.shape[1]:,} values as coordinates."
             )
-            if array.size <= _MOST_KEPT:
+            if array.size <= _MAX_KEPT:
                 arrays = {key: array} | arrays
-    if draft.declares_nodes:
+    if raw.declares_nodes:
         others = {key: array for key, array in arrays.items() if key not in square}
-        add_node_arrays(draft, others, name)
-    return draft
+        add_node_arrays(raw, others, name)
+    return raw
 
 
-def _from_ends(arrays: dict[str, Any], ends: list[Any], base: int) -> Draft:
+def _from_ends(arrays: dict[str, Any], ends: list[Any], base: int) -> RawGraph:
     """From two arrays of node numbers. Arrays that describe the nodes tell how many there are."""
     pairs = np.stack(ends)
     if (pairs % 1).any() or pairs.min() < 0:
@@ -201,14 +195,14 @@ def _from_ends(arrays: dict[str, Any], ends: list[Any], base: int) -> Draft:
     lengths = {array.shape[0] for array in arrays.values() if array.ndim} - {pairs.shape[1]}
     needed = int(pairs.max()) + 1
     n = min((length for length in lengths if length >= needed), default=needed)
-    return Draft(n, pairs[0], pairs[1], weights)
+    return RawGraph(n, pairs[0], pairs[1], weights)
 
 
-def _from_array(name: str, array: Any, options: Options) -> Draft:
+def _from_array(name: str, array: Any, options: Options) -> RawGraph:
     if sparse.issparse(array):
         if hasattr(array, "check_format"):
             array.check_format(full_check=True)  # scipy's loops trust the indices
-        return Draft.from_matrix(array)
+        return RawGraph.from_matrix(array)
     rows, columns = array.shape
     kind = options.kind
     if kind is None and rows == columns and array.dtype.kind in "biuf":
@@ -216,9 +210,9 @@ def _from_array(name: str, array: Any, options: Options) -> Draft:
             raise Ambiguous(ask_kind(f"{name} could be", ["matrix", "points"]))
         kind = "matrix"
     if kind == "matrix":
-        return Draft.from_matrix(array)
+        return RawGraph.from_matrix(array)
     if kind == "points" or (kind is None and columns > 4 and rows > 2):
-        return Draft(rows, points=array)
+        return RawGraph(rows, points=array)
     # PyTorch Geometric keeps an edge a column.
     table = Table.from_frame(pd.DataFrame(array.T if rows == 2 else array), name)
     return from_table(table, options)

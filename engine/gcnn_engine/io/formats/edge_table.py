@@ -9,47 +9,51 @@ import pyarrow.compute as pc
 
 from gcnn_engine.base.errors import InputError, counted
 from gcnn_engine.base.limits import check_size
-from gcnn_engine.io.draft import Draft
 from gcnn_engine.io.formats.vocabulary import WEIGHT, find, is_distance, plain
 from gcnn_engine.io.names import number_ends
 from gcnn_engine.io.options import Options
 from gcnn_engine.io.questions import Question
+from gcnn_engine.io.raw import RawGraph
 from gcnn_engine.io.tables.table import Table
 
 _KONECT = re.compile(r"%\s*(sym|asym|bip)\b")
 _UNIX_TIMES = (5e8, 4e9)
-_MOST_OFFERED = 4
+_MAX_OFFERED = 4
 
 
-def from_edge_table(table: Table, ends: tuple[int, int], options: Options) -> Draft:
+def from_edge_table(table: Table, ends: tuple[int, int], options: Options) -> RawGraph:
     check_size(0, len(table) // 2)
     sources, targets, names = number_ends(table, *ends)
-    draft = Draft(len(names), sources, targets, names=names, declares_nodes=False)
-    add_weights(draft, table, options, ends)
-    _apply_comments(draft, table.comments)
+    raw = RawGraph(len(names), sources, targets, names=names, declares_nodes=False)
+    add_weights(raw, table, options, ends)
+    _apply_comments(raw, table.comments)
     if (column := find(table.columns, ("type", "direction", "edgetype"))) is not None:
         kinds = pc.utf8_lower(table.text(column))
-        draft.run_both_ways(np.asarray(pc.equal(kinds, "undirected")) | draft.undirected)
-    draft.notices[:0] = table.notices
+        raw.make_undirected(np.asarray(pc.equal(kinds, "undirected")) | raw.undirected)
+    raw.notices[:0] = table.notices
     if names.dtype.kind != "i" and (twins := names.str.lower().duplicated()).any():
-        draft.notices.append(
+        raw.notices.append(
             f"Kept apart {counted(int(twins.sum()), 'name')} that others equal but for letter "
             f"case, such as {names[twins][0]!r}."
         )
-    return draft
+    return raw
 
 
 def add_weights(
-    draft: Draft, table: Table, options: Options, ends: Collection[int] = (), gaps: bool = False
+    raw: RawGraph,
+    table: Table,
+    options: Options,
+    ends: Collection[int] = (),
+    optional: bool = False,
 ) -> None:
-    """Take the weights from the table's right column. With ``gaps``, a missing weight is 1."""
+    """Take the weights from the table's right column. With ``optional``, a missing weight is 1."""
     if options.weight is False:
         return
     others = [column for column in range(len(table.columns)) if column not in ends]
     if options.weight is not None:
         column: int | None = table.position(options.weight)
     else:
-        column = _weight_column(draft, table, others, options)
+        column = _weight_column(raw, table, others, options)
     if column is None:
         return
     name = table.describe(column)
@@ -60,19 +64,19 @@ def add_weights(
             "are, so it is not used yet."
         )
         answers = {"Convert distances to similarities": True, "Use them as they are": False}
-        draft.questions.append(Question(text, "distances", answers))
+        raw.questions.append(Question(text, "distances", answers))
         return
     weights = table.numbers(column, allow_missing=True)
-    if gaps and not options.distances:
+    if optional and not options.distances:
         weights = np.where(np.asarray(pc.equal(table.text(column), "")), 1.0, weights)
-    draft.weights = weights
-    if not gaps:
-        draft.locate = lambda edge: table.locate(column, edge)
+    raw.weights = weights
+    if not optional:
+        raw.locate = lambda edge: table.locate(column, edge)
     if options.weight is None and not plain(table.columns[column]).startswith("weight"):
-        draft.notices.append(f"Took the weights from {name}.")
+        raw.notices.append(f"Took the weights from {name}.")
 
 
-def _weight_column(draft: Draft, table: Table, others: list[int], options: Options) -> int | None:
+def _weight_column(raw: RawGraph, table: Table, others: list[int], options: Options) -> int | None:
     names = [table.columns[column] for column in others]
     numeric = [column for column in others if table.is_numeric(column)]
     lengths = [column for column in numeric if is_distance(table.columns[column])]
@@ -90,39 +94,35 @@ def _weight_column(draft: Draft, table: Table, others: list[int], options: Optio
     offered = [at for at in numeric if at not in unnamed and plain(table.columns[at]) != "id"]
     if answers := {f"Weigh by {table.columns[at]}": table.columns[at] for at in offered}:
         text = "The edges are unweighted, as no column is named like a weight."
-        draft.questions.append(
-            Question(text, "weight", dict(list(answers.items())[:_MOST_OFFERED]))
-        )
+        raw.questions.append(Question(text, "weight", dict(list(answers.items())[:_MAX_OFFERED])))
     return None
 
 
-def _apply_comments(draft: Draft, comments: list[str]) -> None:
+def _apply_comments(raw: RawGraph, comments: list[str]) -> None:
     """Follow what the opening comments of a SNAP or KONECT file say about the graph."""
     if not comments:
         return
-    draft.undirected = any(re.match(r"#\s*undirected", line.lower()) for line in comments)
-    konect, names = _KONECT.match(comments[0]), draft.names
+    raw.undirected = any(re.match(r"#\s*undirected", line.lower()) for line in comments)
+    konect, names = _KONECT.match(comments[0]), raw.names
     if not konect or names is None:
         return
-    draft.undirected = konect[1] != "asym"
+    raw.undirected = konect[1] != "asym"
     if konect[1] == "bip":
         # Each side numbers its nodes from 1, so the same number means two nodes.
-        draft.sources, left = pd.factorize(draft.sources, sort=True)
-        targets, right = pd.factorize(draft.targets, sort=True)
-        draft.targets = targets + len(left)
-        draft.names = ("left " + names[left].astype(str)).append(
-            "right " + names[right].astype(str)
-        )
-        draft.n_nodes = len(draft.names)
-        draft.notices.append('The graph is bipartite: its nodes are named "left 1", "right 1", …')
+        raw.sources, left = pd.factorize(raw.sources, sort=True)
+        targets, right = pd.factorize(raw.targets, sort=True)
+        raw.targets = targets + len(left)
+        raw.names = ("left " + names[left].astype(str)).append("right " + names[right].astype(str))
+        raw.n_nodes = len(raw.names)
+        raw.notices.append('The graph is bipartite: its nodes are named "left 1", "right 1", …')
         return
     size = re.fullmatch(r"%\s*\d+\s+(\d+)\s+\d+", "".join(comments[1:2]))
     if size and names.dtype.kind == "i" and names.min() >= 1 and names.max() <= int(size[1]):
-        draft.n_nodes = int(size[1])
-        check_size(draft.n_nodes)
+        raw.n_nodes = int(size[1])
+        check_size(raw.n_nodes)
         ids = names.to_numpy() - 1
-        draft.sources, draft.targets = ids[draft.sources], ids[draft.targets]
-        draft.names = pd.RangeIndex(1, draft.n_nodes + 1)
+        raw.sources, raw.targets = ids[raw.sources], ids[raw.targets]
+        raw.names = pd.RangeIndex(1, raw.n_nodes + 1)
 
 
 def named_ends(table: Table, options: Options) -> tuple[int, int] | None:

@@ -14,16 +14,16 @@ import pandas as pd
 from gcnn_engine.base.arrays import Floats, Ints
 from gcnn_engine.base.errors import InputError
 from gcnn_engine.base.limits import check_size
-from gcnn_engine.io.draft import Draft
 from gcnn_engine.io.files import File
 from gcnn_engine.io.formats.adjacency_text import Lines
 from gcnn_engine.io.options import Options
+from gcnn_engine.io.raw import RawGraph
 
 #: The names of PLY's types that numpy lacks or takes for other sizes.
 _PLY_TYPES = {"char": "i1", "uchar": "u1", "int": "i4", "uint": "u4", "float": "f4"}
 
 
-def read_obj(file: File, options: Options) -> Draft:
+def read_obj(file: File, options: Options) -> RawGraph:
     points: list[list[str]] = []
     faces: list[list[int]] = []
     text = file.text(options.encoding).replace("\\\n", " ")
@@ -36,12 +36,12 @@ def read_obj(file: File, options: Options) -> Draft:
         face = [corner + len(points) if corner < 0 else corner - 1 for corner in given]
         faces += [face] if kind == "f" else [face[at : at + 2] for at in range(len(face) - 1)]
     corners = np.array([corner for face in faces for corner in face])
-    draft = _from_faces(file, np.array(points, float), corners, np.array(list(map(len, faces))))
-    draft.names = pd.RangeIndex(1, draft.n_nodes + 1)
-    return draft
+    raw = _from_faces(file, np.array(points, float), corners, np.array(list(map(len, faces))))
+    raw.names = pd.RangeIndex(1, raw.n_nodes + 1)
+    return raw
 
 
-def read_ply(file: File, options: Options) -> Draft:
+def read_ply(file: File, options: Options) -> RawGraph:
     if not (end := re.search(rb"end_header[ \t]*(\r\n?|\n)", file.data)):
         raise InputError(f"The header of {file.name} never ends: end_header is missing.")
     header, body = file.data[: end.start()].decode("latin-1"), memoryview(file.data)[end.end() :]
@@ -70,10 +70,10 @@ def read_ply(file: File, options: Options) -> Draft:
         corners = np.append(corners, np.column_stack([edge["vertex1"], edge["vertex2"]]))
         sizes = np.append(sizes, np.full(len(edge["vertex1"]), 2))
     points = np.column_stack([vertex.pop(axis) for axis in "xyz" if axis in vertex])
-    draft = _from_faces(file, points, corners, sizes)
+    raw = _from_faces(file, points, corners, sizes)
     scalars = [key for key in vertex if " " not in key and f"{key} length" not in vertex]
-    draft.attributes = pd.DataFrame({key: vertex[key] for key in scalars})
-    return draft
+    raw.attributes = pd.DataFrame({key: vertex[key] for key in scalars})
+    return raw
 
 
 def _ply_element(
@@ -108,7 +108,7 @@ def _ply_element(
     return {name: np.concatenate(values, dtype=float) for name, values in parts.items()}, body
 
 
-def read_off(file: File, options: Options) -> Draft:
+def read_off(file: File, options: Options) -> RawGraph:
     text = re.sub(r"#.*", "", file.text(options.encoding))
     lines = Lines(file.name, re.sub(r"[A-Z]*OFF", "", text, count=1))
     used = np.flatnonzero(lines.lengths)
@@ -130,7 +130,7 @@ def read_off(file: File, options: Options) -> Draft:
     return _from_faces(file, points, lines.nodes(listed, n, base=0), sizes)
 
 
-def _from_faces(file: File, points: Floats, corners: Ints, sizes: Ints) -> Draft:
+def _from_faces(file: File, points: Floats, corners: Ints, sizes: Ints) -> RawGraph:
     """``corners`` lists the faces in turn, which have ``sizes``. With none, these are points."""
     n = len(points)
     if not n:
@@ -138,7 +138,7 @@ def _from_faces(file: File, points: Floats, corners: Ints, sizes: Ints) -> Draft
     flat = points.shape[1] == 3 and not np.ptp(points[:, 2])
     positions = points[:, :2] if flat else points
     if not len(corners):
-        return Draft(n, points=positions)
+        return RawGraph(n, points=positions)
     if not ((corners >= 0) & (corners < n)).all():
         raise InputError(
             f"A face in {file.name} has a corner that is not one of its {n:,} vertices."
@@ -148,4 +148,4 @@ def _from_faces(file: File, points: Floats, corners: Ints, sizes: Ints) -> Draft
     there[ends - 1] = here[ends - sizes]
     # Faces share their sides, so these repeats get no notice.
     sides = pd.unique(np.minimum(here, there) * n + np.maximum(here, there))
-    return Draft(n, sides // n, sides % n, undirected=True, positions=positions)
+    return RawGraph(n, sides // n, sides % n, undirected=True, positions=positions)

@@ -7,12 +7,12 @@ import pandas as pd
 
 from gcnn_engine.base.arrays import Floats, Ints
 from gcnn_engine.base.errors import InputError, counted
-from gcnn_engine.io.draft import Draft
 from gcnn_engine.io.formats.vocabulary import NAME, find_coordinates, plain
 from gcnn_engine.io.names import as_names, column_names, find_loosely
+from gcnn_engine.io.raw import RawGraph
 from gcnn_engine.io.tables.table import Table
 
-_MOST_CANDIDATES = 20
+_MAX_CANDIDATES = 20
 
 
 def coordinates(table: Table, columns: list[int], geographic: bool, gaps: bool = False) -> Floats:
@@ -27,9 +27,9 @@ def coordinates(table: Table, columns: list[int], geographic: bool, gaps: bool =
 
 
 def describe_nodes(
-    draft: Draft, table: Table, skip: Collection[int] = (), rows: Ints | None = None
+    raw: RawGraph, table: Table, skip: Collection[int] = (), rows: Ints | None = None
 ) -> None:
-    """Give the draft the table's coordinates and, as attributes, its other columns.
+    """Give the raw graph the table's coordinates and, as attributes, its other columns.
 
     ``rows`` holds each node's row in the table, or −1; by default the two are in the same order.
     """
@@ -39,61 +39,65 @@ def describe_nodes(
         if rows is not None:
             places = np.where(rows[:, None] < 0, np.nan, places[rows])
         if len(lacking := np.flatnonzero(~np.isfinite(places).all(axis=1))):
-            first = (lacking if draft.names is None else draft.names[lacking])[:1].tolist()[0]
-            draft.notices.append(
+            first = (lacking if raw.names is None else raw.names[lacking])[:1].tolist()[0]
+            raw.notices.append(
                 "Kept the coordinates as attributes only: they are missing for "
                 f"{counted(len(lacking), 'node')}, such as {first!r}."
             )
             columns = []
         else:
-            draft.positions, draft.geographic = places, geographic
+            raw.positions, raw.geographic = places, geographic
     added = table.frame(at for at in range(len(table.columns)) if at not in (*skip, *columns))
     if rows is not None:
         added = added.reindex(rows).reset_index(drop=True)
-    kept = draft.attributes.drop(columns=added.columns, errors="ignore")
-    draft.attributes = pd.concat([kept, added], axis=1) if len(kept.columns) else added
-    draft.notices += table.notices
+    kept = raw.attributes.drop(columns=added.columns, errors="ignore")
+    raw.attributes = pd.concat([kept, added], axis=1) if len(kept.columns) else added
+    raw.notices += table.notices
     table.notices = []
 
 
-def join_node_table(draft: Draft, table: Table) -> None:
-    """Match the table's rows to the draft's nodes. An edge list takes the table's node order."""
-    own = pd.RangeIndex(draft.n_nodes) if draft.names is None else draft.names
+def join_node_table(raw: RawGraph, table: Table) -> None:
+    """Match the table's rows to the nodes. An edge list takes the table's node order."""
+    own = pd.RangeIndex(raw.n_nodes) if raw.names is None else raw.names
     column, places = _id_column(table, own)
-    numbered = draft.declares_nodes and isinstance(own, pd.RangeIndex)
+    numbered = raw.declares_nodes and isinstance(own, pd.RangeIndex)
     unmatched = (places < 0).all()
     # An edge list's numbers can stand for rows, unless the table numbers its nodes otherwise.
-    indexed = unmatched and _counts(own) and not any(map(table.is_numeric, name_columns(table)[:1]))
+    indexed = (
+        unmatched and _is_range(own) and not any(map(table.is_numeric, name_columns(table)[:1]))
+    )
     if len(table) == len(own) and ((places < 0).any() if numbered else indexed):
-        _join_in_order(draft, table)
+        _join_in_order(raw, table)
         return
     if unmatched:
         raise InputError(
             f"No column of {table.name} holds the graph's node names, such as "
             f"{own[:1].tolist()[0]!r}: {table.listing()}."
         )
-    ids = _respelt(draft, table.name, column_names(table, column), own, places)
+    ids = _match_spellings(raw, table.name, column_names(table, column), own, places)
     if len(absent := own[places < 0]):
-        draft.notices.append(
+        raw.notices.append(
             f"{table.name} has no row for {counted(len(absent), 'node')}, "
             f"such as {absent[:1].tolist()[0]!r}."
         )
     rows: Ints | None = places
-    if not draft.declares_nodes:
+    if not raw.declares_nodes:
         if ids.dtype != own.dtype and len(absent):
             ids, absent = ids.astype(str), absent.astype(str)
         rows = np.concatenate([np.arange(len(ids)), places[places < 0]]) if len(absent) else None
         places[places < 0] = len(ids) + np.arange(len(absent))
         places = places.astype(np.int32)
-        draft.sources, draft.targets = places[draft.sources], places[draft.targets]
-        draft.names = ids.append(absent) if len(absent) else ids
-        draft.n_nodes = len(draft.names)
+        raw.sources, raw.targets = places[raw.sources], places[raw.targets]
+        raw.names = ids.append(absent) if len(absent) else ids
+        raw.n_nodes = len(raw.names)
     elif extra := len(table) - int((places >= 0).sum()):
-        draft.notices.append(f"Skipped {counted(extra, 'row')} of {table.name}: no such node.")
-    describe_nodes(draft, table, [column], rows)
+        raw.notices.append(f"Skipped {counted(extra, 'row')} of {table.name}: no such node.")
+    describe_nodes(raw, table, [column], rows)
 
 
-def _respelt(draft: Draft, source: str, ids: pd.Index, own: pd.Index, places: Ints) -> pd.Index:
+def _match_spellings(
+    raw: RawGraph, source: str, ids: pd.Index, own: pd.Index, places: Ints
+) -> pd.Index:
     """Give nodes without a row the spare rows that spell their names otherwise, in ``places``.
 
     Returns the table's ``ids`` in the graph's spelling.
@@ -106,7 +110,7 @@ def _respelt(draft: Draft, source: str, ids: pd.Index, own: pd.Index, places: In
     nodes, rows = lacking[found >= 0], spare[found[found >= 0]]
     if not len(nodes):
         return ids
-    draft.notices.append(
+    raw.notices.append(
         f"Matched {counted(len(nodes), 'node')} to rows of {source} whose names differ in letter "
         f"case, hyphens or spaces, such as {own[nodes[0]]!r} to {ids[rows[0]]!r}."
     )
@@ -121,7 +125,7 @@ def name_columns(table: Table) -> list[int]:
     return [names.index(word) for word in NAME if word in names]
 
 
-def _counts(names: pd.Index) -> bool:
+def _is_range(names: pd.Index) -> bool:
     """Whether the names are 0, 1, 2, … or 1, 2, 3, … in some order."""
     if names.dtype.kind != "i" or not names.is_unique:
         return False
@@ -132,7 +136,7 @@ def _id_column(table: Table, own: pd.Index) -> tuple[int, Ints]:
     """The column that names the most nodes, and for each node its row there, or −1."""
     best, most = (0, np.full(len(own), -1)), 0
     axes, likely = find_coordinates(table.columns)[0], name_columns(table)
-    others = [at for at in range(min(len(table.columns), _MOST_CANDIDATES)) if at not in axes]
+    others = [at for at in range(min(len(table.columns), _MAX_CANDIDATES)) if at not in axes]
     if any(map(table.is_numeric, likely[:1])):
         others = [at for at in others if at == 0 or not table.is_numeric(at)]
     for column in dict.fromkeys([*likely, *others]):
@@ -151,29 +155,29 @@ def _id_column(table: Table, own: pd.Index) -> tuple[int, Ints]:
     return best
 
 
-def _join_in_order(draft: Draft, table: Table) -> None:
+def _join_in_order(raw: RawGraph, table: Table) -> None:
     """Match by position, for a graph whose nodes have no names that the table knows."""
     for column in [*name_columns(table), 0]:
         ids = as_names(table.text(column))
-        if _counts(ids) and (column in name_columns(table) or ids.is_monotonic_increasing):
-            draft.notices.append(
+        if _is_range(ids) and (column in name_columns(table) or ids.is_monotonic_increasing):
+            raw.notices.append(
                 f"Took {table.describe(column)} of {table.name} to number the nodes in order, "
                 f"from {ids.min()}."
             )
-            describe_nodes(draft, table, [column], np.argsort(ids.to_numpy()))
+            describe_nodes(raw, table, [column], np.argsort(ids.to_numpy()))
             return
-    draft.notices.append(f"Matched the rows of {table.name} to the nodes by their order.")
+    raw.notices.append(f"Matched the rows of {table.name} to the nodes by their order.")
     column_of_names = own_name_column(table)
     if column_of_names is not None:
-        draft.names = column_names(table, column_of_names)
-    describe_nodes(draft, table, () if column_of_names is None else [column_of_names])
+        raw.names = column_names(table, column_of_names)
+    describe_nodes(raw, table, () if column_of_names is None else [column_of_names])
 
 
 def own_name_column(table: Table) -> int | None:
     """The column that gives each row a name of its own, if there is one."""
     first_is_unnamed = table.header is not None and not table.header[0]
-    candidates = name_columns(table) + [0] * (first_is_unnamed or not table.is_numeric(0))
-    for column in candidates:
+    first = [0] if first_is_unnamed or not table.is_numeric(0) else []
+    for column in name_columns(table) + first:
         names = pd.Index(table.text(column).to_pandas())
         if names.is_unique and "" not in names:
             return column

@@ -6,9 +6,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gcnn_engine.base.arrays import Floats
-from gcnn_engine.base.errors import InputError, counted
+from gcnn_engine.base.errors import InputError, Remedy, counted
 from gcnn_engine.base.progress import report
-from gcnn_engine.io.draft import Draft
 from gcnn_engine.io.formats.edge_table import from_edge_table, named_ends
 from gcnn_engine.io.formats.node_table import coordinates, describe_nodes, own_name_column
 from gcnn_engine.io.formats.vocabulary import (
@@ -23,6 +22,7 @@ from gcnn_engine.io.formats.vocabulary import (
 from gcnn_engine.io.names import as_names, column_names, is_typed_text, whole_numbers
 from gcnn_engine.io.options import Options, TableKind
 from gcnn_engine.io.questions import Ambiguous, Question
+from gcnn_engine.io.raw import RawGraph
 from gcnn_engine.io.tables.table import Table
 
 LABELS: dict[TableKind, str] = {
@@ -31,11 +31,11 @@ LABELS: dict[TableKind, str] = {
     "points": "a table of points",
 }
 # Source, target, weight and time.
-_WIDEST_BARE_LIST = 4
+_MAX_EDGE_COLUMNS = 4
 _SAMPLE = 5000
 
 
-def from_table(table: Table, options: Options, has_node_table: bool = False) -> Draft:
+def from_table(table: Table, options: Options, has_node_table: bool = False) -> RawGraph:
     """The graph in a table. Where its content allows two readings, the user is asked."""
     ends = named_ends(table, options)
     _refuse_split_names(table)
@@ -51,15 +51,15 @@ def from_table(table: Table, options: Options, has_node_table: bool = False) -> 
         kind, likely = kinds[0], True
     if kind == "edges":
         ends = ends or find_ends(table.columns) or _likely_ends(table)
-        draft = from_edge_table(table, ends, options)
+        raw = from_edge_table(table, ends, options)
     else:
-        draft = _from_matrix(table) if kind == "matrix" else _from_points(table)
+        raw = _from_matrix(table) if kind == "matrix" else _from_points(table)
     if likely and not table.comments:
         how = f"Read {table.name} as {LABELS[kind]}"
         if kind == "edges" and ends:
             how += f", from {table.describe(ends[0])} to {table.describe(ends[1])}"
-        draft.notices.insert(0, how + ".")
-    return draft
+        raw.notices.insert(0, how + ".")
+    return raw
 
 
 def ask_kind(opening: str, kinds: list[TableKind]) -> Question:
@@ -114,13 +114,11 @@ def _label_column(table: Table) -> int | None:
 def _possible_kinds(table: Table, has_node_table: bool) -> list[TableKind]:
     width = len(table.columns)
     if width < 2:
-        raise InputError(
-            f"{table.name} has one column, but an edge list needs two and a matrix or points "
-            "more. If some other character separates the columns, pass it as separator."
-        )
+        cause = f"{table.name} has one column, but an edge list, a matrix or points need more."
+        raise InputError(cause, Remedy("split it at another character", "separator", ":"))
     numeric = [table.is_numeric(column) for column in range(width)]
     square = all(numeric[1:]) and width - (not numeric[0] or _blank_corner(table)) == len(table)
-    narrow = width <= _WIDEST_BARE_LIST
+    narrow = width <= _MAX_EDGE_COLUMNS
     headed = {plain(name) for name in table.columns}
     if len(lone := headed & {"source", "target"}) == 1 and "weight" in headed and narrow:
         lacking = ({"source", "target"} - lone).pop()
@@ -222,7 +220,7 @@ def _matrix_columns(table: Table) -> tuple[list[int], pd.Index | None]:
     return list(range(n)), table.header and as_names(pa.chunked_array([table.columns]))
 
 
-def _from_matrix(table: Table) -> Draft:
+def _from_matrix(table: Table) -> RawGraph:
     n = len(table)
     columns, names = _matrix_columns(table)
     sources, weights = [], []
@@ -237,23 +235,23 @@ def _from_matrix(table: Table) -> Draft:
         weights.append(values[sources[-1]])
     origins = np.concatenate(sources)
     places = np.repeat(np.arange(n), [len(part) for part in sources])
-    draft = Draft(n, origins, places, np.concatenate(weights), names=names)
-    draft.locate = lambda edge: table.locate(columns[places[edge]], int(origins[edge]))
-    draft.notices += table.notices
-    return draft
+    raw = RawGraph(n, origins, places, np.concatenate(weights), names=names)
+    raw.locate = lambda edge: table.locate(columns[places[edge]], int(origins[edge]))
+    raw.notices += table.notices
+    return raw
 
 
-def _from_points(table: Table) -> Draft:
-    draft = Draft(len(table))
+def _from_points(table: Table) -> RawGraph:
+    raw = RawGraph(len(table))
     axes, geographic = find_coordinates(table.columns)
     named = own_name_column(table)
-    if named is None and (0 not in axes if axes else len(table.columns) > _WIDEST_BARE_LIST):
+    if named is None and (0 not in axes if axes else len(table.columns) > _MAX_EDGE_COLUMNS):
         ids = whole_numbers(table.text(0))
         named = 0 if ids is not None and len(np.unique(ids)) == len(ids) else None
     if named is not None:
-        draft.names = column_names(table, named)
+        raw.names = column_names(table, named)
     if axes:
-        draft.points, draft.points_on_globe = coordinates(table, axes, geographic), geographic
+        raw.points, raw.geographic_points = coordinates(table, axes, geographic), geographic
     else:
         # "label" and "id" hold numbers too, but those say nothing of where a point lies.
         aside = ("id", "label", "class", "target", "index")
@@ -264,10 +262,10 @@ def _from_points(table: Table) -> Draft:
         ]
         if not axes:
             raise InputError(f"{table.name} has no column of numbers: {table.listing()}.")
-        draft.points = table.matrix(axes)
-        draft.notices.append(
+        raw.points = table.matrix(axes)
+        raw.notices.append(
             f"Measured distances on {counted(len(axes), 'column')} of numbers"
             + ("." if named is None else f", and named the nodes by {table.describe(named)}.")
         )
-    describe_nodes(draft, table, () if named is None else [named])
-    return draft
+    describe_nodes(raw, table, () if named is None else [named])
+    return raw

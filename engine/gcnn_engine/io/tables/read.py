@@ -186,10 +186,10 @@ def _parse_ragged(
 ) -> list[pa.ChunkedArray]:
     # pandas sizes the table by its first row, so it is given a full one, with a cell to spare for
     # a trailing separator.
-    ruler = separator.join("-" * (width + 1)).encode() + b"\n"
+    first_row = separator.join("-" * (width + 1)).encode() + b"\n"
     try:
         frame = pd.read_csv(
-            io.BytesIO(ruler + data),
+            io.BytesIO(first_row + data),
             sep=r"\s+" if separator == SPACES else separator,
             dtype=object,
             na_filter=False,

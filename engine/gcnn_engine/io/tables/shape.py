@@ -13,7 +13,7 @@ Row = list[str]
 
 #: Stands for any run of spaces and tabs.
 SPACES = " "
-_MOST_ROWS_ABOVE = 30
+_MAX_ROWS_ABOVE = 30
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Shape:
 
 
 def split(lines: list[str], separator: str) -> list[Row]:
-    """One row a line. A quoted line break spoils two rows here, which the majority outvotes."""
+    """One row a line. A quoted line break spoils two rows here, which is too few to matter."""
     return [[cell.strip() for cell in _cells(line, separator)] for line in lines]
 
 
@@ -87,7 +87,7 @@ def find_shape(rows: list[Row]) -> Shape:
     def spans(index: int) -> bool:
         return extent(rows[index]) >= width and sum(map(bool, rows[index])) >= min(2, width)
 
-    early = used[:_MOST_ROWS_ABOVE]
+    early = used[:_MAX_ROWS_ABOVE]
     first = next((index for index in early if spans(index) and not words(index)), early[-1])
 
     def familiar(index: int) -> bool:

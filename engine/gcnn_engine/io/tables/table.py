@@ -64,8 +64,8 @@ class Table:
         raise InputError(f"There is no column {column!r} in {self.name}: {self.listing()}.")
 
     def listing(self) -> str:
-        shown = ", ".join(repr(name[:40]) for name in self.columns[:8])
-        return f"it has {shown}{', …' * (len(self.columns) > 8)}"
+        shown = "it has " + ", ".join(repr(name[:40]) for name in self.columns[:8])
+        return f"{shown}, …" if len(self.columns) > 8 else shown
 
     def text(self, column: int) -> pa.ChunkedArray:
         cells = self.cells[column]

@@ -14,7 +14,7 @@ from gcnn_engine.io import files
 from gcnn_engine.io.files import File
 from gcnn_engine.io.questions import Ambiguous, Question
 
-_MOST_ROWS = 2**20
+_MAX_ROWS = 2**20
 
 
 def is_workbook(file: File) -> bool:
@@ -37,7 +37,7 @@ def rows(file: File, sheet: str | None) -> Iterator[list[str]]:
             sheet = tables[0]
         check_choice("sheet", sheet, sheets)
         for number, values in enumerate(sheets[sheet].values, 1):
-            if number > _MOST_ROWS:
+            if number > _MAX_ROWS:
                 raise InputError(f"{file.name} declares more rows than a sheet can have.")
             report(f"Reading {file.name}")
             cells = ("" if value is None else str(value).strip() for value in values)

@@ -21,7 +21,7 @@ from gcnn_engine.io.questions import Ambiguous, Question
 
 
 @dataclass(eq=False, repr=False)
-class Draft:
+class RawGraph:
     """A graph as its source gives it, before any cleaning."""
 
     n_nodes: int
@@ -34,7 +34,7 @@ class Draft:
     points: Floats | None = None
     #: Whether ``points`` are longitude and latitude. ``geographic`` says that of ``positions``,
     #: which a node table may replace.
-    points_on_globe: bool = False
+    geographic_points: bool = False
     undirected: bool = False
     #: A RangeIndex, or None, means that the source only numbers its nodes.
     names: pd.Index | None = None
@@ -51,7 +51,7 @@ class Draft:
         check_size(self.n_nodes, len(self.sources) // 2)
 
     @classmethod
-    def from_matrix(cls, matrix: Any, **fields: Any) -> "Draft":
+    def from_matrix(cls, matrix: Any, **fields: Any) -> "RawGraph":
         """From an adjacency matrix, dense or sparse, in which the row is the source."""
         if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
             raise InputError(
@@ -68,7 +68,7 @@ class Draft:
         rows, columns = np.nonzero(matrix)
         return cls(len(matrix), rows, columns, matrix[rows, columns], **fields)
 
-    def run_both_ways(self, edges: Bools) -> None:
+    def make_undirected(self, edges: Bools) -> None:
         """Make these edges undirected, whatever the others are."""
         if edges.all():
             self.undirected = True
@@ -81,28 +81,26 @@ class Draft:
         if self.weights is not None:
             self.weights = np.concatenate([self.weights, self.weights[again]])
 
-    def turn_y_up(self) -> None:
+    def flip_y(self) -> None:
         """For a format whose y runs down the screen. A graph's positions have y running up."""
         if self.positions is not None and not self.geographic:
             self.positions = self.positions.copy()
             self.positions[:, 1] = 0.0 - self.positions[:, 1]
 
     def build(self, options: Options, **fields: Any) -> Graph:
-        """The cleaned graph. ``fields``, those of `Graph`, take the place of the draft's own."""
+        """The cleaned graph. ``fields``, those of `Graph`, take the place of its own."""
         report("Building the graph")
         weights = None if self.points is not None else self._similarities(options)
         known: dict[str, Any] = {"names": self.names, "attributes": self.attributes}
         if self.positions is not None:
             known |= {"positions": self.positions, "geographic": self.geographic}
         if self.points is not None:
-            metric = options.metric or ("great-circle" if self.points_on_globe else "euclidean")
-            self.notices.append(
-                f"Joined each of {counted(self.n_nodes, 'point')} to its {options.k} nearest, by "
-                f"{metric.replace('euc', 'Euc')} distance."
-            )
-        known["notices"] = (*self.notices, *self.questions)
-        if self.points is not None:
+            metric = options.metric or ("great-circle" if self.geographic_points else "euclidean")
+            joined = f"Joined each of {counted(self.n_nodes, 'point')} to its {options.k} nearest"
+            label = "Euclidean" if metric == "euclidean" else metric
+            known["notices"] = (*self.notices, f"{joined}, by {label} distance.")
             return knn_graph(self.points, options.k, metric=metric, **known | fields)
+        known["notices"] = (*self.notices, *self.questions)
         known["undirected"] = self.undirected if options.directed is None else not options.directed
         known |= {"symmetrize": options.symmetrize, "bad_weights": options.bad_weights}
         try:
@@ -146,6 +144,5 @@ class Draft:
             bad = ~finite if options.bad_weights == "abs" else ~finite | (weights < 0)
             cause = f"{cause.removesuffix('.')} (in {self.locate(int(bad.argmax()))})."
         answers = {way.action.capitalize(): way.value for way in fault.remedies}
-        return Question(
-            f"{cause} To go on, {' or '.join(answers).lower()}.", "bad_weights", answers
-        )
+        text = f"{cause} To go on, {' or '.join(answers).lower()}."
+        return Question(text, "bad_weights", answers)
