@@ -71,12 +71,12 @@ def training_tab(app):
     epochs.fill("2")
     epochs.press("Enter")
     app.press("Start")
-    app.page.locator(".training-story").get_by_text("Finished").wait_for(timeout=600_000)
+    app.page.locator(".training-caption").get_by_text("Finished").wait_for(timeout=600_000)
 
 
 def inside_page(app):
     app.tab("Training")
-    if not app.page.locator(".training-story").get_by_text("Finished").count():
+    if not app.page.locator(".training-caption").get_by_text("Finished").count():
         training_tab(app)
     app.press("Inside")
     app.drawn("model-kernel")

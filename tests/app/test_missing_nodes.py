@@ -40,7 +40,7 @@ def test_the_command(capsys):
 def test_the_tab(tmp_path):
     view = vg.TrainingView(ge.read_graph("edges.csv"), device="cpu", epochs=20)
     view.workspace.node = 5
-    view.state.take(File("data.csv", (tmp_path / "data.csv").read_bytes()))
+    view.state.dataset.take(File("data.csv", (tmp_path / "data.csv").read_bytes()))
     view.start()
     view.wait()
     said = {}

@@ -7,8 +7,7 @@ import gcnn_engine as ge
 import viz_gcnn as vg
 from gcnn_engine.training import Settings, Trainer, digits_task
 from viz_gcnn.plots.training.network import KernelTiles
-from viz_gcnn.state.training.comparison import TrainingState
-from viz_gcnn.state.training.settings import SETTINGS
+from viz_gcnn.state.training.tab import TrainingState
 from viz_gcnn.state.workspace import Workspace
 
 QUICK = {"architecture": "GC4-P16", "K": 3, "epochs": 1, "device": "cpu"}
@@ -27,7 +26,7 @@ def words(view):
 
 def test_the_tabs_defaults_are_the_engines():
     state = TrainingState(Workspace("grid"), active=False)
-    assert Settings(**{name: getattr(state, name) for name in SETTINGS}) == Settings()
+    assert Settings(**state.form.values()) == Settings()
 
 
 def test_the_tab_trains_as_the_engine_does(view):
@@ -106,7 +105,7 @@ def test_every_family_is_drawn(view):
 
 def test_a_diverging_run_says_so_on_the_page(view):
     view.body.get_root(Document())
-    view.state.param.update(architecture="GC2-P16-FC8", optimizer="sgd", learning_rate=1e15)
+    view.state.form.param.update(architecture="GC2-P16-FC8", optimizer="sgd", learning_rate=1e15)
     view.start()
     view.wait()
     assert view.status == "failed"

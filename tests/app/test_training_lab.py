@@ -15,7 +15,7 @@ import viz_gcnn as vg
 from gcnn_engine.io.files import File
 from gcnn_engine.training import Trainer, load_run, signal_task, zip_run
 from viz_gcnn.plots.training.network import Embedding
-from viz_gcnn.state.training import kept
+from viz_gcnn.state.training.history import MAX_RUNS
 from viz_gcnn.views.widgets import Text
 
 X = np.random.default_rng(0).normal(size=(120, 5))
@@ -47,7 +47,7 @@ def test_data_brings_its_own_settings_but_not_over_those_asked_for():
     assert (view.architecture, view.family, view.epochs) == ("GC4-GC4-GC2", "gcn", 10)
     assert "epochs=10" in view.python()
     assert "family" not in view.python()
-    view.state.take(TABLE)
+    view.state.dataset.take(TABLE)
     assert (view.architecture, view.activation, view.status) == ("GC16-FC64", "relu", "ready")
     view.K = 2
     view.split_seed = 1
@@ -69,7 +69,7 @@ def test_every_page_draws_and_the_users_text_stays_text(target):
 def test_a_table_is_matched_to_the_users_own_graph():
     view = vg.TrainingView(replace(ge.path_graph(5), names=list("edcbz")), architecture="GC1-P16")
     with pytest.raises(ge.InputError):
-        view.state.take(TABLE)
+        view.state.dataset.take(TABLE)
     assert view.page == "data"
     assert "'z'" in view.problem
     with pytest.raises(ge.InputError, match="'z'"):
@@ -84,9 +84,9 @@ def test_the_advised_k_reaches_a_table_on_part_of_the_graph():
     graph = replace(ge.path_graph(7), names=list("abcdefg"))
     view = vg.TrainingView(graph, data="karate")
     vg.GraphView(view.workspace).state.apply_advice()
-    view.state.take(TABLE)
+    view.state.dataset.take(TABLE)
     assert (view.run.graph.n_nodes, view.run.settings.K) == (5, ge.check_up(graph).K.value)
-    assert view.K != view.state.loaded.settings.K
+    assert view.K != view.loaded.settings.K
     view.workspace.K = 3
     assert view.run.settings.K == 3
 
@@ -126,30 +126,31 @@ def test_earlier_runs_are_kept_and_come_back():
     for seed in range(1, 3):
         view.seed = seed
         finished(view)
-    assert ([each.number for each in view.kept], view.number) == ([1, 2], 3)
+    assert (list(view.runs), view.number) == ([1, 2], 3)
     view.state.recall(1)
-    assert ([each.number for each in view.kept], view.number, view.seed) == ([2, 3], 1, 0)
+    assert (list(view.runs), view.number, view.seed) == ([2, 3], 1, 0)
     assert torch.equal(weights(view), first)
-    for _ in range(kept.MAX_KEPT + 2):
+    for _ in range(MAX_RUNS + 2):
         finished(view)
-    assert len(view.kept) == kept.MAX_KEPT
+    assert len(view.runs) == MAX_RUNS
 
 
 def test_a_closed_pages_run_waits_for_its_token_and_no_other():
     view, new = on_the_table(epochs=9999), vg.TrainingView(data="karate")
-    view.state.findable = new.state.findable = True
     view.start()
+    view.state.register()
     run, token = view.run, view.token
     view.state.close()
     run.background.wait()
     assert (run.status, len(token)) == ("paused", 32)
-    assert not any(new.state.find(guess) for guess in ("", token[:-1], "runs/1"))
-    assert new.state.find(token)
+    assert not any(new.state.restore(guess) for guess in ("", token[:-1], "runs/1"))
+    assert new.state.restore(token)
     assert (new.run, new.status, new.file, new.epochs) == (run, "running", TABLE, 9999)
-    assert new.token != token
+    new.state.register()
+    assert new.token not in ("", token)
     new.stop()
     new.state.close()
-    assert not on_the_table().state.find(token)
+    assert not on_the_table().state.restore(token)
 
 
 def test_runs_take_turns(monkeypatch):
@@ -198,8 +199,8 @@ def test_a_verdict_goes_when_the_data_changes():
     view = vg.TrainingView(data="karate", epochs=2, seeds=1)
     view.state.compare()
     assert "No graph" in words(view, "compare")
-    view.state.take(TABLE)
-    assert view.comparison is None
+    view.state.dataset.take(TABLE)
+    assert view.result is None
     assert "No graph" not in words(view, "compare")
 
 

@@ -18,7 +18,7 @@ def enter(app, label, text):
 
 
 def step_shown(app):
-    story = app.page.locator(".training-story").get_by_text("step").inner_text()
+    story = app.page.locator(".training-caption").get_by_text("step").inner_text()
     return int(re.search(r"step ([\d,]+)", story)[1].replace(",", ""))
 
 
@@ -57,7 +57,7 @@ def test_train_pause_resume_stop_and_reset(app, browser, server):
     app.press("Stop")
     app.text("Stopped")
     assert step_shown(app) > paused_at
-    app.choose("Filters", "GCN")
+    app.choose("Filter family", "GCN")
     app.press("Reset")
     app.text("previous run")
     app.until(f"{POINTS} == 0")
@@ -71,7 +71,7 @@ def test_a_run_pauses_when_its_tab_closes(tab, tmp_path):
         f"note = Path({str(ended)!r})\n"
         "tell = lambda _, now, note=note: note.write_text(now.status)\n"
         "watch = lambda event, tell=tell: event.new.background.trainer.observers.append(tell)\n"
-        "view.state.param.watch(watch, 'run')\n"
+        "view.state.current.param.watch(watch, 'run')\n"
         "view.active = True; view.start()\n"
         "view.servable()\n"
     )

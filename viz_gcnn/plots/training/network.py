@@ -16,10 +16,10 @@ from viz_gcnn.plots.model.tiles import arrangement, in_cells, rooted
 #: The most filters that are drawn.
 MAX_CELLS = 32
 SIDE = 28
-MOST_RINGS = 40
+MAX_RINGS = 40
 #: With more nodes than this, an embedding's outermost 1% on each side do not set its scale.
-CROWD = 200
-_MOST_POINTS = 5_000
+MIN_TRIMMED = 200
+_MAX_POINTS = 5_000
 _DIGITS = 12
 
 
@@ -81,9 +81,11 @@ class Embedding:
 
     def show(self, points: Floats, graph: Graph, codes: Ints, taught: Ints) -> None:
         """``codes`` is each node's class or −1. The ``taught`` nodes are ringed."""
-        shown = slice(None, None, -(-len(points) // _MOST_POINTS))
+        shown = slice(None, None, -(-len(points) // _MAX_POINTS))
         size = float(np.clip(70 / math.sqrt(len(points[shown])), 3, 12))
-        low, high = np.quantile(points[shown], [0.01, 0.99] if len(points) > CROWD else [0, 1], 0)
+        low, high = np.quantile(
+            points[shown], [0.01, 0.99] if len(points) > MIN_TRIMMED else [0, 1], 0
+        )
         margin = np.where(high > low, 0.08 * (high - low), 1)
         points = points.clip(low - margin / 2, high + margin / 2)
         for place, axis in enumerate((self.figure.x_range, self.figure.y_range)):

@@ -1,2 +1,1 @@
-"""The Training tab's state. Each module adds to the class of the one before: settings, data,
-run, kept, comparison."""
+"""The Training tab's state: `tab.TrainingState`, and the parts that it is composed of."""

@@ -1,217 +1,204 @@
-"""Starting, pausing and stopping the run on show."""
+"""A run as the pages show it, made from new inputs or from a saved run."""
 
-import threading
 from collections.abc import Callable
-from functools import partial
-from typing import Any, get_args
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import TYPE_CHECKING, Any
 
-import param
-
-from gcnn_engine.base.errors import InputError
+import gcnn_engine as ge
+from gcnn_engine.base.arrays import Floats
+from gcnn_engine.coarsening import Tree
+from gcnn_engine.graphs.graph import Graph
+from gcnn_engine.nn.architecture import family_of, parse
+from gcnn_engine.training.settings import Settings
 from gcnn_engine.training.snapshot import History, Status
-from gcnn_engine.training.tasks.task import DIGITS
-from viz_gcnn.state.training.data import DATA, DataState, Loaded
-from viz_gcnn.state.training.settings import SETTINGS
-from viz_gcnn.state.training.shown import Shown, new_run
-from viz_gcnn.state.workspace import Workspace
+from gcnn_engine.training.tasks.nodes import KARATE
+from gcnn_engine.training.tasks.schema import Schema
+from gcnn_engine.training.tasks.task import DIGIT_PIXELS, DIGITS, Task, pixels_of
+from viz_gcnn.state.training.data import LoadedData
+from viz_gcnn.state.workspace import central_node, drawing
 
-#: The settings that make a network, rather than train it.
-_STRUCTURE = ["architecture", "K", "family", "kind", "dropout", "init", "activation"]
-_SHARED = ["graph", "method", "tree"]
+if TYPE_CHECKING:
+    from gcnn_engine.inspection.inspector import Inspector
+    from gcnn_engine.training import BackgroundRun, SavedRun, Trainer
+
+#: The pixel at which the kernels are shown: row 14, column 14.
+CENTRE = 14 * 28 + 14
+#: Kernels cost a pass for each input channel, so they are left out past this many.
+_MAX_CHANNELS = 8
+#: The karate club trains in half a second. It reports every other step, and rests in between.
+_DEMONSTRATION = 2, 0.06
 
 
-class RunState(DataState):
-    model = param.Parameter(doc="The network on show. Set a torch module to train that instead.")
-    status: Any = param.Selector(objects=list(get_args(Status)), constant=True)
-    run = param.ClassSelector(class_=Shown, constant=True, doc="The run on show.")
-    history = param.ClassSelector(class_=History, constant=True, doc="Its curves.")
-    previous = param.ClassSelector(
-        class_=History, constant=True, doc="Those of the run before it, if that had the same data."
-    )
+@dataclass(frozen=True)
+class RunInputs:
+    """All that decides a new run. Any thread may use it."""
 
-    def __init__(self, workspace: Workspace, **settings: Any) -> None:
-        super().__init__(workspace, **settings)
-        self._given: Any = None
-        #: The data that was still loading when Start was pressed.
-        self._starts_on: list[Any] = []
-        self._job, self._posted = f"{self.name} build", False
-        #: Without a page, the run's own thread publishes too.
-        self._publishing = threading.RLock()
-        #: The data, settings, graph and given model from which `run` was made.
-        self._made_from: dict[str, Any] = {}
-        self.param.watch(self._forget_given, _STRUCTURE)
-        self.param.watch(self._take_model, "model")
-        workspace.param.watch(self._take_shared_K, "K")
-        shared = (workspace.param[name] for name in _SHARED)
-        self.follow(self._load, workspace.param.graph, *(self.param[name] for name in DATA))
-        self.follow(self._preview, *shared, *(self.param[name] for name in SETTINGS))
+    data: LoadedData
+    #: The keywords of `Settings`. A job checks them, so that a bad one becomes a notice.
+    values: dict[str, Any]
+    #: The open graph, if the data is to be put on it, and a hierarchy of that graph.
+    graph: Graph | None = None
+    tree: Tree | None = None
+    #: A torch module to train in place of the network that the settings describe.
+    model: Any = None
+
+    def settings(self) -> Settings:
+        return Settings(**self.values)
+
+    def task(self) -> Task:
+        """The digits go on the open graph if it suits them, and otherwise on the grid."""
+        task, graph = self.data.task, self.graph
+        if graph is None:
+            return task
+        family = family_of(self.values["architecture"], self.values["family"])
+        if isinstance(self.model, ge.nn.Network):
+            graph = self.model.graph
+        elif graph.n_nodes != DIGIT_PIXELS or (graph.grid_shape != (28, 28) and family.on_pixels):
+            graph = _grid()
+        same_nodes = graph.names.equals(task.graph.names)
+        return task.on(graph) if same_nodes else ge.training.digits_task(graph)
+
+    def build(self) -> Run:
+        """An untrained run."""
+        settings, task, tree = self.settings(), self.task(), self.tree
+        levels = sum(layer.levels for layer in parse(settings.architecture))
+        fits = tree and tree.graphs[0] is task.graph and tree.levels >= levels
+        if not fits or family_of(settings.architecture, settings.family).pooling:
+            tree = None
+        trainer = ge.training.Trainer(task, settings, model=self.model, tree=tree, **_options(task))
+        return _live(trainer, inputs=self)
+
+
+@dataclass(eq=False)
+class Run:
+    """A run that can train, or a saved one whose data is not loaded."""
+
+    settings: Settings
+    schema: Schema
+    graph: Graph
+    model: Any
+    inspector: Inspector
+    #: What trains it or else, if its data is not loaded, what it was opened from.
+    source: BackgroundRun | SavedRun
+    #: What it was built from, unless it was opened.
+    inputs: RunInputs | None = None
+    #: What to call on progress, for each page that shows it.
+    listeners: dict[str, Callable[[], None]] = field(default_factory=dict)
+    #: Whether it is paused only because its last page has closed.
+    orphaned: bool = False
+
+    def __post_init__(self) -> None:
+        self.xy: Floats = drawing(self.graph)
 
     @property
-    def begun(self) -> bool:
-        return self.status in ("running", "paused")
+    def background(self) -> BackgroundRun | None:
+        return self.source if isinstance(self.source, ge.training.BackgroundRun) else None
 
-    def start(self) -> None:
-        """Train in the background: resume a paused run, or begin one with the present settings."""
-        if self.status == "paused" or (self.status == "ready" and self._is_current()):
-            self._launch()
-        elif self.status != "running" and self.loaded:
-            self._load()
-            self._prepare(then=self._launch)
-        elif self.status != "running":  # the data is on its way, or loading it was cancelled
-            self._loaded_from, self._starts_on = [], self._data_sources()
-            self._load()
-            if self.problem and self.workspace.jobs.current_page() is None:
-                raise InputError(self.problem)
+    @property
+    def task(self) -> Task | None:
+        return self.background.trainer.task if self.background else None
 
-    def resume(self) -> None:
-        if self.status == "paused":
-            self._launch()
+    @property
+    def history(self) -> History:
+        return self.source.history
 
-    def pause(self) -> None:
-        if self.run and self.run.background and self.status == "running":
-            self.run.background.trainer.pause()
-            self._settle()
+    @property
+    def status(self) -> Status:
+        if self.background:
+            return self.background.status
+        return "finished" if self.history.latest.status == "finished" else "stopped"
 
-    def stop(self) -> None:
-        """End the run for good. Its curves and its model stay."""
-        self._starts_on = []
-        self.workspace.jobs.cancel(self._job)
-        if self.run and self.run.background and self.begun:
-            self.run.background.trainer.stop()
-            self._settle()
+    @property
+    def can_be_saved(self) -> bool:
+        own_model = self.background and self.background.trainer.given_model
+        return self.status not in ("ready", "failed") and not own_model
 
-    def reset(self) -> None:
-        """Go back to an untrained network. The last run is kept."""
-        self.stop()
-        self._given = None
-        if self.loaded:
-            self._prepare()
+    def saved(self) -> SavedRun:
+        """A copy of where the run stands. Any thread may call this."""
+        if isinstance(self.source, ge.training.SavedRun):
+            return self.source
+        return ge.training.SavedRun.of(self.source.trainer, self.history)
 
-    def wait(self) -> None:
-        """Block until the run pauses or ends."""
-        self.workspace.jobs.wait()
-        if background := self.run and self.run.background:
-            while background.status == "running":
-                background.wait(0.5)
-                if self._posted:  # the page's thread is this one, and cannot take its post now
-                    self._publish()
-            background.wait()
-        self._publish()
-
-    def _sources(self) -> dict[str, Any]:
-        own = {name: getattr(self, name) for name in (*SETTINGS, "loaded")} | {"given": self._given}
-        follows = self.loaded and self.loaded.task.name == DIGITS
-        shared = _SHARED if follows else _SHARED[1:]
-        return own | {name: getattr(self.workspace, name) for name in shared}
-
-    def _is_current(self) -> bool:
-        return self._made_from == self._sources()
-
-    def _arrived(self, loaded: Loaded) -> None:
-        self._given = self._given if self.run is None else None
-        super()._arrived(loaded)
-        starts, self._starts_on = self._starts_on == self._data_sources(), []
-        if not self.begun:
-            self._prepare(self._launch if starts else lambda: None)
-
-    def _preview(self) -> None:
-        if self.status == "ready" and self.loaded and not self._is_current():
-            self._prepare()
-
-    def _prepare(self, then: Callable[[], None] = lambda: None) -> None:
-        workspace, sources = self.workspace, self._sources()
-        if self.loaded is None:
-            self.page = "data"
-            if workspace.jobs.current_page() is None:
-                raise InputError(self.problem or "There is no data to train on yet.")
-            return
-
-        def done(run: Shown) -> None:
-            self._made_from = sources
-            self._show(run)
-            then()
-
-        build = partial(new_run, self.loaded.task, graph=workspace.graph, tree=workspace.tree)
-        chosen, given = self._chosen(), self._given
-        workspace.jobs.run(
-            self._job, "Building the network", lambda: build(chosen(), given=given), done
-        )
-
-    def _show(self, run: Shown) -> None:
-        """Put ``run`` on show in place of the present one."""
-        old, previous = self.run, self.previous
-        if old:
-            old.pages.pop(self._job, None)
-            previous = old.history if old.history.latest.step else previous
-            previous = previous if old.schema.digest == run.schema.digest else None
-        self._publish(run, previous=previous)
-
-    def _launch(self) -> None:
-        if self.run:
-            self.workspace.jobs.cancel(self._job)
-            self._listen(self.run)
-            self.run.launch()
-            self._publish()
-
-    def _listen(self, run: Shown) -> None:
-        post = self.workspace.jobs.current_page()
-        self._posted, waiting = post is not None, False
-
-        def deliver() -> None:
-            nonlocal waiting
-            waiting = False
-            self._publish()
+    def launch(self) -> None:
+        """Start or resume training, if the data is loaded."""
 
         def notify() -> None:
-            nonlocal waiting
-            if post is None:
-                self._publish()
-            elif not waiting:  # a busy page gets the latest news once, not a backlog
-                waiting = True
-                post(deliver)
+            for listener in list(self.listeners.values()):
+                listener()
 
-        run.pages[self._job] = notify
+        if self.background:
+            self.orphaned = False
+            self.background.launch(notify, every=0.1 if self.background.rest else 1.0)
 
-    def _settle(self) -> None:
-        """A script waits for the step in progress, so as to use the model. A page does not."""
-        if self.run and self.run.background and self.workspace.jobs.current_page() is None:
-            self.run.background.wait()
-        self._publish()
 
-    def _publish(self, new: Shown | None = None, **more: object) -> None:
-        with self._publishing, param.edit_constant(self):
-            if run := new or self.run:
-                shown: dict[str, object] = {
-                    "run": run,
-                    "status": run.status,
-                    "history": run.history,
-                }
-                shown |= {"model": run.model} | more
-                self.param.update({k: v for k, v in shown.items() if v is not getattr(self, k)})
+def shows_pixels(schema: Schema, graph: Graph) -> bool:
+    """Whether the samples that ``schema`` describes are images, on this ``graph``."""
+    return (schema.name == DIGITS and graph.n_nodes == DIGIT_PIXELS) or graph.grid_shape == (28, 28)
 
-    def _take_shared_K(self, event: Any) -> None:
-        """Advice about the open graph applies to the user's data on that graph."""
-        if not self.loaded or self.begun:
-            return
-        if self._on_open_graph or self.loaded.task.graph is self.workspace.graph:
-            self.K = event.new
 
-    def _forget_given(self, *_: object) -> None:
-        self._given = None
+def probe_of(schema: Schema, graph: Graph) -> int | None:
+    """The node of ``graph`` at which kernels are shown, if ``schema`` allows any."""
+    if schema.kind == "nodes" or schema.channels > _MAX_CHANNELS:
+        return None
+    if shows_pixels(schema, graph):
+        return int((pixels_of(graph) == CENTRE).argmax())
+    return central_node(graph)
 
-    def _take_model(self, event: Any) -> None:
-        model = event.new
-        if self.run and model is self.run.model:
-            return
-        try:
-            if not hasattr(model, "state_dict"):
-                raise InputError("The model must be a torch module, such as nn.build gives.")
-            self.stop()
-            self._load()
-            self._given = model
-            self._prepare()
-        except Exception:
-            self._given = None
-            raise
-        finally:
-            self._publish()
+
+def reopened(run: SavedRun, task: Task | None) -> Run:
+    """The saved ``run``, which can train on if its data is embedded or is this ``task``."""
+    from gcnn_engine.inspection.inspector import Inspector
+    from gcnn_engine.training.pictures import with_filters
+
+    schema, graph, history = run.schema, run.graph, run.history
+    if schema.name == DIGITS and graph.n_nodes == DIGIT_PIXELS:
+        task = ge.training.digits_task(graph)
+    elif schema.name == KARATE:
+        task = ge.training.karate_task()
+    if task is not None and run.fits(task):
+        trainer = run.trainer(task, **_options(task))
+        now = trainer.snapshot()
+        trainer.status = "finished" if history.latest.status == "finished" else "paused"
+        outcome = {name: getattr(history.latest, name) for name in ("test", "message", "warning")}
+        return _live(trainer, history.extended(replace(now, status=trainer.status, **outcome)))
+    if schema.kind != "nodes":
+        latest = with_filters(history.latest, run.model, probe_of(schema, graph))
+        history = replace(history, latest=latest)
+    inspector = Inspector(run.model, graph, classes=schema.outputs, step=history.latest.step)
+    return Run(run.settings, schema, graph, run.model, inspector, replace(run, history=history))
+
+
+def _options(task: Task) -> dict[str, Any]:
+    every = _DEMONSTRATION[0] if task.name == KARATE else 10
+    return {"probe": probe_of(task.schema, task.graph), "report_every": every}
+
+
+def _live(trainer: Trainer, history: History | None = None, inputs: RunInputs | None = None) -> Run:
+    from gcnn_engine.inspection.inspector import Inspector
+
+    task, rest = trainer.task, _DEMONSTRATION[1] if trainer.task.name == KARATE else 0
+    background = ge.training.BackgroundRun(trainer, history, rest)
+    (samples, targets), units = task.splits["validation"], task.units
+    inspector = Inspector(
+        trainer.model,
+        task.graph,
+        samples,
+        units.undo(targets) if units else targets[0] if task.per_node else targets,  # type: ignore[arg-type]
+        classes=task.schema.outputs,
+        units=(units.offset, units.scale) if units else None,
+        step=trainer.step,
+    )
+
+    def record(_: object, snapshot: Any) -> None:
+        inspector.record(snapshot.step, f"epoch {snapshot.epoch:.1f}")
+
+    trainer.observers.append(record)
+    return Run(
+        trainer.settings, task.schema, task.graph, trainer.model, inspector, background, inputs
+    )
+
+
+@cache
+def _grid() -> Graph:
+    return ge.grid_graph(28)

@@ -19,7 +19,7 @@ from viz_gcnn.state.workspace import central_node, drawing
 from viz_gcnn.views.export import document
 from viz_gcnn.views.export.document import packed, words
 from viz_gcnn.views.legend import key_of
-from viz_gcnn.views.training.words import key
+from viz_gcnn.views.training.captions import key
 
 if TYPE_CHECKING:
     from gcnn_engine.inspection.inspector import Inspector

@@ -1,23 +1,26 @@
 """The Training tab: a network learns while you watch, on the embedded digits or on your data."""
 
+from collections.abc import Callable
+from operator import attrgetter
 from typing import Any
 
 import panel as pn
 
+from gcnn_engine.training.snapshot import History, Status
 from viz_gcnn.state.snippet import python_for
-from viz_gcnn.state.training.comparison import TrainingState
+from viz_gcnn.state.training.tab import TrainingState
 from viz_gcnn.views import session
 from viz_gcnn.views.base import View
-from viz_gcnn.views.pages import paged
+from viz_gcnn.views.pages import Page, paged
 from viz_gcnn.views.training.compare import ComparePage
-from viz_gcnn.views.training.controls import Advanced, RunControls
+from viz_gcnn.views.training.controls import RunControls, more_settings
 from viz_gcnn.views.training.data import DataPage
 from viz_gcnn.views.training.inside import InsidePage
 from viz_gcnn.views.training.memory import remembering
 from viz_gcnn.views.training.runs import RunsPage
 from viz_gcnn.views.training.train import TrainPage
 
-_PAGES: dict[str, Any] = {
+_PAGES: dict[str, Callable[[View[TrainingState], TrainingState], Page]] = {
     "train": TrainPage,
     "data": DataPage,
     "inside": InsidePage,
@@ -35,11 +38,21 @@ class TrainingView(View[TrainingState]):
     """
 
     default_example = "grid"
+    status: Status
+    history: History
+    model: Any
+    start = property(attrgetter("state.start"))
+    pause = property(attrgetter("state.current.pause"))
+    resume = property(attrgetter("state.resume"))
+    stop = property(attrgetter("state.stop"))
+    reset = property(attrgetter("state.reset"))
+    wait = property(attrgetter("state.wait"))
+    save = property(attrgetter("state.save"))
+    open = property(attrgetter("state.open"))
+    compare = property(attrgetter("state.compare"))
 
     def __init__(self, graph: Any = None, **settings: Any) -> None:
         super().__init__(graph, **settings)
-        commands = "start", "pause", "resume", "stop", "reset", "wait", "save", "open", "compare"
-        vars(self).update({name: getattr(self.state, name) for name in commands})
         session.on_close(self.state.close)
 
     def build(self) -> Any:
@@ -47,15 +60,13 @@ class TrainingView(View[TrainingState]):
         shared = RunControls(self, state).widgets
         if pn.state.curdoc and pn.state.curdoc.session_context:
             shared.append(remembering(self, state))
-        return paged(self, state.param.page, _PAGES, shared, Advanced(self, state).widgets)
+        return paged(self, state.param.page, _PAGES, shared, more_settings(self, state))
 
     def python(self) -> str:
-        state, arguments = self.state, "graph"
-        if state.data == "table" and state.file:
-            name = repr(state.file.name)
-            arguments = f"graph, file=load({name})"
-            code = python_for("TrainingView", state, arguments)
+        state, dataset = self.state, self.state.dataset
+        if dataset.data == "table" and dataset.file:
+            code = python_for("TrainingView", state, f"graph, file=load({dataset.file.name!r})")
             return code.replace("\n\n", "\nfrom gcnn_engine.io.files import load\n\n", 1)
-        if state.data == "given":
-            return python_for("TrainingView", state, "graph, task=task")
-        return python_for("TrainingView", state)
+        return python_for(
+            "TrainingView", state, "graph, task=task" if dataset.data == "given" else "graph"
+        )

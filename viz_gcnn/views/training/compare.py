@@ -2,20 +2,17 @@
 
 from typing import Any
 
-import panel_material_ui as pmui
-
 from gcnn_engine.base.errors import InputError, counted
-from gcnn_engine.training.comparisons.verdict import Comparison, Summary, shown
+from gcnn_engine.training.comparisons.verdict import Summary, shown
 from viz_gcnn.plots.colours import CATEGORIES, GREY, VERMILION
 from viz_gcnn.plots.training.curves import Curves, Line, loss_name
-from viz_gcnn.state.training.comparison import TrainingState
-from viz_gcnn.state.training.settings import SETTINGS
+from viz_gcnn.state.training.tab import TrainingState
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
 from viz_gcnn.views.legend import key_of
 from viz_gcnn.views.tables import table
-from viz_gcnn.views.training import words
-from viz_gcnn.views.training.controls import pair
+from viz_gcnn.views.training import captions
+from viz_gcnn.views.training.controls import field, pair
 from viz_gcnn.views.training.runs import side_by_side
 
 _COLOURS = [colour for colour in CATEGORIES if colour != VERMILION]
@@ -28,20 +25,18 @@ _INTRODUCTION = (
 
 class ComparePage:
     def __init__(self, view: View, state: TrainingState) -> None:
-        self.state, p = state, state.param
+        self.state, p = state, state.comparison.param
+        epochs = field(state.form.param.epochs)
         self._go = widgets.button(
             "Run the comparison",
-            state.compare,
+            self._run,
             "Finished runs are not repeated, so you can cancel, or add variants later.",
             **widgets.FIELD | {"variant": "contained"},
         )
         self._size = widgets.Text(muted=True, css_classes=["comparison-size"])
         self.controls = [
-            widgets.control(pmui.TextInput, p.Ks, "Values of K"),
-            _several(p.families, "Filter families"),
-            _several(p.graphs, "Graphs"),
-            _several(p.methods, "Coarsening methods"),
-            pair(widgets.number(p.seeds, "Seeds"), widgets.number(p.epochs, "Epochs")),
+            *map(field, (p.Ks, p.families, p.graphs, p.methods)),
+            pair(field(p.seeds), epochs),
             self._go,
             self._size,
         ]
@@ -55,23 +50,31 @@ class ComparePage:
         titles = "Validation score, mean of the seeds", "Training loss, mean of the seeds"
         charts = side_by_side(view, titles, self._score, self._loss)
         self.columns = [widgets.stack(self._verdict, self._table, charts)]
-        planned = ("Ks", "families", "graphs", "methods", "seeds", "loaded", *SETTINGS)
-        view.draw(self._count, *(p[name] for name in planned))
-        view.draw(self._draw, p.comparison, p.loaded)
+        inputs = state.dataset.param.loaded, *state.input_parameters()
+        view.draw(self._count, *inputs, *state.comparison.choices())
+        view.draw(self._draw, *inputs, p.result)
+
+    def _run(self) -> None:
+        try:
+            self.state.compare()
+        except InputError as problem:  # a field was changed by the same click
+            self._size.say("{}", problem)
 
     def _count(self) -> None:
         try:
-            runs = counted(self.state.n_runs(), "run")
+            inputs = self.state.inputs(for_comparison=True)
+            runs = counted(self.state.comparison.n_runs(inputs), "run")
         except InputError as problem:
             self._go.disabled = True
             self._size.say("{}", problem)
         else:
             self._go.disabled = False
-            self._size.say("{} of {}, controls included.", runs, self.state.architecture)
+            self._size.say("{} of {}, controls included.", runs, inputs.values["architecture"])
 
     def _draw(self) -> None:
-        result: Comparison | None = self.state.comparison
-        expected = self.state.loaded.task.schema.score_name if self.state.loaded else "accuracy"
+        state, data = self.state, self.state.dataset.loaded
+        result = state.comparison.result_for(state.inputs(for_comparison=True)) if data else None
+        expected = data.task.schema.score_name if data else "accuracy"
         rows, name = (result.rows, result.score_name) if result else ((), expected)
         colours = [_COLOURS[place % len(_COLOURS)] for place in range(len(rows))]
         controls = [place for place, row in enumerate(rows) if row.control]
@@ -96,7 +99,10 @@ class ComparePage:
                 "parameters",
             ]
             lines = [
-                [key_of("compared-*", words.key(colour, row.name, row.control)), *_facts(row, name)]
+                [
+                    key_of("compared-*", captions.key(colour, row.name, row.control)),
+                    *_facts(row, name),
+                ]
                 for row, colour in styled
             ]
             failures = dict.fromkeys(f"{row.name}: {row.message}" for row in rows if row.message)
@@ -104,7 +110,9 @@ class ComparePage:
         else:
             self._verdict.say(_INTRODUCTION)
             self._table.say("")
-        epochs = max((row.scores[-1][0] for row in rows if row.scores), default=self.state.epochs)
+        epochs = max(
+            (row.scores[-1][0] for row in rows if row.scores), default=state.form.values()["epochs"]
+        )
         scores, losses = (
             [Line(row.name, getattr(row, curve), colour, row.control) for row, colour in styled]
             for curve in ("scores", "losses")
@@ -120,8 +128,3 @@ def _facts(row: Summary, name: str) -> list[object]:
         return [row.text(name) or "–", "–", 0, "–", "–"]
     validation = shown(row.validation or 0, name)
     return [row.text(name), validation, row.n, f"{row.seconds:.1f}", f"{row.parameters:,}"]
-
-
-def _several(parameter: Any, label: str) -> Any:
-    look = widgets.FIELD | {"label": label, "description": ""}
-    return widgets.explained(pmui.MultiChoice.from_param(parameter, **look), parameter.doc)

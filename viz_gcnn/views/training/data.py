@@ -10,15 +10,15 @@ from markupsafe import Markup
 from gcnn_engine.training.tasks.task import breakdown
 from viz_gcnn.plots.colours import Scale
 from viz_gcnn.plots.figures import shortened
-from viz_gcnn.state.training.comparison import TrainingState
-from viz_gcnn.state.training.data import Loaded, class_attributes
+from viz_gcnn.state.training.data import LoadedData, class_attributes
+from viz_gcnn.state.training.tab import TrainingState
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
 from viz_gcnn.views.tables import table
-from viz_gcnn.views.training.controls import locked_while_begun, pair
+from viz_gcnn.views.training.controls import field, locked_while_begun, pair
 from viz_gcnn.views.upload import drop_box, question_cards
 
-_MOST_ROWS = 12
+_MAX_ROWS = 12
 _HOW = Markup(
     "<p><b>A table</b> (CSV, TSV or xlsx) has a row for each sample, a column for each node, and "
     "a column to predict:</p>{}<p>A column named <i>split</i> may say which rows are <i>train</i>, "
@@ -37,27 +37,25 @@ _HOW = Markup(
 
 class DataPage:
     def __init__(self, view: View, state: TrainingState) -> None:
-        self.state, p = state, state.param
-        box = drop_box("Drop a table, .npz or .mat, or click", state.take, "drop-samples", 56)
+        self.dataset = dataset = state.dataset
+        p = dataset.param
+        box = drop_box("Drop a table, .npz or .mat, or click", dataset.take, "drop-samples", 56)
         self._label = pmui.Select(label="Classes", size="small", **widgets.FIELD)
         self._label.param.watch(self._labelled, "value")
-        self._neighbours = widgets.number(p.neighbours, "Neighbours")
+        self._neighbours = field(p.neighbours)
         fields: dict[str, list[Any]] = {
             "table": [
                 widgets.explained(box, "Samples by nodes, with a target. It stays on this server."),
-                widgets.control(pmui.TextInput, p.target, "Target column"),
-                widgets.select(p.aim, "Task"),
-                widgets.select(p.joined, "Graph of the columns"),
+                field(p.target),
+                field(p.aim),
+                field(p.joined),
             ],
             "nodes": [widgets.explained(self._label, str(p.label.doc))],
-            "paper": [widgets.select(p.experiment, "Experiment")],
+            "paper": [field(p.experiment)],
         }
         numbers = {
-            "table": (self._neighbours, widgets.number(p.split_seed, "Split seed")),
-            "nodes": (
-                widgets.number(p.per_class, "Labels a class"),
-                widgets.number(p.split_seed, "Split seed"),
-            ),
+            "table": (self._neighbours, field(p.split_seed)),
+            "nodes": (field(p.per_class), field(p.split_seed)),
         }
         locked_while_begun(
             view, state, *(f for d in (fields, numbers) for fs in d.values() for f in fs)
@@ -70,8 +68,7 @@ class DataPage:
         self._summary = widgets.Text(css_classes=["data-summary"])
         self._notes, self._counts, self._title = widgets.Text(), widgets.Text(), widgets.heading("")
         self._canvas = view.canvas("training-data", on_tap=lambda _: None)
-        facts: Any = state  # the cards need only its questions, and a way to answer
-        text = widgets.stack(self._summary, question_cards(facts), self._counts, self._notes)
+        text = widgets.stack(self._summary, question_cards(dataset), self._counts, self._notes)
         text.styles = text.styles | {"overflow-y": "auto"}
         self._parts, self._picture = (
             [self._title, view.pane(self._canvas)],
@@ -83,32 +80,31 @@ class DataPage:
         view.draw(self._draw, p.loaded, p.problem, p.questions)
 
     def _labelled(self, event: Any) -> None:
-        if event.new and event.new != (self.state.label or self._label.options[0]):
-            self.state.label = event.new
+        if event.new and event.new != self.dataset.class_attribute():
+            self.dataset.label = event.new
 
     def _offer(self) -> None:
-        state = self.state
-        self._own.objects = self._groups.get(state.data, [])
-        self._neighbours.visible = state.joined == "data"
-        if state.data == "nodes":
-            labels = class_attributes(state.workspace.graph)
-            value = state.label if state.label in labels else next(iter(labels), "")
+        dataset = self.dataset
+        self._own.objects = self._groups.get(dataset.data, [])
+        self._neighbours.visible = dataset.joined == "data"
+        if dataset.data == "nodes":
+            labels, value = class_attributes(dataset.workspace.graph), dataset.class_attribute()
             self._label.param.update(options=labels or [""], value=value, visible=bool(labels))
 
     def _draw(self) -> None:
-        state = self.state
-        loaded: Loaded | None = state.loaded
+        dataset, loaded = self.dataset, self.dataset.loaded
         self._picture.objects = self._parts if loaded else []
         if loaded is None:
-            self._summary.say("<b>{}</b>", state.problem)
+            self._summary.say("<b>{}</b>", dataset.problem)
             self._counts.say("")
-            self._notes.say("{}", _HOW if state.data == "table" else "")
+            self._notes.say("{}", _HOW if dataset.data == "table" else "")
             return
-        task, preset = loaded.task, loaded.preset
+        task, preset = loaded.task, loaded.request.preset
         self._summary.say("<b>{}</b> Press Start to train on it.", task.schema.summary)
         counts = breakdown(task)
-        rows = [[shortened(name, 30), *row] for name, row in counts[:_MOST_ROWS].iterrows()]
-        rows += [[f"{len(counts) - _MOST_ROWS:,} more…"]] * (len(counts) > _MOST_ROWS)
+        rows = [[shortened(name, 30), *row] for name, row in counts[:_MAX_ROWS].iterrows()]
+        if len(counts) > _MAX_ROWS:
+            rows.append([f"{len(counts) - _MAX_ROWS:,} more…"])
         what = "target" if task.schema.kind == "regress" else "class"
         self._counts.say("{}", table([what, *counts.columns], rows, left=1))
         notes = [*task.notices, "The test set is read once, when a run finishes."]
@@ -119,7 +115,7 @@ class DataPage:
         self._notes.say('<ul style="margin:6px 0;padding-left:18px">{}</ul>', items)
         self._draw_graph(loaded)
 
-    def _draw_graph(self, loaded: Loaded) -> None:
+    def _draw_graph(self, loaded: LoadedData) -> None:
         task, canvas = loaded.task, self._canvas
         canvas.set_graph(task.graph, loaded.xy)
         (inputs, targets), graph = task.splits["train"], repr(task.graph)[1:-1]

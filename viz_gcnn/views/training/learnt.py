@@ -10,7 +10,7 @@ from gcnn_engine.training.snapshot import History
 from gcnn_engine.training.tasks.task import pixels_of
 from viz_gcnn.plots.colours import Scale
 from viz_gcnn.plots.training import network
-from viz_gcnn.state.training.shown import Shown, probe_of
+from viz_gcnn.state.training.run import Run, probe_of
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
 from viz_gcnn.views.legend import key_of
@@ -32,7 +32,7 @@ class _Filters:
             share=1.1,
         )
 
-    def show(self, run: Shown, history: History) -> None:
+    def show(self, run: Run, history: History) -> None:
         now, kernels = history.latest.responses, history.latest.kernels
         self._cells.figure.visible = now is not None
         self._kernels.figure.visible = kernels is not None
@@ -55,7 +55,7 @@ class _Filters:
         else:
             self._reach.say("None: the network has no convolution.")
 
-    def _show_kernels(self, run: Shown, kernels: Any) -> str:
+    def _show_kernels(self, run: Run, kernels: Any) -> str:
         raise NotImplementedError
 
 
@@ -63,9 +63,11 @@ class PixelKernels(_Filters):
     def __init__(self, view: View) -> None:
         super().__init__(view, "First layer: kernels at the centre pixel", network.KernelTiles())
 
-    def _show_kernels(self, run: Shown, kernels: Any) -> str:
+    def _show_kernels(self, run: Run, kernels: Any) -> str:
         self._kernels.show(kernels, pixels_of(run.graph))
-        part = f" The first {network.MAX_CELLS} are shown." * (len(kernels) > network.MAX_CELLS)
+        part = (
+            f" The first {network.MAX_CELLS} are shown." if len(kernels) > network.MAX_CELLS else ""
+        )
         return f"Red is positive and blue negative, each on its own root scale.{part}"
 
 
@@ -74,7 +76,7 @@ class GraphKernel(_Filters):
         canvas = view.canvas("training-kernel", on_tap=lambda _: None)
         super().__init__(view, "First layer: the strongest kernel", canvas)
 
-    def _show_kernels(self, run: Shown, kernels: Any) -> str:
+    def _show_kernels(self, run: Run, kernels: Any) -> str:
         strongest, node = int(np.abs(kernels).sum(axis=1).argmax()), probe_of(run.schema, run.graph)
         values = kernels[strongest]
         self._kernels.set_graph(run.graph, run.xy)
@@ -88,7 +90,7 @@ class NodePlaces:
     def __init__(self, view: View) -> None:
         self._embedding, self._about = network.Embedding(), widgets.Text(muted=True)
         self._canvas = view.canvas("training-nodes", on_tap=lambda _: None)
-        self._answers: tuple[Shown, Any] | None = None
+        self._answers: tuple[Run, Any] | None = None
         self._download = widgets.download(
             "Download them",
             "predicted classes.csv",
@@ -114,7 +116,7 @@ class NodePlaces:
         run, outputs = self._answers
         return node_csv(run.graph, {"predicted class": run.schema.answers(outputs)})
 
-    def show(self, run: Shown, history: History) -> None:
+    def show(self, run: Run, history: History) -> None:
         task: Any = run.task
         points, canvas = history.latest.embedding, self._canvas
         canvas.set_graph(run.graph, run.xy)
@@ -124,7 +126,7 @@ class NodePlaces:
             self._about.say("This needs the run's data.")
             return canvas.clear()
         taught = np.flatnonzero(task.splits["train"][1][0] >= 0)
-        taught = taught if len(taught) <= network.MOST_RINGS else taught[:0]
+        taught = taught if len(taught) <= network.MAX_RINGS else taught[:0]
         if points is None:
             self._about.say("Nowhere: the network has no hidden layer.")
         else:
@@ -133,9 +135,9 @@ class NodePlaces:
                 key_of(
                     "embedding", "The last hidden layer, in 2-D. Colours are true classes{}{}.{}"
                 ),
-                ", grey if not used" * bool((task.codes < 0).any()),
-                "; only ringed ones are taught" * bool(len(taught)),
-                " Outliers stop at the edge." * (len(points) > network.CROWD),
+                ", grey if not used" if (task.codes < 0).any() else "",
+                "; only ringed ones are taught" if len(taught) else "",
+                " Outliers stop at the edge." if len(points) > network.MIN_TRIMMED else "",
             )
         self._answers = run, history.validation.outputs[0]
         labels = [str(name)[:24] for name in run.schema.outputs]

@@ -4,23 +4,26 @@ from typing import Any
 
 import panel as pn
 import panel_material_ui as pmui
+from markupsafe import Markup
 
 from gcnn_engine import training
 from viz_gcnn.plots.colours import CATEGORIES
 from viz_gcnn.plots.training.curves import Curves, Line, loss_name
-from viz_gcnn.state.training.comparison import TrainingState
-from viz_gcnn.state.training.shown import label_of
+from viz_gcnn.state.training.history import ArchivedRun
+from viz_gcnn.state.training.run import Run
+from viz_gcnn.state.training.tab import TrainingState
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
 from viz_gcnn.views.legend import key_of
 from viz_gcnn.views.tables import table
-from viz_gcnn.views.training import words
+from viz_gcnn.views.training import captions
 from viz_gcnn.views.upload import drop_box
 
 _COLUMNS = ("run", "data and network", "rate", "seed", "epochs", "validation", "test", "seconds")
 
 
 def side_by_side(view: View, titles: tuple[str, str], *charts: Curves) -> Any:
+    """Two ``charts`` of ``view``, under their ``titles``."""
     stacks = (
         widgets.stack(widgets.heading(title), view.pane(chart.figure))
         for title, chart in zip(titles, charts, strict=True)
@@ -30,7 +33,7 @@ def side_by_side(view: View, titles: tuple[str, str], *charts: Curves) -> Any:
 
 class RunsPage:
     def __init__(self, view: View, state: TrainingState) -> None:
-        self.state, p = state, state.param
+        self.state = state
         self._save = widgets.download(
             "Save this run",
             "run.zip",
@@ -41,7 +44,10 @@ class RunsPage:
         self._pick = pmui.Select(label="Run on show", size="small", **widgets.FIELD)
         self._pick.param.watch(self._picked, "value")
         self._forget = widgets.button(
-            "Forget the others", state.forget, "Drop every run but this one.", **widgets.FIELD
+            "Forget the others",
+            state.archive.clear,
+            "Drop every run but this one.",
+            **widgets.FIELD,
         )
         self.controls = [
             self._save,
@@ -57,43 +63,47 @@ class RunsPage:
             view, ("Validation score", "Validation loss"), self._score, self._loss
         )
         self.columns = [widgets.stack(self._table, self._note, charts)]
-        view.draw(self._draw, p.history, p.status, p.kept, p.number, p.active, p.page)
+        p, in_sight = state.current.param, (state.param.active, state.param.page)
+        view.draw(self._draw, p.history, p.status, state.archive.param.runs, *in_sight)
 
     def _picked(self, event: Any) -> None:
-        if event.new != self.state.number:
+        if event.new != self.state.archive.number:
             self.state.recall(event.new)
 
     def _draw(self) -> None:
-        state, run = self.state, self.state.run
+        state, run, archive = self.state, self.state.current.run, self.state.archive
         if run is None or not state.active or state.page != "runs":
             return
-        runs = dict(sorted({state.number: run, **{k.number: k for k in state.kept}}.items()))
-        self._save.param.update(disabled=not run.can_be_saved, filename=f"run {state.number}.zip")
-        self._forget.disabled = not state.kept
+        runs = dict(sorted(({archive.number: run} | archive.runs).items()))
+        self._save.param.update(disabled=not run.can_be_saved, filename=f"run {archive.number}.zip")
+        self._forget.disabled = not archive.runs
         options = {f"Run {n}": n for n, each in runs.items() if each is run or each.saved}
         self._pick.param.update(
-            options=options, value=state.number, disabled=state.status == "running"
+            options=options, value=archive.number, disabled=run.status == "running"
         )
         colours = {number: CATEGORIES[(number - 1) % len(CATEGORIES)] for number in runs}
         rows = [
-            (words.key(colours[number], f"Run {number}"), *_facts(each))
+            (captions.key(colours[number], f"Run {number}"), *_facts(each))
             for number, each in runs.items()
         ]
         alike = {
             n: each for n, each in runs.items() if each.schema.score_name == run.schema.score_name
         }
         keys = (
-            key_of("runs-*", words.key(colours[n], f"run {n}, {_facts(each)[0]}"), hidden=True)
+            key_of("runs-*", captions.key(colours[n], f"run {n}, {_facts(each)[0]}"), hidden=True)
             for n, each in alike.items()
         )
-        listed = table(_COLUMNS, rows, lit=list(runs).index(state.number), left=2)
-        self._table.say("{}" * (1 + len(alike)), listed, *keys)
+        listed = table(_COLUMNS, rows, lit=list(runs).index(archive.number), left=2)
+        self._table.say("{}{}", listed, Markup().join(keys))
         mixed = len({each.schema.digest for each in runs.values()}) > 1
         self._note.say(
             "Each run that you start or open is listed here until the page closes. {}{}",
             "These runs differ in their data or split, so their scores are not comparable. "
-            * mixed,
-            f"Only those scored by {run.schema.score_name} are drawn." * (len(alike) < len(runs)),
+            if mixed
+            else "",
+            f"Only those scored by {run.schema.score_name} are drawn."
+            if len(alike) < len(runs)
+            else "",
         )
 
         def lines(curve: str) -> list[Line]:
@@ -107,14 +117,14 @@ class RunsPage:
         self._loss.show_losses(lines("validation_losses"), epochs, loss_name(run.schema.kind))
 
 
-def _facts(run: Any) -> tuple[str, ...]:
+def _facts(run: Run | ArchivedRun) -> tuple[str, ...]:
     settings, now = run.settings, run.history.latest
     return (
-        label_of(settings, run.schema),
+        captions.title(settings, run.schema),
         f"{settings.learning_rate:g}",
         str(settings.seed),
         f"{now.epoch:.4g}",
-        "failed" if now.status == "failed" else words.score(run.history.validation, run.schema),
-        words.score(now.test, run.schema),
+        "failed" if now.status == "failed" else captions.score(run.history.validation, run.schema),
+        captions.score(now.test, run.schema),
         f"{now.seconds:.1f}",
     )

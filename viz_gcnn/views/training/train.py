@@ -11,12 +11,12 @@ from gcnn_engine.training.tasks.task import DIGITS, pixels_of
 from viz_gcnn.plots.colours import BLUE, GREY, ORANGE
 from viz_gcnn.plots.training import network
 from viz_gcnn.plots.training.curves import Curves, Line, loss_name
-from viz_gcnn.state.training.comparison import TrainingState
-from viz_gcnn.state.training.shown import Shown, shows_pixels
+from viz_gcnn.state.training.run import Run, shows_pixels
+from viz_gcnn.state.training.tab import TrainingState
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
 from viz_gcnn.views.legend import key_of
-from viz_gcnn.views.training import words
+from viz_gcnn.views.training import captions
 from viz_gcnn.views.training.controls import NetworkControls
 from viz_gcnn.views.training.learnt import GraphKernel, NodePlaces, PixelKernels
 
@@ -28,15 +28,15 @@ class TrainPage:
     def __init__(self, view: View, state: TrainingState) -> None:
         self.view, self.state = view, state
         # With room for a warning, so that the figures do not jump when one appears.
-        self._story = widgets.Text(
-            "Building the network…", css_classes=["training-story"], min_height=40
+        self._caption = widgets.Text(
+            "Building the network…", css_classes=["training-caption"], min_height=40
         )
         self._layers, self._where = widgets.Text(), widgets.Text(muted=True)
         self._keys, self._title = widgets.Text(muted=True), widgets.heading("Validation")
         self._loss, self._score = Curves("loss", log=True), Curves("score")
         self._digits = network.DigitStrip()
         self._strip = view.pane(self._digits.figure)
-        self._shown: History | None = None
+        self._last: History | None = None
         self._drawn = 0.0
         self._sides: dict[type, Any] = {}
         self._curves = widgets.stack(
@@ -51,9 +51,9 @@ class TrainPage:
             self._curves, self._side(PixelKernels).column, sizing_mode="stretch_both"
         )
         self.controls, self.advanced = NetworkControls(view, state).widgets, list[Any]()
-        self.columns = [widgets.stack(self._story, self._layers, self._where, self._charts)]
-        p = state.param
-        view.draw(self._draw, p.history, p.status, p.previous, p.active, p.page)
+        self.columns = [widgets.stack(self._caption, self._layers, self._where, self._charts)]
+        p, in_sight = state.current.param, (state.param.active, state.param.page)
+        view.draw(self._draw, p.history, p.status, state.archive.param.previous, *in_sight)
         view.draw(self._describe, p.run, state.workspace.param.graph)
 
     def _side(self, kind: type) -> Any:
@@ -62,12 +62,12 @@ class TrainPage:
         return self._sides[kind]
 
     def _describe(self) -> None:
-        run, shared = self.state.run, self.state.workspace.graph
+        run, shared = self.state.current.run, self.state.workspace.graph
         if run is None:
             return
         schema = run.schema
-        self._layers.say("{}", words.layers(run))
-        count = f"{schema.sizes['validation']:,} held-out {words.noun(schema)}s"
+        self._layers.say("{}", captions.layers(run))
+        count = f"{schema.sizes['validation']:,} held-out {captions.noun(schema)}s"
         self._title.say("<b>Validation {}, on {}</b>", schema.score_name, count)
         if run.task is None:
             self._where.say(
@@ -92,26 +92,22 @@ class TrainPage:
                 shared.title,
             )
 
-    def _published(self, run: Shown) -> str:
-        loaded = self.state.loaded
-        preset = loaded.preset if loaded and loaded.task is run.task else None
-        return (
-            f" Published for {preset.label}: {preset.published}%."
-            if preset and preset.published
-            else ""
-        )
+    def _published(self, run: Run) -> str:
+        if run.inputs and (preset := run.inputs.data.request.preset) and preset.published:
+            return f" Published for {preset.label}: {preset.published}%."
+        return ""
 
     def _draw(self) -> None:
-        state, run = self.state, self.state.run
+        state, run = self.state, self.state.current.run
         if run is None or not state.active or state.page != "train":
             return
         history, schema = run.history, run.schema
-        self._story.say("{}", words.story(run))
-        if state.status != "running" or time.monotonic() - self._drawn > _CURVES_EVERY:
+        self._caption.say("{}", captions.progress(run))
+        if run.status != "running" or time.monotonic() - self._drawn > _CURVES_EVERY:
             self._drawn = time.monotonic()
             self._draw_curves(run, history)
-        if history is not self._shown and history.latest.status != "failed":
-            self._shown = history  # a failed run keeps its last sound filters
+        if history is not self._last and history.latest.status != "failed":
+            self._last = history  # a failed run keeps its last sound filters
             pixels = shows_pixels(schema, run.graph)
             side = self._side(
                 NodePlaces if schema.kind == "nodes" else PixelKernels if pixels else GraphKernel
@@ -120,8 +116,8 @@ class TrainPage:
                 self._charts.objects = [self._curves, side.column]
             side.show(run, history)
 
-    def _draw_curves(self, run: Shown, history: History) -> None:
-        previous: History | None = self.state.previous
+    def _draw_curves(self, run: Run, history: History) -> None:
+        previous: History | None = self.state.archive.previous
         epochs = max(run.settings.epochs, previous.latest.epoch if previous else 0)
 
         def lines(curve: str) -> list[Line]:
@@ -131,7 +127,7 @@ class TrainPage:
             return [Line("held out", getattr(history, curve), ORANGE, dotted=True), *before]
 
         losses = [Line("training", history.losses, BLUE), *lines("validation_losses")]
-        keys = [words.key(line.colour, line.label, line.dashed) for line in losses]
+        keys = [captions.key(line.colour, line.label, line.dashed) for line in losses]
         keys = [key_of("loss", keys[0]), *(key_of("loss score", key) for key in keys[1:])]
         self._keys.say("{}", Markup(" &ensp;").join(keys))
         self._loss.show_losses(losses, epochs, loss_name(run.schema.kind))

@@ -1,13 +1,15 @@
-"""A run in words."""
+"""The captions of a run."""
 
 from markupsafe import Markup
 
 from gcnn_engine.base.errors import counted
+from gcnn_engine.nn.families import FAMILIES
+from gcnn_engine.training.settings import Settings
 from gcnn_engine.training.snapshot import Evaluation
 from gcnn_engine.training.tasks.schema import Schema
 from gcnn_engine.training.tasks.task import DIGITS
 from viz_gcnn.plots.colours import GREY, VERMILION
-from viz_gcnn.state.training.shown import Shown
+from viz_gcnn.state.training.run import Run
 from viz_gcnn.views.tables import mark
 
 _STAGE = Markup(
@@ -18,20 +20,31 @@ _ALERT = Markup(f'<b style="color:{VERMILION}">{{}}</b> {{}}')
 
 
 def key(colour: str, words: object = "", dashed: bool = False) -> Markup:
+    """A legend entry: a line of this ``colour``, ``dashed`` or not, and then ``words``."""
     return mark("╍" if dashed else "━", colour, words)
 
 
+def title(settings: Settings, schema: Schema) -> str:
+    """The data in ``schema`` and the network in ``settings``, in a few words."""
+    family = FAMILIES[settings.family]
+    terms = f", K={settings.K}" if family.k_counts else ""
+    return f"{schema.name[:32]}: {settings.architecture[:40]}, {family.label}{terms}"
+
+
 def score(found: Evaluation | None, schema: Schema) -> str:
+    """The score that was ``found``, as the metric of ``schema`` writes it."""
     if found is None:
         return "–"
     return f"{found.score:.3f}" if schema.kind == "regress" else f"{found.score:.1%}"
 
 
 def noun(schema: Schema) -> str:
+    """What ``schema`` counts."""
     return "digit" if schema.name == DIGITS else schema.noun
 
 
-def story(run: Shown) -> Markup:
+def progress(run: Run) -> Markup:
+    """Where ``run`` stands, with its scores and any warning."""
     history, schema, status = run.history, run.schema, run.status
     now = history.latest
     form = (
@@ -51,17 +64,14 @@ def story(run: Shown) -> Markup:
     if now.test:
         tested = Markup(form).format(score(now.test, schema), "test", noun(schema))
         held = Markup("{}, and {} in validation").format(tested, score(history.validation, schema))
-    told = Markup("<b>{}</b> at epoch {:.1f} of {:,} (step {:,}, {:.0f} s): {}. {}").format(
+    caption = Markup("<b>{}</b> at epoch {:.1f} of {:,} (step {:,}, {:.0f} s): {}. {}").format(
         word, now.epoch, run.settings.epochs, now.step, now.seconds, held, now.message
     )
-    if now.warning:
-        head, _, rest = now.warning.partition(": ")
-        told += Markup("<br>") + _ALERT.format(f"{head}:", rest)
-    return told
+    return caption + Markup("<br>") + _ALERT.format("⚠", now.warning) if now.warning else caption
 
 
-def layers(run: Shown) -> Markup:
-    """The layers as a row of boxes, each with the shape of its output."""
+def layers(run: Run) -> Markup:
+    """The layers of ``run`` as a row of boxes, each with the shape of its output."""
     total = counted(sum(weight.numel() for weight in run.model.parameters()), "parameter")
     footprint, schema = getattr(run.model, "footprint", None), run.schema
     if footprint is None:

@@ -1,0 +1,253 @@
+"""The Training tab's state, which ties its parts together."""
+
+import os
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import param
+
+from gcnn_engine import training
+from gcnn_engine.base.errors import InputError
+from gcnn_engine.io.files import Source
+from gcnn_engine.training.tasks.task import DIGITS
+from viz_gcnn.state.base import TabState
+from viz_gcnn.state.training.active import ActiveRun
+from viz_gcnn.state.training.comparison import ComparisonState
+from viz_gcnn.state.training.data import DataState, LoadedData
+from viz_gcnn.state.training.history import MAX_RUNS, RunHistory
+from viz_gcnn.state.training.part import Part, choice
+from viz_gcnn.state.training.run import Run, RunInputs, reopened
+from viz_gcnn.state.training.sessions import SESSIONS
+from viz_gcnn.state.training.settings import SettingsForm
+from viz_gcnn.state.workspace import Workspace
+
+if TYPE_CHECKING:
+    from gcnn_engine.training import SavedRun
+
+#: The settings that make a network, rather than train it.
+_STRUCTURE = ["architecture", "K", "family", "kind", "dropout", "init", "activation"]
+
+
+class TrainingState(TabState):
+    """The commands that need several of its parts: `dataset`, `form`, `current`, `archive` and
+    `comparison`. Each part holds its own choices and results."""
+
+    page = choice(
+        "Page",
+        "Train a network, choose its data, look inside it, keep runs, or compare variants.",
+        {name: name.title() for name in ("train", "data", "inside", "runs", "compare")},
+    )
+    parts: tuple[Part, ...]
+    token = param.String(constant=True, doc="A secret by which a reloaded page finds this one.")
+
+    def __init__(self, workspace: Workspace, **settings: Any) -> None:
+        super().__init__(workspace, **settings)
+        self.dataset, self.form = DataState(workspace), SettingsForm(workspace)
+        self.current, self.archive = ActiveRun(workspace), RunHistory(workspace)
+        self.comparison = ComparisonState(workspace)
+        self.parts = self.form, self.dataset, self.comparison, self.archive, self.current
+        self._given_model: Any = None
+        #: The inputs of the latest build, and the data on which Start is waiting.
+        self._built: RunInputs | None = None
+        self._start_on: object = None
+        self.dataset.param.watch(self._show_problem, ["problem", "questions"])
+        self.dataset.param.watch(lambda e: self.comparison.reset(e.new and e.new.task), "loaded")
+        self.form.param.watch(lambda *_: setattr(self, "_given_model", None), _STRUCTURE)
+        self.current.param.watch(self._take_model, "model")
+        workspace.param.watch(self._take_shared_K, "K")
+        self.follow(self._load, workspace.param.graph, *self.dataset.choices())
+        self.follow(self._preview, *self.input_parameters())
+
+    def input_parameters(self) -> list[Any]:
+        """What `inputs` depends on, besides the loaded data."""
+        shared = self.workspace.param
+        return [shared.graph, shared.method, shared.tree, *self.form.choices()]
+
+    def inputs(self, for_comparison: bool = False) -> RunInputs:
+        """What the next run is made from. ``for_comparison`` leaves out a given model or tree."""
+        data, workspace = self.dataset.loaded, self.workspace
+        if data is None:
+            raise InputError(self.dataset.problem or "There is no data to train on yet.")
+        graph = workspace.graph if data.task.name == DIGITS else None
+        given = () if for_comparison else (workspace.tree, self._given_model)
+        return RunInputs(data, self.form.values(), graph, *given)
+
+    def start(self) -> None:
+        """Train in the background: resume a paused run, or begin one with the present settings."""
+        run, dataset = self.current.run, self.dataset
+        if self.current.begun:
+            self.resume()
+            return
+        self._start_on = dataset.request()
+        dataset.load(self._data_loaded, retry=True)
+        if dataset.loaded is None:
+            self._show_problem()
+            if self.workspace.jobs.current_page() is None:
+                raise InputError(dataset.problem or "There is no data to train on yet.")
+        elif run and run.status == "ready" and run.inputs == self.inputs():
+            self._launch()
+        elif self._start_on:
+            self._build()
+
+    def resume(self) -> None:
+        """Carry on with a paused run."""
+        if self.current.status == "paused":
+            self._launch()
+
+    def stop(self) -> None:
+        """End the run for good. Its curves and its model stay."""
+        self._cancel_build()
+        self.current.stop()
+
+    def reset(self) -> None:
+        """Go back to an untrained network. The last run goes to the history."""
+        self.stop()
+        self._given_model = None
+        if self.dataset.loaded:
+            self._build()
+
+    def wait(self) -> None:
+        """Block until the run pauses or ends."""
+        self.workspace.jobs.wait()
+        self.current.wait()
+
+    def compare(self) -> None:
+        """Train the variants that `comparison` asks for, and the controls."""
+        self.comparison.start(self.inputs(for_comparison=True))
+
+    def saver(self) -> Callable[[], SavedRun]:
+        """A function, for any thread, that gives the active run as it then stands."""
+        if self.current.run is None or self.current.status == "ready":
+            raise InputError("There is no run to save yet. Train one first.")
+        return self.current.run.saved
+
+    def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Write the run to ``folder``, over another only with ``overwrite``. For Python only."""
+        training.save_run(self.saver()(), folder, overwrite=overwrite)
+
+    def open(self, *sources: Source) -> None:
+        """Show the last of the saved runs in ``sources``, and add the rest to the history. Each is
+        a folder, a zip or an uploaded file: never pass a browser's text."""
+        reopen, busy = self._reopener(), self.current.status == "running"
+
+        def work() -> tuple[list[SavedRun], Run | None]:
+            runs = [training.load_run(source) for source in sources[-MAX_RUNS:]]
+            return runs, None if busy else reopen(runs[-1])
+
+        def done(result: tuple[list[SavedRun], Run | None]) -> None:
+            runs, last = result
+            last = None if self.current.status == "running" else last
+            for run in runs[:-1] if last else runs:
+                self.archive.add(run, self.current.run)
+            if last:
+                self._show_opened(last)
+
+        self.workspace.jobs.run(f"{self.name} open", "Opening the run", work, done)
+
+    def recall(self, number: int) -> None:
+        """Make the run with this ``number`` in the history the active one."""
+        archived = self.archive.runs.get(number)
+        if archived and archived.saved and self.current.status != "running":
+            work = partial(self._reopener(), archived.saved)
+            done = partial(self._show_opened, number=number)
+            self.workspace.jobs.run(f"{self.name} open", "Opening the run", work, done)
+
+    def register(self) -> None:
+        """Take a `token` if there is anything to lose. Only a served page needs one."""
+        if not self.token and (
+            self.current.status != "ready" or self.dataset.file or self.archive.runs
+        ):
+            with param.edit_constant(self):
+                self.token = SESSIONS.register(
+                    lambda: [{"page": self.page}, *(part.state_dict() for part in self.parts)]
+                )
+
+    def restore(self, token: str) -> bool:
+        """Take over from the page that had this ``token``, unless this one has begun work."""
+        if self.token or not (found := SESSIONS.claim(token)):
+            return False
+        self._cancel_build()
+        own, *parts = found
+        with self.param.update(active=False):  # so that nothing is built from half of it
+            for part, values in zip(self.parts, parts, strict=True):
+                part.load_state_dict(values)
+            self.param.update(own)
+        return True
+
+    def close(self) -> None:
+        """The page has gone. Its run pauses, and is held a while in case the page comes back."""
+        self.current.close()
+        SESSIONS.close(self.token)
+
+    def _load(self) -> None:
+        self.dataset.load(self._data_loaded)
+
+    def _data_loaded(self, data: LoadedData) -> None:
+        self._given_model = None if self.current.run else self._given_model
+        self.form.suggest(data.settings, self.workspace.advised_K if data.request.graph else None)
+        if not self.current.begun and self.inputs() != self._built:
+            self._build()
+
+    def _preview(self) -> None:
+        if self.current.status == "ready" and self.dataset.loaded and self.inputs() != self._built:
+            self._build()
+
+    def _build(self) -> None:
+        self._built = inputs = self.inputs()
+        starts, self._start_on = self._start_on == self.dataset.request(), None
+
+        def done(run: Run) -> None:
+            self._show(run)
+            if starts:
+                self.current.launch()
+
+        self.workspace.jobs.run(f"{self.name} build", "Building the network", inputs.build, done)
+
+    def _cancel_build(self) -> None:
+        self._start_on = self._built = None
+        self.workspace.jobs.cancel(f"{self.name} build")
+
+    def _launch(self) -> None:
+        self._cancel_build()
+        self.current.launch()
+
+    def _show(self, run: Run, number: int | None = None) -> None:
+        self.archive.switch(self.current.run, run, number)
+        self.current.show(run)
+
+    def _reopener(self) -> Callable[[SavedRun], Run]:
+        return partial(reopened, task=self.dataset.loaded.task if self.dataset.loaded else None)
+
+    def _show_opened(self, run: Run, number: int | None = None) -> None:
+        self._cancel_build()
+        self._show(run, number)
+        if (data := self.dataset.loaded) and data.task.schema.digest == run.schema.digest:
+            self.form.take(run.settings)
+
+    def _show_problem(self, *_: object) -> None:
+        if self.dataset.problem or self.dataset.questions:
+            self.page = "data"
+
+    def _take_shared_K(self, event: Any) -> None:
+        """Advice about the open graph applies to the user's data on that graph."""
+        data = self.dataset.loaded
+        on_it = data and (data.request.graph or data.task.graph is self.workspace.graph)
+        if on_it and not self.current.begun:
+            self.form.param.update(K=event.new)
+
+    def _take_model(self, event: Any) -> None:
+        if self.current.run and event.new is self.current.run.model:
+            return
+        try:
+            if not hasattr(event.new, "state_dict"):
+                raise InputError("The model must be a torch module, such as nn.build gives.")
+            self.stop()
+            self._load()
+            self._given_model = event.new
+            self._build()
+        except Exception:
+            self._given_model = None
+            raise
+        finally:
+            self.current.show()
