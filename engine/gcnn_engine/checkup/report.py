@@ -23,7 +23,8 @@ from gcnn_engine.coarsening import DEFAULT_METHOD, Tree, coarsen
 from gcnn_engine.coarsening.hubs import stranded
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.io.convert import as_graph
-from gcnn_engine.nn.architecture import PAPER, estimate_memory, parse
+from gcnn_engine.nn.architecture import PAPER, levels_needed, parse
+from gcnn_engine.nn.blueprint import estimate_memory
 
 #: Three poolings by 4.
 MOST_LEVELS = 6
@@ -115,7 +116,7 @@ class CheckUp:
     ) -> Memory:
         """For one input channel and ten classes, with the recommended method and, by default, K."""
         layers, tree = parse(architecture), self.tree
-        if (needed := sum(layer.levels for layer in layers)) > tree.levels:
+        if (needed := levels_needed(layers)) > tree.levels:
             tree = coarsen(self.graph, needed, self.method.value, tree.seed or 0)
         K = self.K.value if K is None else K
         one, two, total = (

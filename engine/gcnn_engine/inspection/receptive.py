@@ -10,7 +10,8 @@ from gcnn_engine.base.limits import MAX_TERMS
 from gcnn_engine.base.progress import report
 from gcnn_engine.coarsening.tree import Tree
 from gcnn_engine.graphs.graph import Graph
-from gcnn_engine.nn.architecture import Layer, parse, pooled_graphs
+from gcnn_engine.nn.architecture import Layer, parse
+from gcnn_engine.nn.blueprint import check_depth
 
 
 def receptive_field(
@@ -19,8 +20,8 @@ def receptive_field(
     """The nodes of level 0 that can change ``unit`` after the first ``depth`` layers (default all).
 
     ``unit`` is a node of the level that those layers end on. Walking back from it, a convolution
-    adds K − 1 hops on its own level, a pool opens each node into its members, and a dense layer
-    sees everything.
+    adds K − 1 hops on its own level, a pool opens each node into its members, an unpooling leads
+    both to the cluster and along its skip, and a dense layer or a global pooling sees everything.
 
     >>> from gcnn_engine import coarsen, path_graph
     >>> tree = coarsen(path_graph(8), levels=1, visit={0: [0, 2, 4, 6]})
@@ -30,18 +31,22 @@ def receptive_field(
     layers = graph_layers(architecture)
     layers = layers[: None if depth is None else check_integer("depth", depth, 0, len(layers))]
     hops = check_integer("K", K, 1, MAX_TERMS) - 1
-    last = pooled_graphs(layers, tree.graphs[0], tree)[-1]
-    if any(layer.kind == "FC" for layer in layers):
+    check_depth(layers, tree)
+    if any(layer.flattens for layer in layers):
         return np.arange(tree.graphs[0].n_nodes)
-    reached = np.arange(last.n_nodes) == last.check_node(unit)
-    level = sum(layer.levels for layer in layers)
+    level, skips = sum(layer.levels for layer in layers), []
+    reached = np.arange(tree.graphs[level].n_nodes) == tree.graphs[level].check_node(unit)
     for layer in reversed(layers):
         report("Tracing the receptive field")
+        before = level - layer.levels
         if layer.kind == "P":
-            reached = reached[tree.ancestors(level - layer.levels, level)]
-            level -= layer.levels
-        else:
+            reached = reached[tree.ancestors(before, level)] | (skips.pop() if skips else False)
+        elif layer.kind == "U":
+            skips.append(reached)
+            reached = np.bincount(tree.ancestors(level, before), reached) > 0
+        elif layer.kind == "GC":
             _widen(tree.graphs[level], reached, hops)
+        level = before
     return np.flatnonzero(reached)
 
 
@@ -51,7 +56,7 @@ def entry_depths(tree: Tree, architecture: str, K: int, node: int) -> Ints:
     The fields of a node's ancestors are nested, so this describes them all. −1 is never.
     """
     layers, lineage = graph_layers(architecture), tree.lineage(node)
-    pooled_graphs(layers, tree.graphs[0], tree)
+    check_depth(layers, tree)
     depths = np.full(tree.graphs[0].n_nodes, -1, dtype=np.int32)
     for depth in range(len(layers), -1, -1):
         unit = lineage[sum(layer.levels for layer in layers[:depth])]

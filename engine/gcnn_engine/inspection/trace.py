@@ -6,13 +6,12 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import torch
 from scipy import sparse
 from torch import Tensor
 from torch.nn import Module
 
-from gcnn_engine.base.arrays import Floats, Ints
+from gcnn_engine.base.arrays import Floats
 from gcnn_engine.base.errors import InputError
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.inspection import pyg
@@ -112,8 +111,8 @@ def describe(calls: list[Call], base: Level, copies: int) -> tuple[list[Layer], 
     levels, layers, notes = {base.graph.n_nodes: base}, [], []
     for call in calls:
         module, bank, level = call.module, None, None
-        if (clusters := _clusters(module)) is not None and len(clusters) in levels:
-            title = f"the graph after {call.name}"
+        if isinstance(module, ClusterPool | GridPool) and len(module.clusters.array) in levels:
+            clusters, title = module.clusters.array, f"the graph after {call.name}"
             if isinstance(module, TreePool):
                 title = f"coarsening level {module.level + module.size.bit_length() - 1}"
             level = levels[len(clusters)].pooled(clusters, title)
@@ -150,14 +149,6 @@ def describe(calls: list[Call], base: Level, copies: int) -> tuple[list[Layer], 
             f"{base.graph.n_nodes:,}. Pass the graph that the model was made for."
         )
     return layers, notes
-
-
-def _clusters(module: Module) -> Ints | None:
-    if isinstance(module, GridPool):
-        rows, columns = np.indices(module.grid_shape).reshape(2, -1)
-        across = -(-module.grid_shape[1] // module.block[1])
-        return np.asarray(rows // module.block[0] * across + columns // module.block[1])
-    return module.clusters.array if isinstance(module, ClusterPool) else None
 
 
 def _bank_of(layer: GraphConv) -> Bank:

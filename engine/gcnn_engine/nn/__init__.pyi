@@ -1,7 +1,7 @@
 from .architecture import PAPER as PAPER
-from .architecture import estimate_memory as estimate_memory
 from .architecture import parse as parse
 from .base import GraphConv as GraphConv
+from .blueprint import estimate_memory as estimate_memory
 from .chebconv import ChebConv as ChebConv
 from .chebconv import InterpolatedConv as InterpolatedConv
 from .families import FAMILIES as FAMILIES

@@ -1,5 +1,6 @@
 """The ordinary CNN's layers, on the same (batch, nodes, channels) tensors as the graph layers."""
 
+import numpy as np
 import torch
 from scipy import sparse
 from torch import Tensor
@@ -9,6 +10,7 @@ from gcnn_engine.base.errors import InputError
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.nn.base import GraphConv
 from gcnn_engine.nn.families import WINDOW
+from gcnn_engine.nn.tensors import Constant
 
 
 class GridConv(GraphConv):
@@ -53,6 +55,8 @@ class GridPool(torch.nn.Module):
         self.block = min(height, rows), min(size // height, columns)
         shape = -(-rows // self.block[0]), -(-columns // self.block[1])
         self.coarse = Graph(sparse.csr_array((shape[0] * shape[1],) * 2), grid_shape=shape)
+        row, column = np.indices(self.grid_shape).reshape(2, -1)
+        self.clusters = Constant(row // self.block[0] * shape[1] + column // self.block[1])
 
     def forward(self, x: Tensor) -> Tensor:
         images = x.mT.unflatten(-1, self.grid_shape)

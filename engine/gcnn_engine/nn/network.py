@@ -1,8 +1,7 @@
 """Whole networks from the paper's notation."""
 
 from collections import Counter, OrderedDict
-from dataclasses import dataclass, field
-from numbers import Real
+from itertools import accumulate
 from typing import Any, Literal
 
 import numpy as np
@@ -16,57 +15,14 @@ from gcnn_engine.coarsening import DEFAULT_METHOD, Tree, coarsen, tree_from_pare
 from gcnn_engine.graphs.coerce import ensure_graph
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.graphs.laplacian import Kind
-from gcnn_engine.nn import architecture as notation
+from gcnn_engine.nn import blocks
+from gcnn_engine.nn.architecture import WEIGHTED, Layer, family_of, levels_needed, parse
 from gcnn_engine.nn.base import GraphConv, Structured, check_tensor
+from gcnn_engine.nn.blueprint import Blueprint, Stage, check_depth
 from gcnn_engine.nn.dense import Dense, Dropout, FlatReLU
-from gcnn_engine.nn.families import ConvSpec, Family
 from gcnn_engine.nn.pooling import TreePool
 
-Activation = Literal["relu", "tanh"]
-
 _ACTIVATIONS = {"relu": torch.nn.ReLU, "tanh": torch.nn.Tanh}
-
-
-@dataclass(frozen=True)
-class Blueprint:
-    """Everything but the graph and its hierarchy that decides a network. See `build`."""
-
-    layers: tuple[notation.Layer, ...]
-    n_classes: int
-    K: int
-    in_channels: int
-    family: Family
-    kind: Kind
-    lmax: float | Literal["estimate"] | None
-    dropout: float
-    per_node: bool
-    seed: int
-    activation: Activation = "relu"
-    dense_output: bool = False
-    options: dict[str, Any] = field(default_factory=dict)
-
-    @property
-    def with_output(self) -> list[notation.Layer]:
-        return notation.with_output(self.layers, self.n_classes, self.per_node, self.dense_output)
-
-    def convolution(self, graph: Graph, n_in: int, n_out: int, rng: torch.Generator) -> GraphConv:
-        spec = ConvSpec(graph, n_in, n_out, self.K, self.kind, self.lmax)
-        return self.family.make(spec, generator=rng, **self.options)
-
-    def poolings(self, graph: Graph, tree: Tree | None) -> tuple[list[Module], list[Graph]]:
-        """The pooling layers, and ``graph`` followed by the graph that each leads to."""
-        pools: list[Module] = []
-        graphs, level = [graph], 0
-        for layer in (layer for layer in self.layers if layer.kind == "P"):
-            if tree is not None:
-                pools.append(TreePool(tree, level, layer.size))
-                level += layer.levels
-                graphs.append(tree.graphs[level])
-            elif self.family.pooling:
-                pool, coarse = self.family.pooling(graphs[-1], layer.size)
-                pools.append(pool)
-                graphs.append(coarse)
-        return pools, graphs
 
 
 class Network(Structured):
@@ -79,17 +35,20 @@ class Network(Structured):
     def __init__(self, blueprint: Blueprint, graph: Graph, tree: Tree | None) -> None:
         super().__init__()
         self.blueprint, self.graph, self.tree = blueprint, graph, tree
-        pools, graphs = blueprint.poolings(graph, tree)
-        self.footprint = notation.footprint(
-            blueprint.with_output,
-            graphs,
-            K=blueprint.K,
-            in_channels=blueprint.in_channels,
-            family=blueprint.family,
-            per_node=blueprint.per_node,
-        )
+        pools: list[Any] = []
+
+        def pool(fine: Graph, level: int, layer: Layer) -> Graph:
+            if tree is not None:
+                pools.append(TreePool(tree, level, layer.size))
+                return tree.graphs[level + layer.levels]
+            assert blueprint.family.pooling
+            module, coarse = blueprint.family.pooling(fine, layer.size)
+            pools.append(module)
+            return coarse
+
+        self.footprint = blueprint.footprint(graph, pool)
         self.check_batch(1)
-        self.layers = _stack(blueprint, pools, graphs)
+        self.layers = _stack(blueprint, self.footprint.stages, pools)
 
     def check_batch(self, batch_size: int) -> None:
         """Refuse to train on batches of this size if that would pass the memory limit."""
@@ -102,7 +61,7 @@ class Network(Structured):
 
     @property
     def convolutions(self) -> list[GraphConv]:
-        return [layer for layer in self.layers if isinstance(layer, GraphConv)]
+        return [layer for layer in self.modules() if isinstance(layer, GraphConv)]
 
     def forward(self, x: Tensor) -> Tensor:
         """The logits of (batch, nodes, channels), of (nodes, channels), or of (batch, nodes)."""
@@ -120,7 +79,7 @@ class Network(Structured):
         return (answers if x.ndim == 3 else answers[0]).contiguous()
 
     def structure(self) -> dict[str, Tensor]:
-        levels = sum(layer.levels for layer in self.blueprint.layers)
+        levels = levels_needed(self.blueprint.layers)
         if self.tree is None or not levels:
             return {}
         return {"hierarchy": torch.tensor(np.concatenate(self.tree.parents[:levels]))}
@@ -141,41 +100,72 @@ class Network(Structured):
         self.layers = other.layers.train(self.training)
 
 
-def _stack(blueprint: Blueprint, pools: list[Module], graphs: list[Graph]) -> torch.nn.Sequential:
+def _stack(
+    blueprint: Blueprint, stages: tuple[Stage, ...], pools: list[Any]
+) -> torch.nn.Sequential:
     rng = torch.Generator().manual_seed(blueprint.seed)
-    named: OrderedDict[str, Module] = OrderedDict()
+    #: The network's layers, then those of each branch that is still open.
+    nested: list[OrderedDict[str, Module]] = [OrderedDict()]
     counts: Counter[str] = Counter()
+    #: Whether the activation of the latest convolution or dense layer is still to come.
+    pending = False
+    placed_dropout = any(stage.layer.kind == "D" for stage in stages)
 
     def add(role: str, module: Module) -> None:
         counts[role] += 1
-        named[f"{role}{counts[role]}"] = module
+        nested[-1][f"{role}{counts[role]}"] = module
 
-    width = blueprint.in_channels
-    for layer in blueprint.with_output:
-        graph = graphs[counts["pool"]]
-        if layer.kind == "P":
-            add("pool", pools[counts["pool"]])
-            continue
-        # A rising function commutes with a max, so it waits until the pooling has left less to do.
-        active = counts["conv"] or counts["dense"]
-        flattens = layer.kind == "FC" and not blueprint.per_node and not counts["dense"]
-        fused = active and flattens and blueprint.activation == "relu"
-        if active and not fused:
+    def activate() -> None:
+        nonlocal pending
+        if pending:
             add(blueprint.activation, _ACTIVATIONS[blueprint.activation]())
-        if flattens:
-            named["relu+flatten" if fused else "flatten"] = (
-                FlatReLU() if fused else torch.nn.Flatten()
-            )
-            width *= graph.n_nodes
-        if blueprint.dropout and (blueprint.per_node or counts["dense"]):
-            add("dropout", Dropout(blueprint.dropout))
-        if layer.kind == "FC":
-            add("dense", Dense(width, layer.size, generator=rng))
-        else:
-            add("conv", blueprint.convolution(graph, width, layer.size, rng))
-        width = layer.size
-    named["output"] = named.popitem()[1]
-    return torch.nn.Sequential(named)
+        pending = False
+
+    for place, stage in enumerate(stages):
+        layer, kind = stage.layer, stage.layer.kind
+        steps = ({"P": 1, "U": -1}.get(later.layer.kind, 0) for later in stages[place:])
+        skips = kind == "P" and 0 in accumulate(steps)  # a U undoes this pooling
+        normalises = kind in ("LN", "BN") and stages[place - 1].layer.kind in WEIGHTED
+        if kind == "FC" and not (blueprint.per_node or counts["dense"] or counts["gap"]):
+            if pending and blueprint.activation == "relu":
+                nested[-1]["relu+flatten"], pending = FlatReLU(), False
+            else:
+                activate()
+                nested[-1]["flatten"] = torch.nn.Flatten()
+        # A rising function commutes with a max, so it waits until the pooling has left less to do.
+        if layer.opens or skips or not (kind == "P" or normalises):
+            activate()
+        if layer.opens or skips:
+            nested.append(OrderedDict())
+        usual = kind in WEIGHTED and not placed_dropout and (blueprint.per_node or counts["dense"])
+        share = layer.size / 100 if kind == "D" and layer.size else blueprint.dropout
+        if share and (usual or kind == "D"):
+            add("dropout", Dropout(share))
+        match kind:
+            case "GC" | "C":
+                spec = blueprint.spec(stage.graph, stage.n_in, layer.size)
+                add("conv", blueprint.family.make(spec, generator=rng, **blueprint.options))
+            case "FC" | "L":
+                role = "dense" if kind == "FC" else "linear"
+                add(role, Dense(stage.n_in, layer.size, generator=rng))
+            case "LN" | "BN":
+                add("norm", (blocks.LayerNorm if kind == "LN" else blocks.BatchNorm)(stage.n_in))
+            case "GAP":
+                add("gap", blocks.GlobalMeanPool())
+            case "P":
+                add("pool", pools[counts["pool"]])
+            case "U":
+                pool: Any = next(iter(nested[-1].values()))
+                add("unpool", blocks.ClusterUnpool(pool.clusters.array))
+                add("concat", blocks.Concat())
+                add("skip", blocks.Branch(nested.pop()))
+        pending |= kind in ("GC", "C", "FC")
+        if layer.closes:
+            activate()
+            add("add", blocks.Add())
+            add("block", blocks.Branch(nested.pop()))
+    nested[0]["output"] = nested[0].popitem()[1]
+    return torch.nn.Sequential(nested[0])
 
 
 def build(
@@ -191,44 +181,45 @@ def build(
     tree: Tree | None = None,
     method: str = DEFAULT_METHOD,
     dropout: float = 0.0,
-    activation: Activation = "relu",
+    activation: Literal["relu", "tanh"] = "relu",
     per_node: bool = False,
     dense_output: bool = False,
     seed: int = 0,
     **options: Any,
 ) -> Network:
-    """A network in the paper's notation (see `parse`), ending in a layer of ``n_classes`` logits.
+    """The network of ``architecture`` (see `parse`) on ``graph``.
 
-    ``family`` says what GC means (see `FAMILIES`), and ``options`` go to each such layer. Pooling
-    follows ``tree``, or else a coarsening by ``method`` with this ``seed``; the locally connected
-    family pools over its own clusters, and the CNN over blocks of pixels. ``dropout`` follows each
-    hidden dense layer. With ``per_node`` the network answers for every node, and the dropout comes
-    before every layer; its output layer is a convolution too, unless ``dense_output`` is set.
+    It maps (batch, nodes, ``in_channels``) to (batch, ``n_classes``) logits or, with ``per_node``,
+    to (batch, nodes, ``n_classes``) through one more convolution, or a ``dense_output``.
+
+    ``family`` says what GC means (see `FAMILIES`). Each such layer gets ``K``, the ``options``, and
+    its level's Laplacian of this ``kind`` and ``lmax``. Pooling follows ``tree``, or else the
+    family's own clusters or a coarsening by ``method``. ``activation`` follows each GC, C and FC.
+    Unless D says where, the share ``dropout`` is dropped after each dense layer or, with
+    ``per_node``, before every layer. ``seed`` draws the hierarchy and the weights.
 
     >>> from gcnn_engine import grid_graph
     >>> model = build("GC32-P4-GC64-P4-FC512", grid_graph(28), n_classes=10, K=25)
     >>> model(torch.zeros(5, 784, 1)).shape
     torch.Size([5, 10])
     """
-    layers, graph = notation.parse(architecture), ensure_graph(graph)
-    filters = notation.family_of(architecture, family)
+    layers, graph, filters = (
+        parse(architecture),
+        ensure_graph(graph),
+        family_of(architecture, family),
+    )
     check_choice("activation", activation, _ACTIVATIONS)
-    if not isinstance(dropout, Real) or not 0 <= dropout < 1:
-        raise InputError(f"dropout is the share of units to drop, from 0 to below 1: {dropout}.")
     seed = check_integer("The seed", seed, 0, 2**63 - 1)
-    if tree is not None:
-        _check_tree(tree, graph, filters)
-    elif not filters.pooling:
-        tree = coarsen(graph, sum(layer.levels for layer in layers), method, seed)
-    shape = (layers, n_classes, K, in_channels, filters, kind, lmax)
-    blueprint = Blueprint(*shape, dropout, per_node, seed, activation, dense_output, options)
-    return Network(blueprint, graph, tree)
-
-
-def _check_tree(tree: object, graph: Graph, family: Family) -> None:
-    if not isinstance(tree, Tree):
+    shape = layers, n_classes, K, in_channels, filters, per_node
+    blueprint = Blueprint(*shape, kind, lmax, dropout, seed, activation, dense_output, options)
+    if tree is None:
+        tree = None if filters.pooling else coarsen(graph, levels_needed(layers), method, seed)
+    elif not isinstance(tree, Tree):
         raise InputError(f"tree must be the result of coarsen(), not a {type(tree).__name__}.")
-    if family.on_pixels:
+    elif filters.on_pixels:
         raise InputError("An ordinary CNN pools over blocks of pixels, so it takes no tree.")
-    if not graph.has_weights_of(tree.graphs[0]):
+    elif not graph.has_weights_of(tree.graphs[0]):
         raise InputError("The tree was made from another graph. Coarsen this one.")
+    else:
+        check_depth(layers, tree)
+    return Network(blueprint, graph, tree)

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import repeat
 from typing import TYPE_CHECKING, Any
 
 from gcnn_engine.io.datasets import DATA_SETS
 from gcnn_engine.papers.citations import FOLDS, Citation
 from gcnn_engine.papers.declarations import Claim, Entry, Experiment, ahead
-from gcnn_engine.papers.jobs import REPORT_EVERY, Training
+from gcnn_engine.papers.jobs import Training
 from gcnn_engine.papers.recipes import INTERPOLATED_CORA
 from gcnn_engine.training.protocols import GCN_PROTOCOL
 from gcnn_engine.training.settings import Settings
@@ -43,18 +44,14 @@ _NOTES = {
 class Propagation(Training):
     """Kipf and Welling's network, with the settings' family as its propagation rule."""
 
-    residual: bool = False
-
     @property
     def plain(self) -> bool:
-        return self.settings.patience > 0  # the depth curve's dropout skips the middle layers
+        return True
 
     def trainer(self, task: Task, settings: Settings) -> "Trainer":
-        from gcnn_engine.papers.node_models import propagation_model
-        from gcnn_engine.training.loop import Trainer
+        from gcnn_engine.papers.node_models import propagation_trainer
 
-        model = propagation_model(task, settings, self.residual)
-        return Trainer(task, settings, model=model, report_every=REPORT_EVERY, filters=False)
+        return propagation_trainer(task, settings)
 
 
 def _table(name: str) -> Iterator[Entry]:
@@ -70,15 +67,16 @@ def _table(name: str) -> Iterator[Entry]:
 
 
 def _deep(depth: int, residual: bool = False) -> str:
-    return f"Depth {depth}{', residual' * residual}"
+    return f"Depth {depth}, residual" if residual else f"Depth {depth}"
 
 
 def _depth_curve() -> Iterator[Entry]:
     for residual in (False, True):
-        for depth in _DEPTHS[2 * residual :]:  # it takes three layers to have one in the middle
-            layers = "-".join(["GC16"] * (depth - 1))
+        for depth in _DEPTHS[2:] if residual else _DEPTHS:  # three layers have one in the middle
+            middle = "[GC16]-" if residual else "GC16-"
+            layers = f"D-GC16-{''.join(repeat(middle, depth - 2))}D" if depth > 1 else "D"
             settings = replace(GCN_PROTOCOL, architecture=layers, epochs=400, patience=0)
-            trial = Propagation(Citation("cora", "folds"), settings, residual)
+            trial = Propagation(Citation("cora", "folds"), settings)
             point = "residual" if residual else "plain", depth
             yield Entry(_deep(depth, residual), trial, runs=FOLDS, fixed=True, point=point)
 

@@ -1,6 +1,6 @@
 """Two recipes that go past the papers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from gcnn_engine.papers.citations import Citation
@@ -33,21 +33,20 @@ class Tuned(Training):
 class Interpolated(Training):
     """ChebNetII: a perceptron, then one filter that learns its gains at the Chebyshev nodes."""
 
-    #: The filter has a rate, a weight decay and a dropout of its own.
+    #: The filter has a rate and a weight decay of its own.
     filter_rate: float = 0.001
     filter_decay: float = 0.05
-    filter_dropout: float = 0.8
 
     def trainer(self, task: Task, settings: Settings) -> "Trainer":
         from gcnn_engine.papers.node_models import interpolated_trainer
 
-        own = self.filter_rate, self.filter_decay, self.filter_dropout
-        return interpolated_trainer(task, settings, *own)
+        settings = replace(settings, architecture=f"{settings.architecture}-L{task.n_outputs}-D80")
+        return interpolated_trainer(task, settings, self.filter_rate, self.filter_decay)
 
 
+_CHEBNET_II = Settings("D-FC64-D", K=11, family="interpolated", shared=True, bias=False)
 INTERPOLATED_CORA = Interpolated(
-    Citation("cora"),
-    Settings("FC64", K=11, learning_rate=0.01, decay=1, epochs=1000, keep="best"),
+    Citation("cora"), replace(_CHEBNET_II, learning_rate=0.01, decay=1, epochs=1000, keep="best")
 )
 TUNED_DIGITS = Tuned(
     Grid(),

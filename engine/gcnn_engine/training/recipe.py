@@ -54,7 +54,7 @@ def network_for(
         model.convolutions[0].weight.data *= _FAINT
     elif settings.init == "paper":
         rng = torch.Generator().manual_seed(settings.seed)
-        for layer in model.layers:
+        for layer in model.modules():
             if isinstance(layer, Weighted) and layer.bias is not None:
                 torch.nn.init.trunc_normal_(layer.weight, 0, 0.1, -0.2, 0.2, generator=rng)
                 torch.nn.init.constant_(layer.bias, 0.1)

@@ -10,7 +10,7 @@ from gcnn_engine.base import progress
 from gcnn_engine.base.limits import host_budget
 from gcnn_engine.checkup.reach import measure_reach
 from gcnn_engine.checkup.report import check_up
-from gcnn_engine.nn.architecture import estimate_memory
+from gcnn_engine.nn import estimate_memory
 from tests.graphs import AWKWARD, random_graph, star
 
 

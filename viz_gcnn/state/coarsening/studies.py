@@ -15,7 +15,7 @@ from gcnn_engine.coarsening.pooling import Pooled, Reduce, pool
 from gcnn_engine.coarsening.quality import quality
 from gcnn_engine.constructions.signals import IMPULSE
 from gcnn_engine.inspection.receptive import entry_depths, graph_layers
-from gcnn_engine.nn.architecture import PAPER, Layer
+from gcnn_engine.nn.architecture import PAPER, Layer, levels_needed
 from viz_gcnn.state.coarsening.replay import ReplayState
 from viz_gcnn.state.workspace import Workspace
 
@@ -199,7 +199,7 @@ class CoarseningState(ReplayState):
             layers, tree = tuple(graph_layers(architecture)), shown
             if not layers:
                 raise ge.InputError(f"Give an architecture, such as {PAPER}.")
-            needed = sum(layer.levels for layer in layers)
+            needed = levels_needed(layers)
             if needed > tree.levels:  # the same seed gives the same first levels
                 tree = ge.coarsen(tree.graphs[0], needed, tree.method, tree.seed, visit=visit)
             return Fields(tree, layers, K, node, entry_depths(tree, architecture, K, node))

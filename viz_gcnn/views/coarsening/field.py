@@ -55,7 +55,7 @@ class FieldPage(CoarseningPage):
         self._canvas.select(fields.node)
         sizes = np.bincount(fields.depths + 1, minlength=len(names) + 1)[1:].cumsum()
         levels = np.cumsum([0, *(layer.levels for layer in layers)])
-        dense = [False, *(layer.kind == "FC" for layer in layers)]
+        dense = np.cumsum([False, *(layer.flattens for layer in layers)]) > 0
         rows = [
             [
                 mark("●", colour, name),

@@ -110,7 +110,7 @@ def without_graph(task: Task, settings: Settings, parameters: int) -> Settings:
     """
     if task.per_node:
         return replace(settings, family="perceptron")
-    dense = [str(layer) for layer in parse(settings.architecture) if layer.kind == "FC"]
+    dense = [f"FC{each.size}" for each in parse(settings.architecture) if each.kind == "FC"]
     width = parameters // (task.splits["train"][0][0].size + task.n_outputs)
     architecture = "-".join(dense) or f"FC{np.clip(width, *_WIDTHS)}"
     return replace(settings, architecture=architecture, family="perceptron")
