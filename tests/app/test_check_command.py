@@ -1,13 +1,11 @@
 import json
 import subprocess
 import sys
-from dataclasses import fields
 from pathlib import Path
 
 import pytest
 
-from gcnn_engine.io.options import Options
-from viz_gcnn.cli import main, reading
+from viz_gcnn.cli import main
 
 
 @pytest.fixture
@@ -61,10 +59,6 @@ def test_a_question_names_the_flag_that_answers_it(check):
 def test_a_missing_file_is_one_line(capsys, tmp_path):
     assert main(["check", str(tmp_path / "absent.csv")]) == 2
     assert capsys.readouterr().err.count("\n") == 1
-
-
-def test_every_option_of_the_reader_has_a_flag():
-    assert set(reading._FLAGS) == {field.name for field in fields(Options)}
 
 
 def test_a_reader_that_stops_early_gets_no_traceback():

@@ -1,6 +1,5 @@
 """The manual is held to the product: its code runs, its links exist, its lists are whole."""
 
-import argparse
 import importlib
 import inspect
 import re
@@ -9,6 +8,7 @@ import pytest
 
 from tests.docs.pages import ROOT, blocks, read, run_page
 from viz_gcnn.cli import COMMANDS
+from viz_gcnn.cli.flags import app_of
 from viz_gcnn.state.link import FIELDS
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -39,24 +39,14 @@ def test_the_reference_has_every_public_name(name):
     assert [each for each in unlisted if not inspect.ismodule(getattr(module, each))] == []
 
 
-def commands(parser, words="viz-gcnn"):
-    groups = [a for a in parser._actions if isinstance(a, argparse._SubParsersAction)]
-    if not groups:
-        yield words, parser
-    for group in groups:
-        for name, child in group.choices.items():
-            yield from commands(child, f"{words} {name}")
-
-
 def test_the_reference_has_every_command_and_only_real_flags():
-    parser = argparse.ArgumentParser()
-    group = parser.add_subparsers()
-    for command in COMMANDS:
-        command.add_parser(group)
-    rows = read("docs/reference.md").splitlines()
-    for words, command in commands(parser):
-        [row] = [row for row in rows if row.startswith(f"| `{words} ")]
-        assert set(re.findall(r"`(-[-\w]+)`", row)) <= set(command._option_string_actions), words
+    app, rows = app_of(COMMANDS), read("docs/reference.md").splitlines()
+    for name in COMMANDS:
+        pages = {f"{name} {page}": app[name][page] for page in app[name] if page[0] != "-"}
+        for words, command in (pages or {name: app[name]}).items():
+            [row] = [row for row in rows if row.startswith(f"| `viz-gcnn {words} ")]
+            flags = {flag for each in command.assemble_argument_collection() for flag in each.names}
+            assert set(re.findall(r"`(-[-\w]+)`", row)) <= flags, words
 
 
 def test_every_key_of_a_link_is_explained():

@@ -1,44 +1,47 @@
 """``viz-gcnn check``: what is in a graph file, and which K and depth suit it."""
 
-import argparse
-import json
-import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
+from json import dumps
 from typing import TYPE_CHECKING, Any
 
-from viz_gcnn.cli.printing import say
-from viz_gcnn.cli.reading import add_graph_arguments, for_terminal, read_from
+from gcnn_engine.training.settings import Settings
+from viz_gcnn.cli.flags import Terms
+from viz_gcnn.cli.printing import for_terminal, prose
+from viz_gcnn.cli.reading import ReadingFlags, Source, read_from
 
 if TYPE_CHECKING:
     from gcnn_engine.checkup.report import CheckUp, Memory
 
-_WIDTH = 96
 
+def check(
+    file: Source[str],
+    /,
+    *,
+    json: bool = False,
+    seed: int = 0,
+    architecture: str = Settings.architecture,
+    K: Terms[int | None] = None,
+    batch_size: int = Settings.batch_size,
+    reading: ReadingFlags = None,
+) -> None:
+    """Examine a graph, and recommend K and a depth.
 
-def add_parser(commands: Any) -> None:
-    parser = commands.add_parser("check", help="examine a graph, and recommend K and a depth")
-    add_graph_arguments(parser, "FILE")
-    parser.add_argument("--json", action="store_true", help="print JSON in place of prose")
-    parser.add_argument("--seed", type=int, default=0, help="default: %(default)s")
-    network = parser.add_argument_group("the network whose memory is estimated")
-    network.add_argument("--architecture", metavar="LAYERS", help="default: the paper's")
-    network.add_argument("-K", type=int, help="terms of its filters (default: as recommended)")
-    network.add_argument("--batch-size", type=int, default=100, metavar="N", help="default: 100")
-    parser.set_defaults(run=run)
-
-
-def run(arguments: argparse.Namespace) -> None:
+    Args:
+        json: Print JSON in place of prose.
+        seed: Decides the coarsening, and the nodes that are sampled.
+        architecture: The network whose memory is estimated.
+        K: The terms of its filters. By default, as recommended.
+        batch_size: The samples in each of its steps.
+    """
     from gcnn_engine.checkup.report import check_up
-    from gcnn_engine.nn.architecture import PAPER
 
-    checkup = check_up(read_from(arguments), arguments.seed)
-    architecture = arguments.architecture or PAPER
-    memory = checkup.memory(architecture, K=arguments.K, batch_size=arguments.batch_size)
-    if arguments.json:
-        print(json.dumps(checkup.to_dict() | {"memory": asdict(memory)}))
+    checkup = check_up(read_from(file, reading), seed)
+    memory = checkup.memory(architecture, K=K, batch_size=batch_size)
+    if json:
+        print(dumps(checkup.to_dict() | {"memory": asdict(memory)}))
     else:
-        say("\n".join(_report(checkup, memory)))
+        print(*_report(checkup, memory), sep="\n")
 
 
 def _report(checkup: CheckUp, memory: Memory) -> Iterator[str]:
@@ -88,14 +91,7 @@ def _report(checkup: CheckUp, memory: Memory) -> Iterator[str]:
 def _section(title: str, sentences: Sequence[str]) -> Iterator[str]:
     if sentences:
         yield f"\n{title}"
-    for sentence in map(for_terminal, sentences):
-        yield textwrap.fill(
-            sentence,
-            _WIDTH,
-            initial_indent="  - ",
-            subsequent_indent="    ",
-            break_on_hyphens=False,
-        )
+        yield prose(*sentences, bullet="  - ")
 
 
 def _table(rows: dict[str, list[Any]]) -> Iterator[str]:

@@ -1,184 +1,102 @@
-"""The data and the settings of a run as flags, for every command that trains."""
+"""The flags that make a task and its settings, for every command that trains."""
 
-import argparse
 import shlex
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
-from gcnn_engine.base.errors import InputError
-from gcnn_engine.base.progress import listen
-from viz_gcnn.cli.reading import add_reading_flags, for_terminal, read_from
+from cyclopts import Parameter
+
+from gcnn_engine.base.errors import InputError, Message, Remedy
+from gcnn_engine.io.options import Options
+from viz_gcnn.cli.flags import Given, app_of, flag, flags_of, group, parse, spell
+from viz_gcnn.cli.printing import progress_bar, warn
+from viz_gcnn.cli.reading import ReadingFlags, read_from
 
 if TYPE_CHECKING:
     from gcnn_engine.graphs.graph import Graph
     from gcnn_engine.training.settings import Settings
     from gcnn_engine.training.tasks.task import Task
 
-_EITHER = {"action": argparse.BooleanOptionalAction}
-_COLUMNS = {"action": "append", "metavar": "COLUMN"}
-#: These go to `read_task` under their own names.
-_TABLE: dict[str, dict[str, Any]] = {
-    "target": _COLUMNS | {"help": "what to predict; repeat it to regress several"},
-    "ignore": _COLUMNS | {"help": "a column to leave out; may be repeated"},
-    "task": {
-        "choices": ["classify", "regress", "nodes"],
-        "help": "default: as the target suggests",
-    },
-    "scale": _EITHER | {"help": "centre and scale the signals (default: yes)"},
-    "fold_case": _EITHER | {"help": "whether labels that differ only in case are one class"},
-    "header": _EITHER | {"help": "whether the first row names the columns"},
-    "separator": {"metavar": "CHARACTER", "help": "what stands between the cells of a row"},
-    "decimal": {"choices": [".", ","], "metavar": "MARK", "help": "a point or a comma"},
-    "sheet": {"metavar": "NAME", "help": "the sheet of a workbook"},
-    "encoding": {"metavar": "NAME", "help": "of a text file (default: utf-8)"},
-}
-_SETTINGS: dict[str, dict[str, Any]] = {
-    "epochs": {"type": int, "metavar": "N", "help": "passes through the training samples"},
-    "seed": {"type": int, "metavar": "S", "help": "of the weights, batches and coarsening"},
-    "architecture": {"metavar": "LAYERS", "help": "such as GC32-P4-GC64-P4-FC512"},
-    "K": {"type": int, "help": "terms of each filter, which reach K−1 hops"},
-    "family": {"metavar": "NAME", "help": "chebyshev, gcn, spline, nonparametric, …"},
-    "method": {"metavar": "NAME", "help": "how to coarsen: graclus, two-hop, …"},
-    "optimizer": {"choices": ["adam", "sgd"]},
-    "learning_rate": {"type": float, "metavar": "RATE"},
-    "weight_decay": {"type": float, "metavar": "AMOUNT"},
-    "dropout": {"type": float, "metavar": "SHARE"},
-    "batch_size": {"type": int, "metavar": "N"},
-    "keep": {
-        "choices": ["last", "best"],
-        "help": "the weights to keep: best is by validation loss",
-    },
-    "device": {"metavar": "NAME", "help": "auto, cpu or cuda"},
-}
-_SPELLINGS = {
-    "resume=True": "--resume",
-    "overwrite=True": "--overwrite",
-    "fold_case=True": "--fold-case",
-    "fold_case=False": "--no-fold-case",
-    'task="classify"': "--task classify",
-    'task="regress"': "--task regress",
-}
+_DATA = (
+    "A table, .npz or .mat of samples; or digits, karate, mnist, 20news, cora, citeseer, pubmed."
+)
+SUITED = "The defaults are chosen to suit the data."
+
+type Data = Annotated[str, Parameter(help=_DATA)]
+
+DataFlags: Any = group(
+    "Your own data",
+    {
+        "graph": flag(str, "A graph file. By default it is built from the training samples."),
+        "graph_flags": flag(
+            str, "For reading it: those of check, quoted.", allow_leading_hyphen=True
+        ),
+        "k": flag(int, "Of a graph built from the samples; 8 by default.", name="--neighbours"),
+        "task": flag(str, "By default, as the target suggests."),
+        "target": flag(list[str], "The column to predict. Repeat it to regress several."),
+        "ignore": flag(list[str], "A column to leave out. May be repeated."),
+        "seed": flag(int, "Decides which samples are held out.", name="--split-seed"),
+        "per_class": flag(int, "For a task on nodes: the labels of each class to train on."),
+        "scale": flag(bool, "Whether to centre and scale the signals, as by default."),
+        "fold_case": flag(bool, "Whether labels that differ only in case are one class."),
+    }
+    | flags_of(Options, ["header", "separator", "decimal", "sheet", "encoding"]),
+)
 
 
-def add_data_flags(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "data",
-        metavar="DATA",
-        help="a table, .npz or .mat of samples; or digits, karate, mnist, 20news, cora, citeseer, "
-        "pubmed",
-    )
-    group = parser.add_argument_group("your own data")
-    group.add_argument("--graph", metavar="FILE", help="default: built from the training samples")
-    group.add_argument(
-        "--graph-flags", default="", metavar="'FLAGS'", help="for reading it, as in `check`"
-    )
-    group.add_argument(
-        "--neighbours", type=int, default=8, metavar="N", help="of a graph built from the samples"
-    )
-    group.add_argument(
-        "--split-seed", type=int, default=0, metavar="S", help="which samples are held out"
-    )
-    group.add_argument(
-        "--per-class", type=int, metavar="N", help="for --task nodes: labels to train on"
-    )
-    _add(group, _TABLE)
-
-
-def add_settings_flags(parser: argparse.ArgumentParser, without: tuple[str, ...] = ()) -> None:
-    group = parser.add_argument_group("the network", "The defaults are chosen to suit the data.")
-    _add(group, {name: options for name, options in _SETTINGS.items() if name not in without})
-
-
-def task_from(arguments: argparse.Namespace) -> Task:
+def task_from(data: str, flags: Given | None) -> Task:
+    """The task in the file ``data``, made as the `DataFlags` say, or the task of that name."""
     from gcnn_engine.papers.named import NAMED
-    from gcnn_engine.training import digits_task, karate_task, read_task
+    from gcnn_engine.training import digits_task, karate_task, node_task, read_task
 
-    name, options = arguments.data, _given(arguments, _TABLE)
-    if name in ("digits", "karate", *NAMED):
-        if options or arguments.split_seed or (arguments.graph and name != "digits"):
-            raise InputError(
-                f"{name} has its own target, split and graph. For a file, use ./{name}"
-            )
-        if name == "digits":
-            return digits_task(_graph(arguments, arguments.graph) if arguments.graph else None)
-        return karate_task() if name == "karate" else NAMED[name].task()
-    if arguments.task == "nodes":
-        return _node_task(arguments)
-    graph = _graph(arguments, arguments.graph) if arguments.graph else None
-    return read_task(name, graph, k=arguments.neighbours, seed=arguments.split_seed, **options)
+    options = dict(flags or {})
+    file, reading = options.pop("graph", None), options.pop("graph_flags", "")
+    with progress_bar():
+        if data in ("digits", "karate", *NAMED):
+            if any(name != "seed" or value for name, value in options.items()) or (
+                file and data != "digits"
+            ):
+                raise InputError(
+                    f"{data} has its own target, split and graph. For a file, use ./{data}"
+                )
+            if data == "digits":
+                return digits_task(_graph(file, reading) if file else None)
+            return karate_task() if data == "karate" else NAMED[data].task()
+        if options.get("task") == "nodes":
+            if len(options.get("target", ())) != 1:
+                raise InputError("Name the attribute that holds the nodes' classes with --target.")
+            graph = _graph(file, reading, nodes=data) if file else _graph(data, reading)
+            own = {
+                name: options[name] for name in ("ignore", "per_class", "seed") if name in options
+            }
+            return node_task(graph, options["target"][0], **own)
+        options.pop("per_class", None)
+        return read_task(data, _graph(file, reading) if file else None, **options)
 
 
-def settings_from(
-    arguments: argparse.Namespace, task: Task, without: tuple[str, ...] = ()
-) -> Settings:
+def settings_from(data: str, task: Task, flags: Given | None) -> Settings:
+    """The settings that suit ``data``, which made ``task``, with the ``flags`` in their place."""
     from gcnn_engine.papers.named import NAMED
     from gcnn_engine.training import suggested
 
-    usual = NAMED[arguments.data].settings if arguments.data in NAMED else suggested(task)
-    given = _given(arguments, {name: None for name in _SETTINGS if name not in without})
-    return replace(usual, **given)
+    return replace(NAMED[data].settings if data in NAMED else suggested(task), **flags or {})
 
 
-@contextmanager
-def terminal() -> Iterator[None]:
-    """Show the engine's progress as a bar on stderr, and word its errors in terms of flags."""
-    from tqdm import tqdm
+def _graph(file: str, flags: str, **more: str) -> Graph:
+    """The graph of ``--graph``. Its questions are answered inside ``--graph-flags``."""
 
-    form = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
-    bar = tqdm(total=1, bar_format=form, leave=False, delay=0.5, mininterval=0.5)
+    def read(*, reading: ReadingFlags = None) -> Any:
+        return read_from(file, (reading or {}) | more)
 
-    def show(stage: str, fraction: float | None) -> None:
-        if not stage.startswith("Evaluating"):
-            bar.set_description_str(for_terminal(stage), refresh=False)
-            bar.update(min(fraction or 0, 1) - bar.n)
+    def inside(remedy: Remedy) -> str:
+        return f"--graph-flags={shlex.quote(f'{flags} {spell(remedy)}'.strip())}"
 
+    app = app_of({})
+    app.help_flags = app.version_flags = ()
+    app.default(read)
     try:
-        with bar, listen(show):
-            yield
+        graph: Graph = parse(app, flags)()
     except InputError as problem:
-        raise InputError(as_flags(str(problem))) from None
-
-
-def as_flags(message: str) -> str:
-    for keyword, flag in _SPELLINGS.items():
-        message = message.replace(keyword, flag)
-    return for_terminal(message)
-
-
-def _node_task(arguments: argparse.Namespace) -> Task:
-    """DATA is the node table of --graph, or else a graph file that has attributes."""
-    from gcnn_engine.training import node_task
-
-    files = (arguments.graph, arguments.data) if arguments.graph else (arguments.data,)
-    if len(arguments.target or ()) != 1:
-        raise InputError("Name the attribute that holds the nodes' classes with --target.")
-    return node_task(
-        _graph(arguments, *files),
-        arguments.target[0],
-        ignore=arguments.ignore or (),
-        per_class=arguments.per_class,
-        seed=arguments.split_seed,
-    )
-
-
-def _graph(arguments: argparse.Namespace, file: str, nodes: str | None = None) -> Graph:
-    parser = argparse.ArgumentParser("--graph-flags", add_help=False)
-    add_reading_flags(parser)
-    flags = shlex.split(arguments.graph_flags)
-    try:
-        return read_from(parser.parse_args(flags, argparse.Namespace(file=file, nodes=nodes)))
-    except InputError as problem:
-        where = " Flags for the graph go inside --graph-flags='…'." * (" --" in str(problem))
-        raise InputError(f"{problem}{where}") from None
-
-
-def _add(group: Any, flags: dict[str, dict[str, Any]]) -> None:
-    for name, options in flags.items():
-        short = [f"-{name}"] if len(name) == 1 else []
-        group.add_argument(*short, "--" + name.replace("_", "-"), **options)
-
-
-def _given(arguments: argparse.Namespace, flags: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name in flags if (value := getattr(arguments, name, None)) is not None}
+        raise InputError(problem.message.worded(inside)) from None
+    warn(*(notice.worded(inside) for notice in graph.notices if isinstance(notice, Message)))
+    return graph

@@ -1,69 +1,62 @@
 """``viz-gcnn reproduce``: a paper's table, with our figures next to the published ones."""
 
-import argparse
-import json
-import textwrap
+from collections.abc import Sequence
+from json import dumps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from gcnn_engine.base.errors import InputError
-from viz_gcnn.cli.many import add_runner_flags, running, save
-from viz_gcnn.cli.printing import say, table
+from viz_gcnn.cli.printing import prose, say, table
+from viz_gcnn.cli.runner import DEFAULTS, RunnerFlags, save
 
 if TYPE_CHECKING:
     from gcnn_engine.papers.declarations import Report
 
 
-def add_parser(commands: Any) -> None:
-    parser = commands.add_parser("reproduce", help="run an experiment from one of the papers")
-    parser.add_argument("name", nargs="?", metavar="NAME", help="leave out to list them")
-    parser.add_argument("--seeds", type=int, metavar="N", help="default: 10 for GCN, otherwise 1")
-    parser.add_argument(
-        "--row", action="append", default=[], metavar="ROW", help="only this row; may be repeated"
-    )
-    parser.add_argument(
-        "--short", action="store_true", help="a quick trial on embedded or generated data"
-    )
-    parser.add_argument(
-        "--finished", action="store_true", help="run nothing, and show the runs already finished"
-    )
-    parser.add_argument(
-        "--record", type=Path, metavar="DIR", help="add the rows to DIR/results.json and results.md"
-    )
-    add_runner_flags(parser)
-    parser.set_defaults(run=run)
+def reproduce(
+    name: str | None = None,
+    /,
+    *,
+    seeds: int | None = None,
+    row: Sequence[str] = (),
+    short: bool = False,
+    finished: bool = False,
+    record: Path | None = None,
+    runner: RunnerFlags = DEFAULTS,
+) -> None:
+    """Run an experiment from one of the papers.
 
-
-def run(arguments: argparse.Namespace) -> None:
-    from gcnn_engine.papers.experiments import reproduce
+    Args:
+        name: The experiment. Leave it out to list them.
+        seeds: How many. By default 10 for GCN, and otherwise 1.
+        row: Only this row. May be repeated.
+        short: A quick trial on embedded or generated data.
+        finished: Run nothing, and show the runs that have already finished.
+        record: Add the rows to results.json and results.md in this folder.
+    """
+    from gcnn_engine.papers import experiments
     from gcnn_engine.papers.results import Results, hardware
 
-    if arguments.record and arguments.short:
+    if record and short:
         raise InputError("A shortened run is not the published protocol, so it is not recorded.")
-    results = Results(arguments.record) if arguments.record else None
-    if arguments.name is None:
+    results = Results(record) if record else None
+    if name is None:
         if results:
             results.write()
-        _list(arguments.json)
+        _list(runner.json)
         return
-    with running(arguments) as (store, executor):
-        report = reproduce(
-            arguments.name,
-            arguments.seeds,
-            rows=arguments.row,
-            short=arguments.short,
-            store=store,
-            executor=executor,
-            stored_only=arguments.finished,
+    with runner.running() as (store, executor):
+        report = experiments.reproduce(
+            name, seeds, rows=row, short=short, store=store, executor=executor, stored_only=finished
         )
-    rows = json.dumps([row.to_dict() for row in report.rows])
-    saved = save(arguments.out, _files(report, rows)) if arguments.out else ""
-    if arguments.json:
+    rows = dumps([each.to_dict() for each in report.rows])
+    saved = save(runner.out, _files(report, rows)) if runner.out else ""
+    if runner.json:
         print(rows)
     else:
         say(*_paragraphs(report), saved)
     if results:
-        results.add(report, "a Dask cluster" if arguments.scheduler else hardware())
+        results.add(report, "a Dask cluster" if runner.scheduler else hardware())
 
 
 def _list(as_json: bool) -> None:
@@ -71,7 +64,7 @@ def _list(as_json: bool) -> None:
 
     found = [{"name": e.name, "title": e.title, "minutes": e.minutes} for e in EXPERIMENTS.values()]
     if as_json:
-        print(json.dumps(found))
+        print(dumps(found))
         return
     rows = [
         {"Name": e.name, "What": e.title.split(":")[0], "Minutes": f"{e.minutes:g}"}
@@ -84,16 +77,18 @@ def _paragraphs(report: Report) -> list[str]:
     experiment = report.experiment
     rows, notes = [], []
     for row in report.rows:
-        note, name = row.to_dict()["note"], row.entry.name + " (ours)" * row.entry.ours
+        note, entry = row.to_dict()["note"], row.entry
+        name = f"{entry.name} (ours)" if entry.ours else entry.name
         if note and note not in notes:
             notes.append(note)
         rows.append(row.cells() | {"Row": f"{name} [{notes.index(note) + 1}]" if note else name})
     footnotes = [f"[{number}] {note}" for number, note in enumerate(notes, 1)]
-    prose = (report.findings(), footnotes, [experiment.protocol])
     return [
         f"{experiment.title}\n{experiment.source}",
         table(rows),
-        *("\n".join(textwrap.fill(line, 96) for line in lines) for lines in prose),
+        prose(*report.findings()),
+        prose(*footnotes),
+        prose(experiment.protocol),
     ]
 
 

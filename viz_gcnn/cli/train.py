@@ -1,50 +1,49 @@
 """``viz-gcnn train``: a run without a screen, saved as it goes."""
 
-import argparse
-import json
-import sys
+from json import dumps
 from typing import Any
 
-from viz_gcnn.cli.data import (
-    add_data_flags,
-    add_settings_flags,
-    as_flags,
-    settings_from,
-    task_from,
-    terminal,
-)
+from gcnn_engine.base.errors import InputError
+from gcnn_engine.training.settings import Settings
+from viz_gcnn.cli.data import SUITED, Data, DataFlags, settings_from, task_from
+from viz_gcnn.cli.flags import flags_of, group
+from viz_gcnn.cli.printing import progress_bar, warn
+
+SettingsFlags: Any = group("The network", flags_of(Settings), SUITED)
 
 
-def add_parser(commands: Any) -> None:
-    parser = commands.add_parser("train", help="train a network and save the run")
-    parser.add_argument("--out", required=True, metavar="DIR", help="the folder for the run")
-    again = parser.add_mutually_exclusive_group()
-    again.add_argument("--resume", action="store_true", help="carry on from the last checkpoint")
-    again.add_argument("--overwrite", action="store_true", help="replace the run in DIR")
-    parser.add_argument("--json", action="store_true", help="print the results as JSON")
-    add_data_flags(parser)
-    add_settings_flags(parser)
-    parser.set_defaults(run=run, interrupted="Add --resume to carry on from the last checkpoint.")
+def train(
+    data: Data,
+    /,
+    *,
+    out: str,
+    resume: bool = False,
+    overwrite: bool = False,
+    json: bool = False,
+    data_flags: DataFlags = None,
+    settings_flags: SettingsFlags = None,
+) -> None:
+    """Train a network and save the run.
 
-
-def run(arguments: argparse.Namespace) -> None:
+    Args:
+        out: The folder for the run.
+        resume: Carry on from the last checkpoint.
+        overwrite: Replace the run that is in the folder.
+        json: Print the results as JSON.
+    """
     from gcnn_engine.training import train_into
 
-    with terminal():
-        task = task_from(arguments)
-        settings = settings_from(arguments, task)
+    if resume and overwrite:
+        raise InputError("Give --resume or --overwrite, not both.")
+    task = task_from(data, data_flags)
+    settings = settings_from(data, task, settings_flags)
     plan = f"{settings.architecture} ({settings.family}, K={settings.K}), {settings.epochs} epochs"
-    for line in (task.schema.summary, repr(task.graph)[1:-1], *task.notices, plan):
-        print(as_flags(line), file=sys.stderr)
-    with terminal():
-        saved = train_into(
-            arguments.out, task, settings, resume=arguments.resume, overwrite=arguments.overwrite
-        )
-    metrics = saved.metrics
-    for said in filter(None, (metrics["message"], metrics["warning"])):
-        print(said, file=sys.stderr)
-    if arguments.json:
-        print(json.dumps(metrics | {"seed": settings.seed, "out": arguments.out}))
+    warn(task.schema.summary, repr(task.graph)[1:-1], *task.notices, plan)
+    with progress_bar("Add --resume to carry on from the last checkpoint."):
+        metrics = train_into(out, task, settings, resume=resume, overwrite=overwrite).metrics
+    warn(metrics["message"], metrics["warning"])
+    if json:
+        print(dumps(metrics | {"seed": settings.seed, "out": out}))
         return
     for name, value in metrics.items():
         if isinstance(value, float):

@@ -1,0 +1,79 @@
+"""Flags from the engine's declared settings, and the one way that they are parsed and spelt."""
+
+import shlex
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from types import GenericAlias
+from typing import Annotated, Any, TypedDict
+
+from cyclopts import App, CycloptsError, Group, Parameter
+
+from gcnn_engine.base.errors import InputError, Remedy
+from gcnn_engine.base.settings import declared
+
+#: A lone k would be taken for the K of a filter.
+_NAMES = {"k": ["--neighbours"], "K": ["--K", "-K"]}
+
+type Given = dict[str, Any]
+type Terms[T] = Annotated[T, Parameter(name=_NAMES["K"], metavar="K")]
+
+
+def app_of(commands: Mapping[str, str]) -> App:
+    """An app of these ``commands``, by name and summary. Each is imported when it is named."""
+    usual = Parameter(negative_bool=(), negative_iterable=(), json_list=False, json_dict=False)
+    app = App("viz-gcnn", default_parameter=usual, help_format="plaintext", parse_mode="strict")
+    for name, summary in commands.items():
+        app.command(f"viz_gcnn.cli.{name}:{name}", name=name, help=summary)
+    return app
+
+
+def parse(app: App, words: str | Sequence[str]) -> Callable[[], Any]:
+    """The command of ``app`` that ``words`` name, ready to be called."""
+    try:
+        command, bound, _ = app.parse_args(words, print_error=False, exit_on_error=False)
+    except CycloptsError as problem:
+        raise InputError(" ".join(str(problem).split())) from None
+    return partial(command, *bound.args, **bound.kwargs)
+
+
+def flag(kind: Any, help: str, **more: Any) -> Any:
+    """The annotation of a flag of this ``kind``. ``more`` goes to cyclopts's `Parameter`."""
+    return Annotated[kind, Parameter(help=help, **{"negative_bool": "no-"} | more)]
+
+
+def flags_of(owner: type, names: Iterable[str] = (), many: bool = False) -> dict[str, Any]:
+    """A `flag` for these ``names`` of the dataclass ``owner``, or for all its settings.
+
+    With ``many``, each takes one value or more.
+    """
+    flags = {}
+    for name in names or declared(owner):
+        setting = declared(owner)[name]
+        choices = None if callable(setting.choices) else setting.choices
+        flags[name] = flag(
+            GenericAlias(list, setting.type) if many else setting.type,
+            setting.help + (f" One of: {' '.join(choices)}" if choices else ""),
+            name=_NAMES.get(name, ()),
+            consume_multiple=1 if many else None,
+        )
+    return flags
+
+
+def group(title: str, flags: dict[str, Any], help: str = "") -> Any:
+    """The annotation of an argument that receives those of the ``flags`` that were given."""
+    given = TypedDict("Given", flags, total=False)  # type: ignore[misc]
+    return Annotated[given, Parameter("*", group=Group(title, help), show_default=False)]
+
+
+def spell(remedy: Remedy) -> str:
+    """A remedy as it is typed.
+
+    >>> spell(Remedy("", "bad_weights", "drop")), spell(Remedy("", "header", False))
+    ('--bad-weights drop', '--no-header')
+    """
+    _, option, value = remedy
+    name = _NAMES.get(option, [f"--{option.replace('_', '-')}"])[0]
+    if isinstance(value, bool):
+        return name if value else f"--no-{name[2:]}"
+    text = repr(value) if value in (".", ",") else shlex.quote(str(value))
+    return f"{name}={text}" if text.startswith("-") else f"{name} {text}"
