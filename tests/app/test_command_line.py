@@ -70,7 +70,8 @@ MANUAL = {
         "K": [2, 3],
         "seeds": 5,
     },
-    "compare samples.csv --target label --graph roads.csv --graphs given correlation --out results": {
+    "compare samples.csv --target label --graph roads.csv --graphs given correlation "
+    "--out results": {
         "target": ["label"],
         "graph": "roads.csv",
         "graphs": ["given", "correlation"],

@@ -1,7 +1,7 @@
 """Flags from the engine's declared settings, and the one way that they are parsed and spelt."""
 
 import shlex
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import partial
 from types import GenericAlias
 from typing import Annotated, Any, TypedDict
@@ -41,6 +41,11 @@ def flag(kind: Any, help: str, **more: Any) -> Any:
     return Annotated[kind, Parameter(help=help, **{"negative_bool": "no-"} | more)]
 
 
+def choices(names: Collection[str]) -> str:
+    """The end of a flag's help. It only lists the ``names``: the engine checks them."""
+    return f" [choices: {' | '.join(names)}]" if names else ""
+
+
 def flags_of(owner: type, names: Iterable[str] = (), many: bool = False) -> dict[str, Any]:
     """A `flag` for these ``names`` of the dataclass ``owner``, or for all its settings.
 
@@ -49,10 +54,9 @@ def flags_of(owner: type, names: Iterable[str] = (), many: bool = False) -> dict
     flags = {}
     for name in names or declared(owner):
         setting = declared(owner)[name]
-        choices = None if callable(setting.choices) else setting.choices
         flags[name] = flag(
             GenericAlias(list, setting.type) if many else setting.type,
-            setting.help + (f" One of: {' '.join(choices)}" if choices else ""),
+            setting.help + choices(setting.options()),
             name=_NAMES.get(name, ()),
             consume_multiple=1 if many else None,
         )

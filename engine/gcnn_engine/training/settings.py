@@ -1,13 +1,17 @@
 """Everything that decides a run, apart from its data.
 
-The command line's help is made from this module, so it imports no numerical library at the top.
+The command line's help is made from this module, so it imports no numerical library.
 """
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from gcnn_engine.base.limits import MAX_TERMS
 from gcnn_engine.base.settings import setting, validate
+from gcnn_engine.coarsening import DEFAULT_METHOD, METHODS
+from gcnn_engine.nn.architecture import PAPER, parse
+from gcnn_engine.nn.families import FAMILIES
 
 if TYPE_CHECKING:
     from gcnn_engine.filters.spectral import Over
@@ -16,16 +20,8 @@ if TYPE_CHECKING:
 MAX_EPOCHS = 10_000
 
 
-def _families() -> dict[str, str]:
-    from gcnn_engine.nn.families import FAMILIES
-
-    return {name: family.label for name, family in FAMILIES.items()}
-
-
-def _methods() -> dict[str, str]:
-    from gcnn_engine.coarsening import METHODS
-
-    return {name: method.label for name, method in METHODS.items()}
+def _labels(registry: Mapping[str, Any]) -> Callable[[], dict[str, str]]:
+    return lambda: {name: entry.label for name, entry in registry.items()}
 
 
 @dataclass(frozen=True)
@@ -39,19 +35,29 @@ class Settings:
     """
 
     architecture: str = setting(
-        "GC32-P4-GC64-P4-FC512",
+        PAPER,
         "Architecture",
         "GC is a graph convolution, P a pooling and FC a dense layer; each has its size.",
     )
     K: int = setting(25, "K", "Terms of each filter, which reach K−1 hops.", bounds=(1, MAX_TERMS))
-    family: str = setting("chebyshev", "Filter family", "What GC means.", choices=_families)
+    family: str = setting(
+        "chebyshev",
+        "Filter family",
+        "The kind of filter that GC stands for.",
+        choices=_labels(FAMILIES),
+    )
     kind: "Kind" = setting(
         "normalized",
         "Laplacian",
         "The Laplacian that the filters are polynomials of.",
         choices={"normalized": "Normalised", "combinatorial": "Combinatorial"},
     )
-    method: str = setting("graclus", "Coarsening method", "For pooling.", choices=_methods)
+    method: str = setting(
+        DEFAULT_METHOD,
+        "Coarsening method",
+        "How the graph is coarsened for pooling.",
+        choices=_labels(METHODS),
+    )
     optimizer: str = setting(
         "adam",
         "Optimiser",
@@ -134,8 +140,6 @@ class Settings:
     )
 
     def __post_init__(self) -> None:
-        from gcnn_engine.nn.architecture import parse
-
         parse(self.architecture)
         validate(self)
 
