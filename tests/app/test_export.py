@@ -24,6 +24,19 @@ def test_a_file_becomes_a_page_that_links_to_nothing(export, tmp_path):
     assert len(page) < 2.5e6
 
 
+def test_an_export_that_fails_leaves_the_old_page_whole(export, tmp_path):
+    resource = pytest.importorskip("resource", reason="a limit on file size stands for a full disk")
+    assert export("filter", "karate")[0] == 0
+    old, limits = (tmp_path / "filter.html").read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (len(old) // 2, limits[1]))
+    try:
+        with pytest.raises(ge.InputError, match=r"Cannot write filter\.html"):
+            save_page(vg.FilterView("karate", K=3), "filter.html")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [old]
+
+
 def test_the_coarsening_flags_are_followed(export, tmp_path):
     flags = ["--levels", "2", "--method", "heavy-edge", "--seed", "3", "-o", "k.html"]
     assert export("coarsening", "karate", *flags)[0] == 0

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from cyclopts import Parameter
 
+from gcnn_engine.base.writing import write_whole
 from viz_gcnn.cli.printing import progress_bar
 
 if TYPE_CHECKING:
@@ -51,8 +52,6 @@ DEFAULTS = RunnerFlags()
 
 def save(folder: Path, files: dict[str, str]) -> str:
     """Write the texts in ``files`` under their names in ``folder``, and say where they are."""
-    from gcnn_engine.training.comparisons.runner import write_whole
-
     for name, text in files.items():
         write_whole(folder / name, text)
     return f"Saved in {folder}: {', '.join(files)}"

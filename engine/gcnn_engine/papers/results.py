@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 
 from gcnn_engine.base.errors import InputError
+from gcnn_engine.base.writing import write_whole, writing
 from gcnn_engine.papers.declarations import Experiment, Report, Row
 from gcnn_engine.papers.experiments import EXPERIMENTS
-from gcnn_engine.training.comparisons.runner import write_whole
 
 FILE, PAGE = "results.json", "results.md"
 _FORMAT = "viz-gcnn results 1"
@@ -81,6 +81,8 @@ class Results:
             for name, rows in sorted(self._experiments.items())
         ]
         text = f'{{"format": "{_FORMAT}", "experiments": {{\n' + ",\n".join(blocks) + "\n}}\n"
+        with writing(self.folder):
+            self.folder.mkdir(parents=True, exist_ok=True)
         write_whole(self.folder / FILE, text)
         write_whole(self.folder / PAGE, self.page())
 

@@ -7,17 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from gcnn_engine.base.errors import InputError
+from gcnn_engine.base.writing import write_whole
 
 
 def save_page(source: Any, path: str | os.PathLike[str]) -> Path:
     """Write ``source`` as a web page. It is a `FilterView`, a `CoarseningView`, a `TrainingView`,
     an `Explorer` on one of those tabs, or a `SavedRun`."""
     path = checked_path(path)
-    text = page_writer(source)()
-    try:
-        path.write_text(text, encoding="utf-8")
-    except OSError as problem:
-        raise InputError(f"Cannot write {path}: {problem.strerror}.") from None
+    write_whole(path, page_writer(source)())
     return path
 
 

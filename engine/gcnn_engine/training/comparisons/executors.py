@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, ProcessPoolExecutor
@@ -13,6 +14,8 @@ from gcnn_engine.base.errors import InputError, check_integer
 from gcnn_engine.base.extras import optional
 
 MAX_WORKERS = 256
+#: Windows can wait on 63 handles at once, and the pool needs two of them.
+_MOST_ON_WINDOWS = 61
 _CONNECT_SECONDS = 10
 _KEPT = "The finished runs are kept, so the same command carries on from there."
 
@@ -32,6 +35,8 @@ def executor_for(workers: int = 1, scheduler: str | None = None) -> Iterator[Exe
 
 @contextmanager
 def _processes(workers: int) -> Iterator[Executor]:
+    if sys.platform == "win32":
+        workers = min(workers, _MOST_ON_WINDOWS)
     context = multiprocessing.get_context("spawn")  # a fork would inherit torch's locks
     line, our_end = context.Pipe(duplex=False)
     threads = max(1, (os.cpu_count() or 1) // workers)

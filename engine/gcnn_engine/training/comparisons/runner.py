@@ -3,13 +3,11 @@
 import hashlib
 import json
 import operator
-import os
 import tempfile
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
-from contextlib import contextmanager
 from contextvars import copy_context
 from dataclasses import asdict, dataclass, field
 from functools import cache
@@ -19,8 +17,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gcnn_engine.base.errors import InputError
 from gcnn_engine.base.progress import listen, report
+from gcnn_engine.base.writing import write_whole, writing
 from gcnn_engine.training.snapshot import Curve
 
 if TYPE_CHECKING:
@@ -116,7 +114,8 @@ class Store:
         if self.folder is not None:
             self.folder = Path(self.folder)
             # Fail now, and not after the first long run.
-            with _writing_in(self.folder):
+            with writing(self.folder):
+                self.folder.mkdir(parents=True, exist_ok=True)
                 tempfile.TemporaryFile(dir=self.folder).close()
 
     def get(self, job: Job) -> Outcome | None:
@@ -134,26 +133,6 @@ class Store:
         if self.folder:
             record = {"job": job.identity(), "outcome": asdict(outcome)}
             write_whole(self.folder / f"{job.key}.json", json.dumps(record, default=float))
-
-
-@contextmanager
-def _writing_in(folder: Path) -> Iterator[None]:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        yield
-    except OSError as error:
-        raise InputError(f"Cannot write in {folder}: {error.strerror}.") from error
-
-
-def write_whole(path: Path, text: str) -> None:
-    """Replace a file so that it is never seen half written."""
-    with _writing_in(path.parent), tempfile.TemporaryDirectory(dir=path.parent) as folder:
-        partial = Path(folder) / path.name
-        with partial.open("wb") as stream:
-            stream.write(text.encode())
-            stream.flush()
-            os.fsync(stream.fileno())
-        partial.replace(path)
 
 
 def run_all(

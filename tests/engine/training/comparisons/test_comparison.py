@@ -217,7 +217,7 @@ def test_a_damaged_record_is_run_again(tmp_path):
 
 def test_a_store_that_cannot_be_written_is_refused_at_once(tmp_path):
     (tmp_path / "file").touch()
-    with pytest.raises(ge.InputError, match="Cannot write in"):
+    with pytest.raises(ge.InputError, match="Cannot write"):
         Store(tmp_path / "file" / "runs")
 
 
