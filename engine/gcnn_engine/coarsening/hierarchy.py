@@ -8,7 +8,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gcnn_engine.base.arrays import Ints
-from gcnn_engine.base.errors import InputError, check_choice, check_integer, counted
+from gcnn_engine.base.errors import (
+    InputError,
+    Message,
+    Remedy,
+    check_choice,
+    check_integer,
+    counted,
+)
 from gcnn_engine.base.limits import check_memory
 from gcnn_engine.base.progress import report
 from gcnn_engine.coarsening.contraction import Level, contract
@@ -120,16 +127,15 @@ def _goal(graph: Graph, levels: int | None, reduction: float | None) -> tuple[in
 def _check_room(stack: Sequence[Level]) -> None:
     """Refuse one more level if the hierarchy would pass the memory limit: hubs barely shrink."""
     sizes = [40 * level.graph.n_edges + 80 * level.graph.n_nodes for level in stack]
-    remedy = 'Ask for fewer levels, or use method="two-hop".'
+    remedy = "Ask for fewer levels, or use the method two-hop."
     check_memory(sum(sizes[1:]) + sizes[-1], counted(len(stack), "level"), remedy)
 
 
 def _shortfall(coarsest: Graph, target: int) -> tuple[str, ...]:
     if coarsest.n_nodes <= target:
         return ()
-    cause = (
-        f'{MAX_LEVELS} levels are the limit. Around hubs, method="two-hop" shrinks faster.'
-        if coarsest.n_edges
-        else "each component is already a single node."
-    )
-    return (f"Stopped at {counted(coarsest.n_nodes, 'node')}, short of {target:,}: {cause}",)
+    stop = f"Stopped at {counted(coarsest.n_nodes, 'node')}, short of {target:,}"
+    if not coarsest.n_edges:
+        return (f"{stop}: each component is already a single node.",)
+    faster = Remedy("shrink faster around hubs", "method", "two-hop")
+    return (Message(f"{stop}: {MAX_LEVELS} levels are the limit.", faster),)

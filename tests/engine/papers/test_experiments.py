@@ -17,10 +17,9 @@ from gcnn_engine.papers.declarations import Entry, Report, Row
 from gcnn_engine.papers.digits import Grid, project, rotations
 from gcnn_engine.papers.image_models import Jitter
 from gcnn_engine.papers.jobs import Training, nearest
-from gcnn_engine.papers.node_models import propagation_model
 from gcnn_engine.papers.results import Results
 from gcnn_engine.papers.words import Bags
-from gcnn_engine.training import GCN_PROTOCOL, Trainer
+from gcnn_engine.training import Trainer
 from gcnn_engine.training.comparisons.runner import Store
 
 DOCS = Path(__file__).parents[3] / "docs"
@@ -99,7 +98,9 @@ def test_the_scaling_claim_fits_the_power(power, holds):
 @pytest.mark.parametrize("residual", [False, True])
 def test_the_deep_gcn_follows_the_papers_formula(residual):
     task = Citation("cora", short=True).task()
-    model = propagation_model(task, replace(GCN_PROTOCOL, architecture="GC16-GC16"), residual)
+    name = "Depth 3, residual" if residual else "Depth 3"
+    (trial,) = (entry.trial for entry in EXPERIMENTS["gcn-cora"].entries if entry.name == name)
+    model = trial.trainer(task, trial.settings).model
     x, looped = task.splits["train"][0], task.graph.weights.toarray() + np.eye(task.graph.n_nodes)
     hat = looped / np.sqrt(np.outer(looped.sum(0), looped.sum(0)))
     w0, w1, w2 = (weight.detach().numpy() for weight in model.parameters())

@@ -9,7 +9,7 @@ import gcnn_engine as ge
 from gcnn_engine.base.arrays import Floats
 from gcnn_engine.coarsening import Tree
 from gcnn_engine.graphs.graph import Graph
-from gcnn_engine.nn.architecture import family_of, parse
+from gcnn_engine.nn.architecture import family_of, levels_needed, parse
 from gcnn_engine.training.settings import Settings
 from gcnn_engine.training.snapshot import History, Status
 from gcnn_engine.training.tasks.nodes import KARATE
@@ -62,7 +62,7 @@ class RunInputs:
     def build(self) -> Run:
         """An untrained run."""
         settings, task, tree = self.settings(), self.task(), self.tree
-        levels = sum(layer.levels for layer in parse(settings.architecture))
+        levels = levels_needed(parse(settings.architecture))
         fits = tree and tree.graphs[0] is task.graph and tree.levels >= levels
         if not fits or family_of(settings.architecture, settings.family).pooling:
             tree = None
