@@ -16,11 +16,43 @@ from playwright.sync_api import sync_playwright
 ROOT = Path(__file__).parents[2]
 BIN = Path(sys.executable).parent
 _QUIET = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
-# Makes `model(name)` available to every script: the Bokeh model with that name, or undefined.
+# Gives every script `model(name)`, the Bokeh model with that name, its `view(name)`, and
+# `settled()`, which resolves once Python has answered and the page has stopped changing.
 _PRELUDE = """
 window.model = name => (window.Bokeh?.documents ?? [])
     .flatMap(doc => [...doc.all_models]).findLast(m => m.name === name)
 window.view = name => model(name) && Bokeh.index.find_one(model(name))
+{
+    let server, asked = 0
+    window.WebSocket = class extends WebSocket {
+        constructor(url, protocols) {
+            super(url, protocols)
+            if (protocols?.[0] == 'bokeh') server = this
+        }
+    }
+    // An empty patch is answered only after all that was sent before it has been handled.
+    const patch = () => new Promise(done => {
+        const msgid = `driver-${asked++}-`, stop = new AbortController()
+        const listen = ({data}) => data.includes?.(msgid) && done(stop.abort())
+        server.addEventListener('message', listen, {signal: stop.signal})
+        for (const part of [{msgid, msgtype: 'PATCH-DOC'}, {}, {events: []}])
+            server.send(JSON.stringify(part))
+    })
+    const roundTrip = () => server ? patch()
+        : window.jupyterapp?.shell.currentWidget.sessionContext.session.kernel.requestKernelInfo()
+    window.settled = async () => {
+        // Several quiet rounds, since Panel and the side charts each put work off by a few frames.
+        let quiet = 0
+        const documents = [...Bokeh.documents], changed = () => { quiet = 0 }
+        for (const doc of documents) doc.on_change(changed)
+        while (quiet++ < 6) {
+            await roundTrip()
+            await new Promise(requestAnimationFrame)
+        }
+        for (const doc of documents) doc.remove_on_change(changed)
+        return true
+    }
+}
 """
 _POINT = """([name, x, y]) => {
     const plot = view(name)
@@ -125,7 +157,7 @@ class App:
         self.drawn("filter")
         self.until("document.getElementById('loader').style.display == 'none'")
         if charts:
-            self.until("view('energy') && model('energy').inner_width > 40")
+            self.laid_out("energy")
         return self
 
     def open_notebook(self, url, folder, *cells):
@@ -169,17 +201,26 @@ class App:
 
     def drawn(self, canvas):
         """Wait until a graph canvas is in sight and holds a graph."""
-        filled = (
-            f"(model('{canvas}-nodes').get_length() || model('{canvas}-node-image').get_length())"
-        )
+        self.laid_out(canvas)
         self.until(
-            f"view('{canvas}').el.isConnected && model('{canvas}').inner_width > 40 && {filled}"
+            f"model('{canvas}-nodes').get_length() || model('{canvas}-node-image').get_length()"
         )
 
+    def settle(self):
+        """Wait until Python has handled every event so far, and the page has stopped changing."""
+        self.page.wait_for_function("settled()")
+
     def idle(self):
-        """Wait until no background work is shown."""
-        self.page.wait_for_timeout(400)
-        self.page.locator(".status").first.wait_for(state="hidden")
+        """Like `settle`, and until background work has ended and its result has been drawn."""
+        status = self.page.locator(".status:visible").first
+        self.settle()
+        while status.count():
+            status.wait_for(state="hidden")
+            self.settle()
+
+    def laid_out(self, figure):
+        """Wait until the Bokeh figure of this name is in sight and has its size."""
+        self.until(f"view('{figure}').el.isConnected && model('{figure}').inner_width > 40")
 
     def column(self, source, name):
         """A column of a named ColumnDataSource."""
@@ -201,8 +242,7 @@ class App:
         """A point once it has stopped moving: charts and words that arrive late resize a figure."""
         before, point = None, find()
         while point != before:
-            self.page.wait_for_timeout(150)
-            self.page.evaluate("new Promise(done => requestAnimationFrame(done))")
+            self.settle()
             before, point = point, find()
         return point
 
@@ -232,6 +272,12 @@ class App:
     def text(self, words):
         """Wait for these words to be in sight."""
         self.page.get_by_text(words).locator("visible=true").first.wait_for()
+
+    def download(self, label):
+        """Press this button, and give the bytes of the file that comes."""
+        with self.page.expect_download() as coming:
+            self.press(label)
+        return coming.value.path().read_bytes()
 
     def screenshot(self, path):
         self.idle()

@@ -1,3 +1,4 @@
+import io
 import re
 
 import numpy as np
@@ -28,7 +29,7 @@ def test_step_play_select_and_teach(app):
     app.text("Decision 1 of")
     while not app.page.get_by_text(re.compile(r"Decision ([3-9]|\d\d) of")).count():
         app.page.keyboard.down("ArrowRight")  # held, so all but the first are repeats
-        app.page.wait_for_timeout(30)
+        app.settle()
     app.page.keyboard.up("ArrowRight")
     app.choose("Graph", "The paper's 8 nodes")
     app.text("3 pairs")
@@ -74,9 +75,8 @@ def test_step_play_select_and_teach(app):
     app.click_node("coarsening", 7)
     app.until("model('coarsening-edges').get_length() == 3 * 11")
     unfolded(app, "More settings")
-    with app.page.expect_download() as download:
-        app.press("Cluster assignment (CSV)")
-    assert list(pd.read_csv(download.value.path())) == ["id", "slot", "level 1", "level 2"]
+    clusters = pd.read_csv(io.BytesIO(app.download("Cluster assignment (CSV)")))
+    assert list(clusters) == ["id", "slot", "level 1", "level 2"]
     app.tab("Filter")
     app.until("model('filter-edges').get_length() == 3 * 11")
     app.page.keyboard.press("ArrowUp")
@@ -95,7 +95,7 @@ def test_the_other_pages(app):
     np.testing.assert_array_equal(pooled, pd.Series(digit).groupby(tree.ancestors(0)).max())
 
     app.choose("Look at", "Why the tree is fast")
-    app.until("view('order-tree').el.isConnected && model('order-tree').inner_width > 40")
+    app.laid_out("order-tree")
     app.idle()
     app.page.mouse.move(*app.point("order-tree", 0.01, -0.1))
     members = [int(name) for name in app.column("order-tree-cells", "name")[:4] if name != "fake"]
@@ -135,7 +135,7 @@ def test_a_large_graph_under_names_that_hold_html(tab, tmp_path):
         tab.until("model('coarsening-bonds').get_length()")
         tab.page.get_by_text("Close-up that follows").click()
         tab.until("model('coarsening-node-image').get_length()")
-        tab.page.goto("about:blank")  # before the server goes
+        tab.leave()
 
 
 def test_in_a_notebook(tab, notebook):

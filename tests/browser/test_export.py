@@ -53,12 +53,6 @@ def slide(app, name, key, times=1):
         handle.as_element().press(key)
 
 
-def download(app, label):
-    with app.page.expect_download() as coming:
-        app.press(label)
-    return coming.value.path().read_bytes()
-
-
 def texts(picture):
     return {text.text: text for text in picture.iter(f"{SVG}text")}
 
@@ -131,7 +125,6 @@ def test_a_saved_coarsening_steps_through_every_level(opened):
     shows(0, 1)
     slide(app, "step", "ArrowRight", 3)
     shows(0, 4)
-    app.page.wait_for_timeout(600)  # the glide
     app.click_node("level-0", HOSTILE)
     shows(0, tree.matchings[0].decision_of(0))
     app.text(HOSTILE[:30])
@@ -147,7 +140,7 @@ def test_a_saved_coarsening_steps_through_every_level(opened):
     app.press("Pause")
 
     app.press("Figures")
-    picture = ElementTree.fromstring(download(app, "level-1.svg"))
+    picture = ElementTree.fromstring(app.download("level-1.svg"))
     assert "singleton" in [text.text for text in picture.iter(f"{SVG}text")]
     assert not list(picture.iter(f"{SVG}image"))  # not even the legend's keys
 
@@ -184,7 +177,7 @@ def test_the_explorer_gives_figures_for_paper_and_a_page(tab, server, opened, tm
     ink = "model('response').below[0].axis_label_text_color"
     before = app.page.evaluate(ink)
     app.press("Figures")
-    chart = ElementTree.fromstring(download(app, "response.svg"))
+    chart = ElementTree.fromstring(app.download("response.svg"))
     labels = texts(chart)
     assert labels["gain"].get("fill") == "#222222"
     assert labels["wanted"].get("fill") == "rgb(34, 34, 34)"  # its key, without the hint to drag
@@ -192,12 +185,12 @@ def test_the_explorer_gives_figures_for_paper_and_a_page(tab, server, opened, tm
     assert not any(word in (label or "") for label in labels for word in ("drag", "rings"))
     assert float(chart.get("height")) > app.page.evaluate("view('response').bbox.height") + 15
     assert not list(chart.iter(f"{SVG}image"))
-    graph = ElementTree.fromstring(download(app, "filter.svg"))
+    graph = ElementTree.fromstring(app.download("filter.svg"))
     assert {text.get("fill") for text in graph.iter(f"{SVG}text") if text.text == "kernel"} == {
         "#222222"
     }
     assert len(list(graph.iter(f"{SVG}path"))) > 200
-    picture = Image.open(io.BytesIO(download(app, "filter.png"))).convert("RGB")
+    picture = Image.open(io.BytesIO(app.download("filter.png"))).convert("RGB")
     assert picture.width == 4 * float(graph.get("width"))
     assert np.median(picture) == 255
     assert np.ptp(np.asarray(picture), axis=2).max() > 150  # it has colour
@@ -206,12 +199,12 @@ def test_the_explorer_gives_figures_for_paper_and_a_page(tab, server, opened, tm
 
     app.slider("K =").fill("5")
     app.text("reaches 4 hops")
-    (tmp_path / "page.html").write_bytes(download(app, "Save page"))
+    (tmp_path / "page.html").write_bytes(app.download("Save page"))
     app.tab("Coarsening")
     app.drawn("coarsening")
     app.text("It settled the selected node")
     app.press("Figures")
-    assert b"<line" in download(app, "the-node-and-its-neighbours.svg")
+    assert b"<line" in app.download("the-node-and-its-neighbours.svg")
     assert app.page.locator(".figures figure").count() == 3
     opened(tmp_path / "page.html").text("K = 5 terms")
 
@@ -231,7 +224,7 @@ def test_the_training_tab_saves_its_run_as_a_page(tab, server, opened, tmp_path)
     losses = "Array.from(model('loss-lines').data.ys[0])"
     app.idle()
     live = app.page.evaluate(losses)
-    (tmp_path / "page.html").write_bytes(download(app, "Save page"))
+    (tmp_path / "page.html").write_bytes(app.download("Save page"))
     opened(tmp_path / "page.html").text("Stopped at epoch")
     assert app.page.evaluate(losses) == pytest.approx(live)
 
@@ -239,6 +232,6 @@ def test_the_training_tab_saves_its_run_as_a_page(tab, server, opened, tmp_path)
 def test_both_buttons_work_in_a_notebook(notebook):
     app = notebook("import viz_gcnn as vg\nvg.FilterView('karate', K=3)")
     app.drawn("filter")
-    assert b"A Chebyshev filter" in download(app, "Save page")
+    assert b"A Chebyshev filter" in app.download("Save page")
     app.press("Figures")
-    assert download(app, "filter.png").startswith(b"\x89PNG")
+    assert app.download("filter.png").startswith(b"\x89PNG")

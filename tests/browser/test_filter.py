@@ -140,7 +140,7 @@ def test_a_large_graph_is_an_image_in_which_a_click_picks_the_right_node(tab, tm
         app.text(f"at node {node}")
         for _ in range(2):
             app.page.mouse.wheel(0, -400)
-            app.page.wait_for_timeout(50)
+            app.settle()
         app.until(f"model('filter-nodes').data.name.includes('{node}')")
         app.until("model('filter-edges').get_length() > 0")
         app.leave()

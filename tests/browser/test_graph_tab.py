@@ -2,7 +2,6 @@
 
 import csv
 import io
-from pathlib import Path
 
 DROP = """(box, files) => {
     const dataTransfer = new DataTransfer()
@@ -16,9 +15,7 @@ def drop(app, files, box="graph"):
 
 
 def download(app, label):
-    with app.page.expect_download() as saving:
-        app.press(label)
-    return list(csv.reader(io.StringIO(Path(saving.value.path()).read_text("utf-8-sig"))))
+    return list(csv.reader(io.StringIO(app.download(label).decode("utf-8-sig"))))
 
 
 def trap(name):

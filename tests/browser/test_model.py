@@ -57,8 +57,7 @@ PEAK = "Math.max(...model('model-response-line').data.y.map(Math.abs))"
 
 
 def click_cell(app, figure, row, column):
-    app.until(f"view('{figure}').el.isConnected && model('{figure}').inner_width > 40")
-    app.page.wait_for_timeout(300)
+    app.laid_out(figure)
     app.page.mouse.click(*app.point(figure, column + 0.5, -row - 0.5))
 
 
@@ -90,13 +89,10 @@ def test_every_page_served(tab, tmp_path):
         x, y = (tab.column("model-confusion-counts", axis)[0] for axis in "xy")
         click_cell(tab, "model-confusion", int(-y), int(x))
         tab.text("Truly <img src=x")
-        # The words come before the tiles, which must be in place to be read and clicked.
-        tab.page.wait_for_timeout(3000)
-        tab.idle()
+        tab.idle()  # the words come before the tiles
         sample = tab.column("model-members-cells", "caption")[0]
         click_cell(tab, "model-members", 0, 0)
         tab.text(f"Sample {sample}, truly")
-        tab.page.wait_for_timeout(1500)
         click_cell(tab, "model-journey", 0, 2)
         tab.text("Channel 5 of pool1, on coarsening level 2")
         tab.press("Saliency")
