@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 
 from bokeh.document import Document
 from bokeh.io.doc import patch_curdoc
@@ -15,6 +16,13 @@ def test_a_users_thread_is_not_taken_for_the_page_that_the_server_is_handling():
     with patch_curdoc(document), set_curdoc(document), ThreadPoolExecutor(1) as pool:
         assert session.current_page() is not None
         assert pool.submit(session.current_page).result() is None
+
+
+def test_an_event_that_bokeh_handles_on_a_worker_thread_has_its_page():
+    document = Document()
+    document._session_context = object
+    with patch_curdoc(document), ThreadPoolExecutor(1) as pool:
+        assert pool.submit(copy_context().run, session.current_page).result() is not None
 
 
 def test_opening_a_tab_defines_no_browser_component():

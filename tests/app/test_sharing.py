@@ -108,11 +108,12 @@ def test_the_copied_python_remakes_the_view(name, settings, own, tmp_path, monke
     assert (remade.graph.weights != graph.weights).nnz == 0
 
 
-def test_only_enter_in_the_node_box_moves_the_selection():
+def test_the_node_box_follows_the_selection_and_moves_it():
     workspace = vg.Workspace("ring", node=3)
     box = node_finder(workspace)
     box.value = "9"
-    assert (workspace.node, box.value) == (3, "3")
-    box.param.trigger("enter_pressed")
-    box.value = "9"
     assert workspace.node == 9
+    box.value = "nowhere"
+    assert (workspace.node, box.error_state) == (9, True)
+    workspace.node = 4
+    assert (box.value, box.error_state) == ("4", False)

@@ -132,7 +132,7 @@ def _drawn(source: Any) -> tuple[Graph, Floats]:
         source = source()
     if isinstance(source, str) and source in EXAMPLES:
         if source not in _examples:
-            _examples[source] = ge.example(source)
+            _examples.setdefault(source, ge.example(source))  # pages open on several threads
         source = _examples[source]
     graph = ge.read_graph(source) if isinstance(source, str | os.PathLike) else ge.as_graph(source)
     return graph, drawing(graph)

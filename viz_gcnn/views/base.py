@@ -14,7 +14,7 @@ from viz_gcnn.plots.canvas import GraphCanvas
 from viz_gcnn.state.base import TabState, watch_all
 from viz_gcnn.state.snippet import python_for
 from viz_gcnn.state.workspace import Workspace
-from viz_gcnn.views import chrome, components, session, share, widgets  # noqa: F401  (see components)
+from viz_gcnn.views import chrome, components, session, share  # noqa: F401  (see components)
 
 _SIDE_CHART_DELAY = 0.05
 
@@ -125,7 +125,7 @@ class View[State: TabState = TabState](pn.viewable.Viewer):
     def pane(self, model: Any) -> Any:
         """A canvas or any Bokeh model, ready for a layout and for `push`."""
         figure = model.figure if isinstance(model, GraphCanvas) else model
-        self._panes.append(widgets.Figure(figure, margin=0))  # type: ignore[no-untyped-call]
+        self._panes.append(pn.pane.Bokeh(figure, margin=0))  # type: ignore[no-untyped-call]
         return self._panes[-1]
 
     def push(self) -> None:

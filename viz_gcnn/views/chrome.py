@@ -81,19 +81,8 @@ def node_finder(workspace: Workspace) -> Any:
     def follow(*_: object) -> None:
         box.param.update(value=str(workspace.node_name), error_state=False)
 
-    entered = False
-
-    def enter(_: object) -> None:
-        nonlocal entered
-        entered = True
-
     def typed(event: Any) -> None:
-        nonlocal entered
-        asked, entered = entered, False
         if event.new == str(workspace.node_name):
-            return
-        if not asked:  # the browser can echo an earlier name, which must not move the selection
-            follow()
             return
         try:
             node = workspace.graph.find(event.new)
@@ -107,6 +96,5 @@ def node_finder(workspace: Workspace) -> Any:
 
     follow()
     workspace.param.watch(follow, ["graph", "node"])
-    box.param.watch(enter, "enter_pressed")
     box.param.watch(typed, "value")
     return explained(box, "The selected node. Type a name, or part of one, and press Enter.")

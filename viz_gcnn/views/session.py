@@ -3,22 +3,19 @@
 import asyncio
 import sys
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import panel as pn
 from panel.io.state import set_curdoc
 
 from viz_gcnn.state.jobs import Post
-from viz_gcnn.views import notebook
 
 
 def current_page() -> Post | None:
     """The way back to the page whose event is being handled; None in a script or a cell."""
     document = pn.state.curdoc
     if document is None:
-        return None
-    # While the server handles an event, Bokeh shows its document to the user's threads too.
-    if not pn.state._curdoc.get() and not asyncio._get_running_loop():
         return None
     loop = None if document.session_context else asyncio.get_running_loop()
 
@@ -62,7 +59,12 @@ def on_close(function: Callable[[], None]) -> None:
 def prepare_page() -> None:
     """Ask for the scripts that the views need."""
     ipython = sys.modules.get("IPython")
-    if ipython and hasattr(shell := ipython.get_ipython(), "kernel"):
-        notebook.prepare(shell)
+    if ipython and hasattr(ipython.get_ipython(), "kernel"):
+        _prepare_notebook()
     if pn.state.curdoc and pn.state.curdoc.session_context:
         pn.extension("katex")
+
+
+@cache
+def _prepare_notebook() -> None:
+    pn.extension("katex", inline=True)  # so that it works offline

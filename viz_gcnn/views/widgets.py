@@ -8,18 +8,16 @@ from typing import Any
 import panel as pn
 import panel_material_ui as pmui
 import param
-from bokeh.models import CustomJS
 from markupsafe import Markup
 
 from viz_gcnn.plots.curves import hv
+from viz_gcnn.views.internals import ResizesNeighbours, responsive
 
 #: A dashboard fills the window below the tabs, within reason.
 DASHBOARD_HEIGHT = "clamp(540px, calc(100vh - 146px - var(--taken, 0px)), 1000px)"
 FIELD = {"sizing_mode": "stretch_width", "margin": (7, 8)}
 #: The buttons inside a widget, which would otherwise be black in the dark theme.
 QUIET_BUTTONS = {"button": {"color": "text.secondary"}}
-#: Panel waits 50 ms for more moves. Less is enough to merge those that queue behind a redraw.
-_DEBOUNCE = 12
 _BUTTON = {"variant": "outlined", "size": "small", "sx": {"textTransform": "none"}}
 _EXPLANATION = """
 :host > div:is(:hover, :has(:focus-visible))::after {
@@ -28,26 +26,9 @@ _EXPLANATION = """
   color: #fff; background: #39424c; border-radius: 4px;
 }
 :host > div:has(:focus-visible):not(:hover)::after { bottom: 36px }"""
-# When a text gains a line inside a column of fixed height, Bokeh notes the new sizes of the figures
-# beside it but does not draw them again, so they run off the page.
-_MAKE_ROOM = "requestAnimationFrame(() => cb_context.index.find_one(cb_obj)?.after_resize())"
 
 
-class _Steady:
-    """For text panes whose text changes."""
-
-    def _get_model(self, *arguments: Any, **options: Any) -> Any:
-        model = super()._get_model(*arguments, **options)  # type: ignore[misc]
-        model.js_on_change("text", CustomJS(code=_MAKE_ROOM))
-        return model
-
-    def _update(self: Any, ref: str, model: Any) -> None:
-        # Panel would send the stylesheets again, and a notebook would fetch them from a CDN.
-        properties = self._get_properties(model.document)
-        model.update(**{key: value for key, value in properties.items() if key != "stylesheets"})
-
-
-class Formula(_Steady, pn.pane.LaTeX):
+class Formula(ResizesNeighbours, pn.pane.LaTeX):
     """A line of typeset mathematics. It is for numbers and our own words, never the user's text."""
 
     def __init__(self, latex: str = "", **options: Any) -> None:
@@ -80,7 +61,7 @@ def tex(number: float, digits: int = 3) -> str:
     return rf"{mantissa}{{\cdot}}10^{{{int(exponent)}}}" if exponent else mantissa
 
 
-class Text(_Steady, pn.pane.HTML):
+class Text(ResizesNeighbours, pn.pane.HTML):
     """A line or two of prose. Whatever is put into it stays text."""
 
     def __init__(self, template: str = "", *values: object, muted: bool = False, **options: Any):
@@ -125,29 +106,11 @@ def explained(widget: Any, explanation: str) -> Any:
     return widget
 
 
-def _steadied(widget: Any) -> Any:
-    """Keep the last word on a widget's label and on whether it is disabled.
-
-    When one of them changes twice in quick succession, pmui's React side can write the first value
-    back, which would leave a button greyed out for good.
-    """
-    process = widget._process_events
-
-    def filtered(events: dict[str, Any]) -> None:
-        echoes = [name for name in ("disabled", "label") if name in events]
-        process({name: value for name, value in events.items() if name not in echoes})
-        if echoes:
-            widget.param.trigger(*echoes)
-
-    widget._process_events = filtered
-    return widget
-
-
 def control(kind: Any, parameter: param.Parameter[Any], label: str, **options: Any) -> Any:
     """A pmui widget of this ``kind`` for a parameter, explained by ``help`` or else by its doc."""
     explanation = options.pop("help", parameter.doc)
     look = FIELD | {"label": label, "size": "small", "description": ""}
-    return explained(_steadied(kind.from_param(parameter, **look | options)), explanation)
+    return explained(kind.from_param(parameter, **look | options), explanation)
 
 
 def select(parameter: param.Parameter[Any], label: str, **options: Any) -> Any:
@@ -158,9 +121,7 @@ def slider(parameter: param.Parameter[Any], label: str, **options: Any) -> Any:
     kind = pmui.IntSlider if isinstance(parameter, param.Integer) else pmui.FloatSlider
     # The bubble over the handle would hide the label, which has the value already.
     look = {"margin": (2, 14), "sx": {".MuiSlider-valueLabel": {"display": "none"}}}
-    widget = control(kind, parameter, label, **look | options)
-    widget._debounce = _DEBOUNCE
-    return widget
+    return responsive(control(kind, parameter, label, **look | options))
 
 
 def number(parameter: param.Parameter[Any], label: str, **options: Any) -> Any:
@@ -180,9 +141,7 @@ def toggle(parameter: param.Parameter[Any], **options: Any) -> Any:
 
 def button(label: str, action: Callable[[], object], help: str = "", **options: Any) -> Any:
     look = _BUTTON | {"margin": (5, 4, 5, 8)}
-    return explained(
-        _steadied(pmui.Button(label=label, on_click=lambda _: action(), **look | options)), help
-    )
+    return explained(pmui.Button(label=label, on_click=lambda _: action(), **look | options), help)
 
 
 def folded(title: str, *contents: Any) -> Any:
@@ -208,19 +167,6 @@ def dashboard(*columns: Any, above: int = 0) -> Any:
     """Columns side by side, as high as the window allows after ``above`` pixels of other things."""
     styles = {"min-height": f"calc({DASHBOARD_HEIGHT} - {above}px)"}
     return pn.Row(*columns, height=540 - above, sizing_mode="stretch_width", styles=styles)
-
-
-class Figure(pn.pane.Bokeh):
-    """A pane for a Bokeh figure that may leave the layout and come back.
-
-    Panel would then have forgotten its callbacks, so that a click on it did nothing.
-    """
-
-    def _cleanup(self, root: Any = None) -> None:
-        figure: Any = self.object
-        callbacks = figure._callbacks, figure._event_callbacks
-        super()._cleanup(root)
-        figure._callbacks, figure._event_callbacks = callbacks
 
 
 class Chart:
@@ -259,7 +205,7 @@ def download(
     label: str, filename: str, content: Callable[[], bytes], help: str = "", **options: Any
 ) -> Any:
     file = {"label": label, "filename": filename, "callback": lambda: BytesIO(content())}
-    return explained(_steadied(pmui.FileDownload(**file | FIELD | _BUTTON | options)), help)
+    return explained(pmui.FileDownload(**file | FIELD | _BUTTON | options), help)
 
 
 def player(name: str, help: str = "", **options: Any) -> Any:
@@ -276,5 +222,4 @@ def player(name: str, help: str = "", **options: Any) -> Any:
             widget.value = widget.start
 
     widget.param.watch(rewind, "direction")
-    widget._debounce = _DEBOUNCE
-    return explained(widget, help)
+    return explained(responsive(widget), help)

@@ -1,6 +1,5 @@
 """The controls that move through the matching's history: players, buttons and keys."""
 
-import time
 from collections.abc import Callable
 from typing import Any
 
@@ -12,40 +11,23 @@ from viz_gcnn.views.components import ArrowKeys
 
 #: The frames in which fast play gets through a level.
 _FAST_FRAMES = 25
-#: For this many seconds, a value that the browser was sent may come back as if the user chose it.
-_ECHO = 10.0
 
 
 class _Scrubber:
-    """A labelled player that tells the user's moves from the browser's echoes of our own."""
+    """A labelled player that reports the user's moves, and not those made by `show`."""
 
     def __init__(self, name: str, moved: Callable[[int], None], help: str, interval: int) -> None:
         self.label = widgets.heading("")
         self.player = widgets.player(name, help, interval=interval)
-        self._moved, self._place, self._showing = moved, 0, False
-        self._sent: dict[int, float] = {}
-        self.player.param.watch(self._changed, ["value", "value_throttled"])
+        self._showing = False
+        self.player.param.watch(lambda event: self._showing or moved(event.new), "value")
 
     def show(self, value: int, end: int, **options: Any) -> None:
-        if value != self.player.value:
-            self._sent[value] = time.monotonic()
         if value >= end:
             options["direction"] = 0
-        self._place, self._showing = value, True
+        self._showing = True
         self.player.param.update(value=value, end=end, **options)
         self._showing = False
-
-    def _changed(self, *events: Any) -> None:
-        if self._showing:
-            return
-        now = time.monotonic()
-        self._sent = {value: at for value, at in self._sent.items() if now - at < _ECHO}
-        # Only a hand or a running player sets the throttled value.
-        meant = self.player.direction or any(event.name == "value_throttled" for event in events)
-        if meant or events[0].new not in self._sent:
-            self._moved(events[-1].new)
-        else:
-            self.show(self._place, self.player.end)
 
 
 class Transport:

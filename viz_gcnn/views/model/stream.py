@@ -9,12 +9,11 @@ greeting.
 import sys
 from typing import TYPE_CHECKING, Any
 
-import panel as pn
-
 from viz_gcnn.plots.model.poster import poster
 from viz_gcnn.state.model.pacing import Pacer, kernel_loop, notebook_shell
 from viz_gcnn.state.model.pictures import FilterPicture
 from viz_gcnn.views import session
+from viz_gcnn.views.internals import notebook_connections
 from viz_gcnn.views.model.filters import curves_of, kernel_tiles
 
 if TYPE_CHECKING:
@@ -74,8 +73,7 @@ class Stream:
     def _connections(self) -> list[bool]:
         """For each place where the view is displayed, whether messages can reach it."""
         column = vars(self._view).get("column")
-        shown = (pn.state._views.get(ref) for ref in getattr(column, "_models", ()))
-        return [bool(comm._comm) for *_, comm in filter(None, shown) if comm]
+        return [] if column is None else notebook_connections(column)
 
     def _clear(self) -> None:
         if self._handle:
