@@ -29,6 +29,7 @@ def serve(
     import panel as pn
 
     from viz_gcnn.state.workspace import drawing
+    from viz_gcnn.views import access
     from viz_gcnn.views.explorer import Explorer
 
     check_integer("The port", port, 1, 65535)
@@ -38,12 +39,14 @@ def serve(
         warn(*source.notices)
         drawing(source)  # now, so that the first visitor does not wait for it
     origins = [f"{host}:{port}" for host in {"localhost", "127.0.0.1", address} if ":" not in host]
+    origins += allow_websocket_origin
+    access.restrict(origins)
     try:
         pn.serve(
             dict.fromkeys(("/", "/explorer"), lambda: Explorer(source).page()),
             address=address,
             port=port,
-            websocket_origin=[*origins, *allow_websocket_origin],
+            websocket_origin=origins,
             show=show,
             title="viz-gcnn",
         )

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from contextvars import Context
 from ipaddress import ip_address
 from typing import Any
+from urllib.parse import urlsplit
 
 import panel as pn
 from bokeh.settings import settings
-from tornado.httputil import split_host_and_port
 
 REFUSAL = (
     "This server answers only its own computer, at localhost. To share it, start it with "
@@ -57,9 +57,8 @@ def is_local(request: Any) -> bool:
     connection = getattr(request, "connection", None)
     peer = connection.context.address if connection else (request.remote_ip,)
     relayed = _RELAYED & {name.lower() for name in request.headers}
-    return (
-        bool(peer and _is_loopback(peer[0]) and _names_this_computer(request.host)) and not relayed
-    )
+    direct = bool(peer) and _is_loopback(peer[0]) and not relayed
+    return direct and _names_this_computer(request.host)
 
 
 def _admit(user: object = None) -> bool:
@@ -71,7 +70,7 @@ def _admit(user: object = None) -> bool:
 
 
 def _names_this_computer(host: str) -> bool:
-    name = split_host_and_port(host.lower())[0].strip("[]")
+    name = urlsplit(f"//{host}").hostname or ""
     return name in ("localhost", "0.0.0.0") or _is_loopback(name)
 
 
