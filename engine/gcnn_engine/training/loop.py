@@ -2,7 +2,6 @@
 
 import threading
 import time
-import warnings
 from collections.abc import Callable, Iterator
 from copy import deepcopy
 from dataclasses import replace
@@ -16,18 +15,16 @@ from gcnn_engine.base.arrays import Floats
 from gcnn_engine.base.errors import InputError, check_integer
 from gcnn_engine.base.progress import report
 from gcnn_engine.coarsening import Tree
-from gcnn_engine.nn.dense import Dropout
 from gcnn_engine.nn.network import Network
 from gcnn_engine.training.devices import choose_device, is_out_of_memory, serial_if_small
+from gcnn_engine.training.dropout import drawing_from
 from gcnn_engine.training.pictures import embedding, with_filters
 from gcnn_engine.training.recipe import new_model, new_optimizer
 from gcnn_engine.training.settings import Settings
 from gcnn_engine.training.snapshot import Evaluation, History, Snapshot, Status
-from gcnn_engine.training.stopping import Referee
+from gcnn_engine.training.stopping import EarlyStopping
+from gcnn_engine.training.tasks.schema import Level
 from gcnn_engine.training.tasks.task import Split, Task
-
-#: Node features with a smaller share of non-zeros than this are multiplied as a sparse matrix.
-_SPARSE = 0.15
 
 
 class Trainer:
@@ -56,23 +53,26 @@ class Trainer:
         *,
         model: torch.nn.Module | None = None,
         tree: Tree | None = None,
+        schedule: Callable[[int, int], float] | None = None,
         report_every: int = 10,
         probe: int | None = None,
         filters: bool = True,
     ) -> None:
         """A ``model`` of your own takes the place of the one that ``settings`` describe, and is
-        trained in place; a ``tree`` takes the place of their coarsening. ``probe`` is a node at
-        which snapshots show the first layer's kernels; without ``filters`` they show none."""
+        trained in place; a ``tree`` takes the place of their coarsening. ``schedule(step, steps)``
+        multiplies their learning rate, as does a parameter group's ``"lr_scale"``. Snapshots show
+        the first layer's kernels at the node ``probe``; without ``filters`` they show nothing."""
         self.task, self.settings, self.probe = task, settings or Settings(), probe
         self.filters, self.given_model = filters, model is not None
         self.report_every = check_integer("report_every", report_every, 1)
         self.device = choose_device(self.settings.device)
-        inputs = task.splits["train"][0]
-        self.batch_size = min(self.settings.batch_size, len(inputs))
-        self.steps_per_epoch = -(-len(inputs) // self.batch_size)
-        self.total_steps = self.steps_per_epoch * self.settings.epochs
-
         self.model = new_model(task, self.settings, tree) if model is None else model
+        self._data = task.batches(self.device, sparse=isinstance(self.model, Network))
+        self.batch_size = min(self.settings.batch_size, len(self._data["train"]))
+        self.steps_per_epoch = -(-len(self._data["train"]) // self.batch_size)
+        self.total_steps = steps = self.steps_per_epoch * self.settings.epochs
+        # As numbers, so that a saved run carries its schedule.
+        self._factors = _factors(schedule, steps) if schedule else None
         self._step_bytes = np.inf
         if isinstance(self.model, Network):
             self.model.check_batch(self.batch_size)
@@ -80,11 +80,7 @@ class Trainer:
         self.optimizer = new_optimizer(self.model.to(self.device), self.settings)
         self._dtype = next(self.model.parameters()).dtype
         self._masks = torch.Generator(self.device)
-        arrays = {id(array): array for pair in task.splits.values() for array in pair}
-        tensors = {key: torch.from_numpy(array).to(self.device) for key, array in arrays.items()}
-        self._data = {split: [tensors[id(a)] for a in pair] for split, pair in task.splits.items()}
-        self._sparse = _sparse_features(self.model, self._data["train"][0])
-        self._referee = Referee(task, self.settings)
+        self._stopping = EarlyStopping(task, self.settings)
         self._order: tuple[int, Tensor] | None = None
         self._embedding: Floats | None = None
         self._request: Status | None = None
@@ -93,7 +89,7 @@ class Trainer:
         #: Each is called with every snapshot, on the thread that trains, between steps.
         self.observers: list[Callable[[Trainer, Snapshot], None]] = []
         #: Held during each step. Any thread may read the weights while it holds this.
-        self.at_rest = threading.RLock()
+        self.weights_lock = threading.RLock()
 
     def run(self) -> Iterator[Snapshot]:
         """Train from the present step. The last snapshot's status says why the stream ended."""
@@ -129,21 +125,22 @@ class Trainer:
     def train_step(self) -> Tensor:
         """Take one step, and return its loss without waiting for the device."""
         epoch, index = divmod(self.step, self.steps_per_epoch)
-        inputs, targets = self._data["train"]
-        if len(inputs) > 1:
+        data = self._data["train"]
+        rows: Tensor | slice = slice(None)
+        if len(data) > 1:
             if self._order is None or self._order[0] != epoch:
-                order = self._rng(0, epoch).permutation(len(inputs))
+                order = self._rng(0, epoch).permutation(len(data))
                 self._order = epoch, torch.from_numpy(order).to(self.device)
-            chosen = self._order[1][index * self.batch_size :][: self.batch_size]
-            inputs, targets = inputs.index_select(0, chosen), targets[chosen]
+            rows = self._order[1][index * self.batch_size :][: self.batch_size]
+        inputs, targets = data[rows]
         self._masks.manual_seed(int(self._rng(1, self.step).integers(2**63)))
-        for layer in self.model.train().modules():
-            if isinstance(layer, Dropout):
-                layer.generator = self._masks
+        rate = self.settings.rate_in(epoch)
+        if self._factors is not None:
+            rate *= float(self._factors[min(self.step, self.total_steps - 1)])
         for group in self.optimizer.param_groups:
-            group["lr"] = self.settings.rate_in(epoch)
-        with torch.enable_grad():
-            loss = self.task.loss(self._answer(inputs), targets)
+            group["lr"] = rate * group.get("lr_scale", 1)
+        with torch.enable_grad(), drawing_from(self._masks, self.model.train()):
+            loss = self.task.loss(data.scored(self._answer(inputs)), targets)
         self.optimizer.zero_grad()
         loss.backward()
         self.optimizer.step()
@@ -152,17 +149,19 @@ class Trainer:
 
     @torch.no_grad()
     def evaluate(self, split: Split = "validation") -> Evaluation:
+        """The loss, the scores and the outputs on a whole ``split``."""
         if split not in self._data:
             raise InputError(f"This task has no {split} set.")
-        inputs, targets = self._data[split]
+        data, parts = self._data[split], []
         self.model.eval()
-        parts: list[Tensor] = []
-        for batch in inputs.split(self.batch_size):
-            report("Evaluating the network", len(parts) * self.batch_size / len(inputs))
-            parts.append(self._answer(batch))
+        for start in range(0, len(data), self.batch_size):
+            report("Evaluating the network", start / len(data))
+            parts.append(self._answer(data[start : start + self.batch_size][0]))
         outputs = torch.cat(parts)
-        loss, score = self.task.loss(outputs, targets), self.task.score(outputs, targets)
-        return Evaluation(float(loss), score, outputs.cpu().numpy())
+        pair = data.scored(outputs), data.targets
+        return Evaluation(
+            float(self.task.loss(*pair)), self.task.scores(*pair), outputs.cpu().numpy()
+        )
 
     def snapshot(self) -> Snapshot:
         """Where the run stands, freshly evaluated. Not for use while another thread trains."""
@@ -170,21 +169,25 @@ class Trainer:
 
     def state_dict(self) -> dict[str, Any]:
         """All that a new trainer with this task and these settings needs to carry on."""
-        with self.at_rest:
+        with self.weights_lock:
             state = {"model": self.model.state_dict(), "optimizer": self.optimizer.state_dict()}
-            state["referee"] = self._referee.state_dict()
+            state |= {"early_stopping": self._stopping.state_dict(), "schedule": self._factors}
             return deepcopy(state) | {"step": self.step, "seconds": self.seconds}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
+        """Carry on from a ``state`` that `state_dict` gave, under its schedule if this has none."""
+        if self._factors is None and (factors := state.get("schedule")) is not None:
+            if len(factors) != self.total_steps:
+                raise InputError("The run has a schedule. To change its epochs, give that again.")
+            self._factors = factors
         self.model.load_state_dict(state["model"])
         self.optimizer.load_state_dict(deepcopy(state["optimizer"]))
-        self._referee.load_state_dict(state["referee"])
+        self._stopping.load_state_dict(state.get("referee") or state["early_stopping"])
         self.step, self.seconds = state["step"], state["seconds"]
 
     def _answer(self, inputs: Tensor) -> Tensor:
-        given = inputs if self._sparse is None else self._sparse
-        outputs: Tensor = self.model(given.to(self._dtype))
-        return outputs if self._sparse is None else outputs[None]
+        outputs: Tensor = self.model(inputs.to(self._dtype))
+        return outputs[None] if inputs.is_sparse_csr else outputs  # such a matrix is one sample
 
     def _rng(self, purpose: int, count: int) -> np.random.Generator:
         return np.random.default_rng([self.settings.seed, purpose, count])
@@ -208,13 +211,13 @@ class Trainer:
 
     def _advance(self, steps: int) -> Snapshot:
         """Train up to the next multiple of ``steps``, and say where the run then stands."""
-        started, referee = time.perf_counter(), self._referee
+        started, stopping = time.perf_counter(), self._stopping
         goal = min((self.step // steps + 1) * steps, self.total_steps) if steps else self.step
         try:
             losses, validation = self._train_to(goal)
-            ended = self.step >= self.total_steps or referee.stopped_early
-            with self.at_rest:
-                if ended and referee.settle(self.model):
+            ended = self.step >= self.total_steps or stopping.stopped_early
+            with self.weights_lock:
+                if ended and stopping.restore_best(self.model):
                     validation = None
             # A run that pauses or stops says how good the model is that it leaves.
             if validation is None and (ended or self._request or self._validates()):
@@ -227,29 +230,29 @@ class Trainer:
             return self._fail("The run ran out of memory. Use a smaller batch or network.")
         finally:
             self.seconds += time.perf_counter() - started
-        if cause := referee.divergence(losses, validation):
+        if cause := stopping.divergence(losses, validation):
             return self._fail(
                 f"Training diverged by step {self.step:,}: {cause}. Lower the learning rate."
             )
         loss = sum(losses) / len(losses) if losses else None
-        if validation and losses:
-            referee.warning = referee.doubt(self.step, ended, loss, validation)
+        if validation and loss is not None:
+            stopping.warning = stopping.plateau_warning(self.step, ended, loss, validation)
         self.status = "finished" if ended else self._request or "running"
-        message = "Stopped early, as the validation loss rose." * referee.stopped_early
+        message = "Stopped early, as the validation loss rose." if stopping.stopped_early else ""
         snapshot = self._snapshot(loss, validation)
-        return replace(snapshot, test=test, message=message, warning=referee.warning)
+        return replace(snapshot, test=test, message=message, warning=stopping.warning)
 
     def _train_to(self, goal: int) -> tuple[list[float], Evaluation | None]:
-        """The loss of each step taken, and the validation of the last, if the referee made one."""
+        """The loss of each step taken, and the validation of the last, if it ended an epoch."""
         losses, validation = [], None
-        while self.step < goal and not self._request and not self._referee.stopped_early:
-            with self.at_rest:
-                self._referee.unsettle(self.model)
+        while self.step < goal and not self._request and not self._stopping.stopped_early:
+            with self.weights_lock:
+                self._stopping.restore_last(self.model)
                 losses.append(self.train_step())
                 epoch, into = divmod(self.step, self.steps_per_epoch)
-                validation = self.evaluate() if self._referee.judges_epochs and not into else None
+                validation = self.evaluate() if self._stopping.needs_epochs and not into else None
                 if validation:
-                    self._referee.end_epoch(epoch, validation.loss, self._penalty(), self.model)
+                    self._stopping.end_epoch(epoch, validation.loss, self._penalty(), self.model)
         return torch.stack(losses).tolist() if losses else [], validation
 
     @torch.no_grad()
@@ -270,8 +273,8 @@ class Trainer:
         snapshot = replace(self._position(), loss=loss, validation=validation)
         if not self.filters:
             return snapshot
-        if self.task.per_node:
-            features = self._data["train"][0][0] if self._sparse is None else self._sparse
+        if self.task.level is Level.NODE:
+            features = self._data["train"].inputs
             self._embedding = embedding(self.model, features.to(self._dtype), self._embedding)
             return replace(snapshot, embedding=self._embedding)
         return with_filters(snapshot, self.model, self.probe)
@@ -284,11 +287,8 @@ class Trainer:
         return due and not early
 
 
-def _sparse_features(model: torch.nn.Module, inputs: Tensor) -> Tensor | None:
-    """A paper has few of all the words, and neither dropout nor a product need visit the rest."""
-    takes_them = isinstance(model, Network) and model.blueprint.per_node and len(inputs) == 1
-    if not takes_them or inputs.count_nonzero() > _SPARSE * inputs.numel():
-        return None
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
-        return inputs[0].to_sparse_csr()
+def _factors(schedule: Callable[[int, int], float], steps: int) -> Tensor:
+    factors = torch.tensor([schedule(step, steps) for step in range(steps)], dtype=torch.float64)
+    if not (factors.isfinite() & (factors >= 0)).all():
+        raise InputError("The schedule must give a number of 0 or more for each step.")
+    return factors

@@ -34,6 +34,7 @@ def embedding(model: torch.nn.Module, inputs: Tensor, before: Floats | None) -> 
     """
     if not isinstance(model, Network) or not model.blueprint.layers:
         return None
+    inputs = inputs[0] if inputs.ndim == 3 else inputs
     hidden = model.eval().layers[:-1](inputs).cpu().numpy()
     if hidden.shape[1] <= 2:
         return np.pad(hidden, ((0, 0), (0, 2 - hidden.shape[1])))

@@ -18,10 +18,15 @@ class Evaluation:
     """The network's answers on held-out samples."""
 
     loss: float
-    #: The task's own measure; for classification, the share of right answers.
-    score: float
+    #: Each of the task's metrics, by its key.
+    scores: dict[str, float]
     #: The network's outputs, a row for each sample.
     outputs: Floats
+
+    @property
+    def score(self) -> float:
+        """The task's first metric."""
+        return next(iter(self.scores.values()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,11 +55,11 @@ class Snapshot:
     responses: Responses | None = None
     #: The first layer's (filters, nodes) kernels at the trainer's ``probe`` node, if it has one.
     kernels: Floats | None = None
-    #: When nodes are classified, a point in the plane for each, in place of the filters.
+    #: At `Level.NODE`, a point in the plane for each, in place of the filters.
     embedding: Floats | None = None
     #: Why the run failed or stopped early, and what to do about it.
     message: str = ""
-    #: Set while the network does no better than a guess.
+    #: Set while the network does no better than the task's baseline.
     warning: str = ""
     #: The answers on the test set, which is read only once the run has finished.
     test: Evaluation | None = None

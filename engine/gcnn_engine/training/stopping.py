@@ -1,4 +1,4 @@
-"""Knowing when a run should end, and when it has gone wrong. None of this sees the test set."""
+"""Early stopping, and the signs of divergence and of a plateau. None of this sees the test set."""
 
 import math
 from copy import deepcopy
@@ -13,29 +13,28 @@ from gcnn_engine.training.tasks.task import Task
 
 #: A training loss this many times its first value will not come back.
 _BLOWN_UP = 1_000
-#: Steps after which a network that does no better than a guess is said not to be learning.
-_FAIR_TRIAL = 150
+#: Steps after which a network that does no better than the baseline gets a warning.
+_WARM_UP_STEPS = 150
 _SAVED = ("_first_loss", "_recent", "_best_loss", "_best", "_last", "stopped_early", "warning")
 
 
-class Referee:
+class EarlyStopping:
     """Watches the losses of one run."""
 
     def __init__(self, task: Task, settings: Settings) -> None:
-        self._settings, self._regresses = settings, task.kind == "regress"
-        self._guess_loss, self._guess_score = task.guess()
+        self._settings, self._metric, self._baseline = settings, task.metric, task.baselines()[0]
         self._held_out = len(task.targets("validation"))
         self._first_loss: float | None = None
         self._recent: list[float] = []
         self._best_loss: float | None = None
         self._best: dict[str, Any] = {}
         self._last: dict[str, Any] = {}
-        #: Set while the network does no better than a guess.
+        #: Set while the network does no better than the baseline.
         self.warning = ""
         self.stopped_early = False
 
     @property
-    def judges_epochs(self) -> bool:
+    def needs_epochs(self) -> bool:
         return bool(self._settings.patience) or self._settings.keep == "best"
 
     def end_epoch(self, epoch: int, loss: float, penalty: float, model: torch.nn.Module) -> None:
@@ -52,39 +51,42 @@ class Referee:
         if not math.isfinite(sum(losses) + (validation.loss if validation else 0)):
             return "the loss is no longer a number"
         if losses:
-            self._first_loss = self._first_loss or max(losses[0], self._guess_loss)
+            self._first_loss = self._first_loss or max(losses[0], self._baseline.loss)
             if min(losses) > _BLOWN_UP * self._first_loss:
                 return f"the loss grew from {self._first_loss:.3g} to {losses[-1]:.3g}"
         return ""
 
-    def doubt(self, step: int, ended: bool, loss: float | None, validation: Evaluation) -> str:
-        """A warning if the network does no better on held-out data than a constant answer."""
-        guess = self._guess_score
-        error = 0.05 if self._regresses else 2 * math.sqrt(guess * (1 - guess) / self._held_out)
-        better = validation.score > guess + error or validation.loss < 0.9 * self._guess_loss
-        if better or (step < _FAIR_TRIAL and not ended):
+    def plateau_warning(self, step: int, ended: bool, loss: float, validation: Evaluation) -> str:
+        """A warning if the network does no better on held-out data than the baseline."""
+        metric, (name, base_loss, base) = self._metric, self._baseline
+        margin = 0.05 if metric.unitless else 0.05 * abs(base)
+        if metric.share:
+            margin = 2 * math.sqrt(base * (1 - base) / self._held_out)
+        lead = validation.score - base if metric.higher_is_better else base - validation.score
+        better = lead > margin or validation.loss < 0.9 * base_loss
+        if better or (step < _WARM_UP_STEPS and not ended):
             return ""
-        usual = "the mean" if self._regresses else f"the commonest class ({guess:.0%} right)"
-        if loss is not None and loss < 0.7 * self._guess_loss:
+        if loss < 0.7 * base_loss:
             cause = (
                 "It does fit the training data, so it is memorising: use more samples or a smaller "
                 "network, and check that the target depends on the inputs."
             )
-        elif step < _FAIR_TRIAL:
+        elif step < _WARM_UP_STEPS:
             cause = f"It has taken only {step:,} steps: train for more epochs."
         else:
             cause = "Nor does it fit the training data: try another learning rate or network."
-        return f"Not learning: on held-out data it is no better than guessing {usual}. {cause}"
+        name += f" ({metric.label} {metric.format(base)})"
+        return f"Not learning: on held-out data it is no better than {name}. {cause}"
 
-    def settle(self, model: torch.nn.Module) -> bool:
+    def restore_best(self, model: torch.nn.Module) -> bool:
         """At the end, give the model its best weights if those are kept. Says if they are."""
         if self._best:
             self._last = self._last or deepcopy(model.state_dict())
             model.load_state_dict(self._best)
         return bool(self._best)
 
-    def unsettle(self, model: torch.nn.Module) -> None:
-        """Undo `settle`, so that a run given more epochs goes on as an unbroken one would."""
+    def restore_last(self, model: torch.nn.Module) -> None:
+        """Undo `restore_best`, so that a run given more epochs goes on as an unbroken one would."""
         if self._last:
             model.load_state_dict(self._last)
             self._last = {}

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from gcnn_engine.training.protocols import GCN_PROTOCOL
 from gcnn_engine.training.settings import Settings
-from gcnn_engine.training.tasks.nodes import KARATE
-from gcnn_engine.training.tasks.task import DIGITS, Task
+from gcnn_engine.training.tasks.schema import Level, Objective, Origin
+from gcnn_engine.training.tasks.task import Task
 
 #: Three tanh layers of width 4, 4 and 2 under a softmax, as in the appendix of the GCN paper.
 KARATE_PROTOCOL = replace(
@@ -28,15 +28,17 @@ _FLATTENED = 256
 def suggested(task: Task) -> Settings:
     """The papers' recipes for the digits and for nodes; otherwise a small ChebNet, sized to the
     graph, that trains for about 1,500 steps and keeps the weights that validate best."""
-    if task.name == DIGITS:
+    if task.origin is Origin.DIGITS:
         return Settings()
-    if task.name == KARATE:
+    if task.origin is Origin.KARATE:
         return KARATE_PROTOCOL
-    if task.per_node:
+    if task.level is Level.NODE:
         return replace(GCN_PROTOCOL, bias=True, patience=0, keep="best")
-    nodes, samples = task.graph.n_nodes, len(task.splits["train"][0])
+    nodes, samples = task.graph.n_nodes, len(task.targets("train"))
     levels = max(0, math.ceil(math.log2(nodes / _FLATTENED)))
-    if levels:
+    if task.per_node:
+        architecture = "GC16-GC16"
+    elif levels:
         first = min(2, levels)
         architecture = f"GC16-P{2**first}-GC32-P{2 ** max(1, levels - first)}-FC128"
     else:
@@ -47,7 +49,7 @@ def suggested(task: Task) -> Settings:
         architecture,
         K=4 if nodes < 100 else 8,
         decay=round(0.2 ** (1 / epochs), 3),
-        dropout=0.0 if task.kind == "regress" else 0.3,
+        dropout=0.0 if task.objective is Objective.QUANTITIES else 0.3,
         batch_size=batch_size,
         epochs=epochs,
         keep="best",

@@ -10,10 +10,10 @@ from gcnn_engine.constructions.features import feature_graph
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.graphs.neighbours.knn import knn_graph
 from gcnn_engine.io.convert import as_graph
+from gcnn_engine.io.samples.matching import listed, named_like, only_count
 from gcnn_engine.nn.architecture import parse
 from gcnn_engine.nn.families import FAMILIES
 from gcnn_engine.training.settings import Settings
-from gcnn_engine.training.tasks.samples import listed, named_like, only_count
 from gcnn_engine.training.tasks.task import Task
 
 GIVEN = "given"

@@ -4,7 +4,7 @@ import os
 import time
 from pathlib import Path
 
-from gcnn_engine.base.errors import InputError
+from gcnn_engine.base.errors import InputError, Remedy
 from gcnn_engine.base.progress import report
 from gcnn_engine.training.loop import Trainer
 from gcnn_engine.training.runs.folder import CHECKPOINT, claimed, holds_run, load_run, write_run
@@ -26,16 +26,17 @@ def train_into(
     resume: bool = False,
     overwrite: bool = False,
 ) -> SavedRun:
-    """Train to the end, with checkpoints in ``folder``.
+    """Train on ``task`` with ``settings`` to the end, with checkpoints in ``folder``.
 
-    With ``resume`` a run that is there carries on, and on the CPU ends exactly where an unbroken
-    one would. If the run fails, its last sound checkpoint stays, and the error says why.
+    A run that is there is replaced if ``overwrite``. With ``resume`` it carries on, and on the CPU
+    ends exactly where an unbroken one would. If the run fails, its last sound checkpoint stays.
     """
     with claimed(Path(folder)) as path:
         if holds_run(path) and not (resume or overwrite):
             raise InputError(
-                f"{path} holds a run. Choose another folder, or pass resume=True to carry it on, "
-                "or overwrite=True to replace it."
+                f"{path} holds a run. Choose another folder.",
+                Remedy("carry it on", "resume", True),
+                Remedy("replace it", "overwrite", True),
             )
         run = load_run(path) if resume and (path / CHECKPOINT).exists() else None
         trainer = run.trainer(task, settings) if run else Trainer(task, settings)

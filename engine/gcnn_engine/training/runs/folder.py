@@ -14,7 +14,7 @@ import numpy as np
 import torch
 from filelock import FileLock, Timeout
 
-from gcnn_engine.base.errors import InputError
+from gcnn_engine.base.errors import InputError, Remedy
 from gcnn_engine.base.progress import report
 from gcnn_engine.io import files
 from gcnn_engine.io.files import File, Source
@@ -24,7 +24,7 @@ from gcnn_engine.training.runs.saved import SavedRun
 from gcnn_engine.training.settings import Settings
 
 FORMAT = "viz-gcnn run"
-VERSION = 1
+VERSION = 2
 PARTS = MANIFEST, GRAPH, CHECKPOINT, METRICS = (
     "run.json",
     "graph.npz",
@@ -37,11 +37,13 @@ def save_run(run: SavedRun, folder: str | os.PathLike[str], *, overwrite: bool =
     """Write ``run`` into ``folder``, which must not hold one already unless ``overwrite``."""
     with claimed(Path(folder)) as path:
         if holds_run(path) and not overwrite:
-            raise InputError(f"{path} holds a run. Choose another folder, or pass overwrite=True.")
+            replacing = Remedy("replace it", "overwrite", True)
+            raise InputError(f"{path} holds a run. Choose another folder.", replacing)
         write_run(run, path, anew=True)
 
 
 def zip_run(run: SavedRun) -> bytes:
+    """The files of ``run`` as a zip archive."""
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
         for name, write in _parts(run).items():
@@ -51,7 +53,7 @@ def zip_run(run: SavedRun) -> bytes:
 
 
 def load_run(source: Source) -> SavedRun:
-    """The run in a folder, or in a zip archive of one. Nothing in it is executed."""
+    """The run at ``source``: a folder, or a zip archive of one. Nothing in it is executed."""
     read = _reader(source)
     manifest = _manifest(read(MANIFEST))
     report("Reading the run")
@@ -59,7 +61,7 @@ def load_run(source: Source) -> SavedRun:
     with files.parsing(File("this", b""), "a saved run"):
         graph = record.graph_from(fixed)
         schema = record.schema_from(manifest["task"], fixed, graph.n_nodes)
-        history = record.history_from(state.pop("history"), state.pop("untrained"))
+        history = record.history_from(state.pop("history"), state.pop("untrained"), schema)
         state = _tensors(state) | {"step": history.latest.step, "seconds": float(state["seconds"])}
         moments = state["optimizer"]["state"]
         state["optimizer"]["state"] = {int(number): moments[number] for number in moments}
@@ -108,7 +110,7 @@ def write_run(run: SavedRun, folder: Path, anew: bool) -> None:
         else:
             write_together(folder, {name: parts[name] for name in PARTS if name != GRAPH})
     except OSError as error:
-        kept = " The last checkpoint is whole." * (folder / CHECKPOINT).exists()
+        kept = " The last checkpoint is whole." if (folder / CHECKPOINT).exists() else ""
         raise InputError(f"Cannot save the run in {folder}: {error.strerror}.{kept}") from error
 
 
@@ -138,10 +140,10 @@ def _manifest(file: File) -> dict[str, Any]:
         manifest = dict(json.loads(file.data))
     if manifest.get("format") != FORMAT:
         raise InputError(f"This {MANIFEST} does not describe a viz-gcnn run.")
-    if manifest.get("version") != VERSION:
+    if manifest.get("version") not in range(1, VERSION + 1):
         raise InputError(
             f"The run has format version {str(manifest.get('version'))[:20]}, and this viz-gcnn "
-            f"reads version {VERSION}. Upgrade viz-gcnn."
+            f"reads up to version {VERSION}. Upgrade viz-gcnn."
         )
     return manifest
 

@@ -1,6 +1,6 @@
 """A run's graph, task and curves as plain values, and back. What comes back is checked."""
 
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any, get_args
 
 import numpy as np
@@ -10,8 +10,10 @@ from gcnn_engine.base.errors import InputError, check_choice, check_integer
 from gcnn_engine.graphs.edges import from_edges
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.training.snapshot import Curve, Evaluation, History, Responses, Snapshot, Status
-from gcnn_engine.training.tasks.schema import Goal, Scaling, Schema
+from gcnn_engine.training.tasks.nodes import KARATE
+from gcnn_engine.training.tasks.schema import Level, Metric, Objective, Origin, Scaling, Schema
 from gcnn_engine.training.tasks.splits import SPLITS
+from gcnn_engine.training.tasks.task import DIGITS
 
 CURVES = ("losses", "validation_losses", "scores")
 
@@ -48,61 +50,73 @@ def graph_from(record: dict[str, Any]) -> Graph:
 
 def schema_record(schema: Schema) -> tuple[dict[str, Any], dict[str, Any]]:
     """What is readable, and the arrays."""
-    record = {each.name: getattr(schema, each.name) for each in fields(schema)}
-    scalings = {name: record.pop(name) for name in ("scaling", "units")}
+    record = vars(schema) | {"metrics": [vars(replace(m, compute=None)) for m in schema.metrics]}
+    scalings = {name: record.pop(name) for name in ("scaling", "target_scaler")}
     return record, {name: value and vars(value) for name, value in scalings.items()}
 
 
 def schema_from(record: dict[str, Any], arrays: dict[str, Any], n_nodes: int) -> Schema:
-    check_choice("The kind of task", record["kind"], get_args(Goal))
     channels, outputs = check_integer("channels", record["channels"], 1), tuple(record["outputs"])
-    if (record["kind"] == "regress") != bool(arrays["units"]):
-        raise InputError("The run's task and the units of its targets do not agree.")
-    inputs = (channels,) if record["kind"] == "nodes" else (n_nodes, channels)
+    if "level" not in record:  # version 1, whose three kinds implied the rest
+        check_choice("The kind of task", kind := record["kind"], ("classify", "regress", "nodes"))
+        implied = Objective.QUANTITIES if kind == "regress" else Objective.CLASSES
+        record = record | {
+            "level": Level.NODE if kind == "nodes" else Level.SAMPLE,
+            "objective": implied,
+            "metrics": map(vars, implied.metrics(len(outputs))),
+            "origin": {DIGITS: Origin.DIGITS, KARATE: Origin.KARATE}.get(record["name"]),
+        }
 
-    def scaling(name: str, shape: tuple[int, ...]) -> Scaling | None:
-        found = arrays[name]
-        parts = (found[part].astype(float).reshape(shape) for part in ("offset", "scale"))
-        return Scaling(*parts) if found else None
+    def scaling(found: dict[str, Any] | None, *shape: int) -> Scaling | None:
+        parts = found and [found[part].astype(float).reshape(shape) for part in ("offset", "scale")]
+        return Scaling(*parts) if parts else None
 
-    seed = record["split_seed"]
+    level, seed = Level(record["level"]), record["split_seed"]
+    inputs = (channels,) if level in (Level.NODE, Level.GRAPH) else (n_nodes, channels)
+    first, *others = (Metric(**each | {"compute": None}) for each in record["metrics"])
     return Schema(
-        record["kind"],
-        str(record["name"]),
-        outputs,
-        channels,
-        {split: int(record["sizes"][split]) for split in SPLITS if split in record["sizes"]},
-        float(record["chance"]),
-        str(record["digest"]),
-        None if seed is None else int(seed),
-        tuple(map(str, record["features"])),
-        scaling("scaling", inputs),
-        scaling("units", (len(outputs),)),
-        tuple(map(str, record["notices"])),
+        level=level,
+        objective=Objective(record["objective"]),
+        metrics=(first, *others),
+        origin=record["origin"] and Origin(record["origin"]),
+        outputs=outputs,
+        channels=channels,
+        sizes={split: int(record["sizes"][split]) for split in SPLITS if split in record["sizes"]},
+        chance=float(record["chance"]),
+        split_seed=None if seed is None else int(seed),
+        features=tuple(map(str, record["features"])),
+        scaling=scaling(arrays["scaling"], *inputs),
+        target_scaler=scaling(arrays.get("target_scaler") or arrays.get("units"), len(outputs)),
+        notices=tuple(map(str, record["notices"])),
+        **{name: str(record[name]) for name in ("kind", "name", "digest")},
     )
 
 
 def history_record(history: History) -> dict[str, Any]:
     """Scores and curves. The answers for single samples are left out, like the samples."""
     now = history.latest
-    scored = {"validation": history.validation, "test": now.test}
+    scored = ("validation", history.validation), ("test", now.test)
     told = ("status", "step", "total_steps", "epoch", "seconds", "message", "warning")
-    return (
-        {name: getattr(now, name) for name in told}
-        | {
-            name: found and {"loss": found.loss, "score": found.score}
-            for name, found in scored.items()
-        }
-        | {name: getattr(history, name) for name in CURVES}
-    )
+    record = {name: each and {"loss": each.loss, "scores": each.scores} for name, each in scored}
+    record |= {name: getattr(now, name) for name in told}
+    return record | {name: getattr(history, name) for name in CURVES}
 
 
-def history_from(record: dict[str, Any], untrained: dict[str, Any] | None) -> History:
+def history_from(
+    record: dict[str, Any], untrained: dict[str, Any] | None, schema: Schema
+) -> History:
     check_choice("The status", record["status"], get_args(Status))
 
     def scored(name: str) -> Evaluation | None:
-        found = record[name]
-        return found and Evaluation(float(found["loss"]), float(found["score"]), np.empty((0, 0)))
+        if not (found := record[name]):
+            return None
+        loss, keys = float(found["loss"]), [metric.key for metric in schema.metrics]
+        if "scores" not in found:  # version 1 kept one score, and the RMSE follows from the loss
+            unit = schema.target_scaler.scale[0] if schema.target_scaler else 1
+            found["scores"] = {"rmse": loss**0.5 * unit, keys[0]: found["score"]}
+        return Evaluation(
+            loss, {key: float(found["scores"][key]) for key in keys}, np.empty((0, 0))
+        )
 
     def curve(name: str) -> Curve:
         points = np.array(record[name], dtype=float).reshape(-1, 2)
@@ -125,5 +139,4 @@ def history_from(record: dict[str, Any], untrained: dict[str, Any] | None) -> Hi
         frequencies = untrained["frequencies"].astype(float).ravel()
         gains = untrained["gains"].astype(float).reshape(-1, len(frequencies))
         first = replace(first, responses=Responses(frequencies, gains))
-    curves = map(curve, CURVES)
-    return History(first, latest, latest.validation, *curves)
+    return History(first, latest, latest.validation, *map(curve, CURVES))

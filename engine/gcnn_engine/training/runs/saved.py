@@ -11,14 +11,14 @@ from gcnn_engine.base.arrays import Floats
 from gcnn_engine.base.errors import InputError, counted
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.io.files import File, parsing
+from gcnn_engine.io.samples.matching import as_samples, match_nodes, on_nodes
 from gcnn_engine.nn.network import Network
 from gcnn_engine.training.loop import Trainer
 from gcnn_engine.training.recipe import network_for
 from gcnn_engine.training.settings import Settings
 from gcnn_engine.training.snapshot import History
 from gcnn_engine.training.tasks.nodes import as_features, attribute_matrix
-from gcnn_engine.training.tasks.samples import as_samples, match_nodes, on_nodes
-from gcnn_engine.training.tasks.schema import Schema
+from gcnn_engine.training.tasks.schema import Level, Objective, Schema
 from gcnn_engine.training.tasks.task import Task
 
 
@@ -59,7 +59,7 @@ class SavedRun:
     @cached_property
     def model(self) -> Network:
         """The trained network, on the CPU and in evaluation mode."""
-        shape = self.schema.channels, len(self.schema.outputs), self.schema.kind == "nodes"
+        shape = self.schema.channels, len(self.schema.outputs), self.schema.level.per_node
         model = network_for(self.graph, *shape, self.settings)
         model.load_state_dict(self.state["model"])
         return model.eval()
@@ -67,18 +67,16 @@ class SavedRun:
     @property
     def metrics(self) -> dict[str, Any]:
         """The scores by name, such as ``test_accuracy``, which is None until the run finishes."""
-        now, name = self.history.latest, "r2" if self.schema.kind == "regress" else "accuracy"
+        now, schema = self.history.latest, self.schema
         found: dict[str, Any] = {"status": now.status, "epoch": now.epoch, "step": now.step}
         for split, scored in (("validation", self.history.validation), ("test", now.test)):
             found[f"{split}_loss"] = scored and scored.loss
-            found[f"{split}_{name}"] = scored and scored.score
-            if (units := self.schema.units) and len(units.scale) == 1:
-                found[f"{split}_rmse"] = scored and float(scored.loss**0.5 * units.scale[0])
-        told = {"message": now.message, "warning": now.warning}
-        return found | {f"chance_{name}": self.schema.chance, "seconds": now.seconds} | told
+            found |= {f"{split}_{m.key}": scored and scored.scores[m.key] for m in schema.metrics}
+        told = {"seconds": now.seconds, "message": now.message, "warning": now.warning}
+        return found | {f"chance_{schema.metric.key}": schema.chance} | told
 
     def predict(self, samples: Any = None) -> Any:
-        """A class, or a value in the targets' units, for each new sample.
+        """A class, or a value in the targets' units, for each of the new ``samples``.
 
         Give them as the training data was given: the scaling is applied here, and a DataFrame's
         columns align by name. An array's must be in the order of ``graph.names``. A run that
@@ -88,20 +86,27 @@ class SavedRun:
         return self.schema.answers(self._outputs(samples))
 
     def probabilities(self, samples: Any = None) -> pd.DataFrame:
-        """As `predict`, with the probability of every class."""
-        if self.schema.kind == "regress":
+        """As `predict`, with the probability of every class or label, and a row an answer."""
+        schema = self.schema
+        if schema.objective is Objective.QUANTITIES:
             raise InputError("A regression has no probabilities. Use predict().")
-        values = torch.from_numpy(self._outputs(samples)).softmax(-1).numpy()
-        rows = samples.index if isinstance(samples, pd.DataFrame) else None
-        rows = self.graph.names if self.schema.kind == "nodes" else rows
-        return pd.DataFrame(values, rows, list(self.schema.outputs))
+        logits = torch.from_numpy(self._outputs(samples))
+        values = logits.softmax(-1) if schema.objective is Objective.CLASSES else logits.sigmoid()
+        rows = samples.index if isinstance(samples, pd.DataFrame) else pd.RangeIndex(len(values))
+        if schema.level.per_node:
+            names = self.graph.names
+            rows = (
+                names if schema.level is Level.NODE else pd.MultiIndex.from_product([rows, names])
+            )
+        return pd.DataFrame(values.flatten(0, -2).numpy(), rows, list(schema.outputs))
 
     def fits(self, task: Task) -> bool:
         """Whether ``task`` has the samples, split and graph that this run was trained on."""
         return task.schema.digest == self.schema.digest and task.graph.has_weights_of(self.graph)
 
     def trainer(self, task: Task, settings: Settings | None = None, **options: Any) -> Trainer:
-        """A trainer that carries on from here. Only the device and the epochs may have changed."""
+        """A `Trainer` with these ``options`` that carries on from here, on the same ``task``. Of
+        the ``settings``, only the device and the epochs may have changed."""
         settings = settings or self.settings
         if not self.fits(task):
             raise InputError("The run was trained on other data, another split or another graph.")
@@ -125,7 +130,7 @@ class SavedRun:
     @torch.no_grad()
     def _outputs(self, samples: Any) -> Floats:
         schema, graph = self.schema, self.graph
-        if schema.kind == "nodes":
+        if schema.level is Level.NODE:
             values = self._node_features(samples)
         elif isinstance(samples, pd.Series):
             values = on_nodes(graph, pd.DataFrame([samples]))
@@ -137,7 +142,7 @@ class SavedRun:
         values = schema.scaling.apply(values) if schema.scaling else values
         batches = torch.from_numpy(as_samples(graph, values)).split(self.settings.batch_size)
         outputs: Floats = torch.cat([self.model(batch) for batch in batches]).numpy()
-        return outputs[0] if schema.kind == "nodes" else outputs
+        return outputs[0] if schema.level is Level.NODE else outputs
 
     def _node_features(self, given: Any) -> Floats:
         graph, names = self.graph, self.schema.features

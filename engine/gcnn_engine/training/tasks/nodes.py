@@ -1,7 +1,8 @@
-"""Classifying the nodes of one graph from a few labels: the setting of Kipf and Welling."""
+"""Answering for the nodes of one graph from a few targets: the setting of Kipf and Welling."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,33 +19,30 @@ from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.io.convert import as_graph
 from gcnn_engine.io.examples import example
 from gcnn_engine.io.formats.vocabulary import find, plain
-from gcnn_engine.training.tasks.samples import as_samples, listed
-from gcnn_engine.training.tasks.schema import Scaling, Split
+from gcnn_engine.io.samples.matching import as_samples, listed
+from gcnn_engine.training.tasks.schema import Level, Objective, Origin, Scaling, Split
 from gcnn_engine.training.tasks.splits import SHARES, SPLITS, choose_split, stratified
-from gcnn_engine.training.tasks.task import Classification
+from gcnn_engine.training.tasks.task import Task
 
 if TYPE_CHECKING:
-    from torch import Tensor
+    from torch import device
+
+    from gcnn_engine.training.tasks.batches import Batches
 
 KARATE = "Karate club, one label a class"
 MAX_CLASSES = 1_000
 
 
-class NodeClassification(Classification):
-    """Give each node a class. The network sees every node's features, but only some labels.
+class NodeTask(Task):
+    """Answer for each node of ``graph``. The network sees all ``features``, but few ``labels``.
 
     ``features`` is (nodes, channels), dense or sparse, and is used as given; None gives each node
-    a channel of its own. ``labels`` has one entry a node. ``train``, ``validation`` and ``test``
-    are positions of nodes. A split is one sample, whose targets are −1 at the other nodes.
-
-    >>> from gcnn_engine import path_graph
-    >>> task = NodeClassification(path_graph(4), None, list("aabb"), [0, 3], [1, 2])
-    >>> task.splits["train"][1]
-    array([[ 0, -1, -1,  1]])
+    a channel of its own. ``labels`` is (nodes,) classes, or else (nodes[, outputs]) labels or
+    quantities, which ``names`` names. ``train``, ``validation`` and ``test`` are positions of
+    nodes, or masks. A split is one sample, whose targets are −1 or NaN at the other nodes.
     """
 
-    kind = "nodes"
-    per_node = True
+    level = Level.NODE
 
     def __init__(
         self,
@@ -54,50 +52,59 @@ class NodeClassification(Classification):
         train: ArrayLike,
         validation: ArrayLike,
         test: ArrayLike | None = None,
+        names: Sequence[Hashable] | None = None,
     ) -> None:
         self.graph = graph = as_graph(graph)
         inputs, given = as_features(graph, features), np.asarray(detached(labels))
-        if given.shape != (graph.n_nodes,):
+        if given.shape[:1] != (graph.n_nodes,):
             raise InputError(f"There must be one label for each of the {graph.n_nodes:,} nodes.")
         parts = zip(SPLITS, (train, validation, test), strict=True)
-        chosen = {split: _positions(graph, nodes) for split, nodes in parts if nodes is not None}
-        used = np.unique(np.concatenate(list(chosen.values())))
-        #: Each node's class, or −1.
-        self.codes = np.full(graph.n_nodes, -1)
-        self.codes[used] = self._encode(given[used])
-        if len(blank := used[self.codes[used] < 0]):
+        #: The ascending positions of each split's nodes.
+        self.nodes = chosen = {s: _positions(graph, at) for s, at in parts if at is not None}
+        blank = np.intersect1d(pd.isna(given).nonzero()[0], np.concatenate([*chosen.values()]))
+        if len(blank):
             raise InputError(f"These nodes have no label: {listed(graph.names[blank])}.")
-        if "test" in chosen and len(seen := np.intersect1d(chosen["train"], chosen["test"])):
+        if len(seen := np.intersect1d(chosen["train"], chosen.get("test", np.arange(0)))):
             raise InputError(f"These nodes both train and test: {listed(graph.names[seen])}.")
         self.splits = {}
-        for split, nodes in chosen.items():
-            targets = np.full((1, graph.n_nodes), -1)
-            targets[0, nodes] = self.codes[nodes]
+        encoded = self._encode([given[nodes] for nodes in chosen.values()], names)
+        for (split, nodes), known in zip(chosen.items(), encoded, strict=True):
+            gap = -1 if self.objective is Objective.CLASSES else np.nan
+            targets = np.full((1, graph.n_nodes, *known.shape[1:]), gap, known.dtype)
+            targets[0, nodes] = known
             self.splits[split] = inputs, targets
 
-    def loss(self, outputs: "Tensor", targets: "Tensor") -> "Tensor":
-        if outputs.shape != (*targets.shape, self.n_outputs):
-            raise InputError(
-                f"The model must give {self.n_outputs} logits for each node, one a class, "
-                f"not {tuple(outputs.shape[1:])}."
-            )
-        import torch
-
-        from gcnn_engine.filters.torch_step import uses_kernels
-
-        if uses_kernels(outputs):  # on a GPU, picking rows by a mask would wait for the device
-            known = targets >= 0
-            return super().loss(outputs[known], targets[known])
-        flat = outputs.flatten(0, 1), targets.flatten()
-        return torch.nn.functional.cross_entropy(*flat, ignore_index=-1)
-
-    def score(self, outputs: "Tensor", targets: "Tensor") -> float:
-        known = targets >= 0
-        return super().score(outputs[known], targets[known])
-
     def targets(self, split: Split) -> Any:
-        targets = self.splits[split][1]
-        return targets[targets >= 0]
+        return self.splits[split][1][0, self.nodes[split]]
+
+    def batches(self, device: "device", sparse: bool) -> "dict[Split, Batches]":
+        from torch import as_tensor
+
+        from gcnn_engine.training.tasks.batches import NodeBatches, compressed
+
+        features = as_tensor(self.splits["train"][0])
+        features = (compressed(features) if sparse else features).to(device)
+        on = partial(as_tensor, device=device)
+        return {
+            s: NodeBatches(features, on(self.targets(s)), on(at)) for s, at in self.nodes.items()
+        }
+
+
+class NodeClassification(NodeTask):
+    """Give each node a class. See `NodeTask`.
+
+    >>> from gcnn_engine import path_graph
+    >>> task = NodeClassification(path_graph(4), None, list("aabb"), [0, 3], [1, 2])
+    >>> task.splits["train"][1]
+    array([[ 0, -1, -1,  1]])
+    """
+
+    kind = "nodes"
+
+    @property
+    def codes(self) -> Any:
+        """Each node's class, or −1."""
+        return np.max([targets[0] for _, targets in self.splits.values()], axis=0)
 
 
 def as_features(graph: Graph, features: Any) -> Floats:
@@ -136,11 +143,12 @@ def node_task(
     shares: Sequence[float] = SHARES,
     seed: int = 0,
 ) -> NodeClassification:
-    """Predict the node attribute ``label``, which may be empty for most nodes.
+    """Predict the attribute ``label`` of the nodes of ``graph``, which may be empty for most nodes.
 
     ``features`` names the attributes to learn from: by default all the other numeric ones, but
     for those to ``ignore``. With none, the network has only the edges to go by. ``per_class``
     labels of each class train, and the rest are held out; otherwise ``shares`` divides them.
+    ``seed`` draws the split.
     """
     graph = as_graph(graph)
     table = graph.attributes.rename(columns=str)
@@ -206,7 +214,8 @@ def karate_task() -> NodeClassification:
     others = np.delete(np.arange(graph.n_nodes), leaders)
     halves = stratified(pd.factorize(labels[others])[0], (1, 1), seed=0)
     task = NodeClassification(graph, None, labels, leaders, others[halves[0]], others[halves[1]])
-    task.name, task.split_seed, task.notices = KARATE, 0, (_NO_FEATURES,)
+    task.name, task.origin = KARATE, Origin.KARATE
+    task.split_seed, task.notices = 0, (_NO_FEATURES,)
     return task
 
 
@@ -232,4 +241,4 @@ def _positions(graph: Graph, nodes: ArrayLike) -> Ints:
     whole = positions.dtype.kind in "iu" and positions.ndim == 1 and len(positions)
     if not whole or positions.min() < 0 or positions.max() >= graph.n_nodes:
         raise InputError(f"Each split must list node positions from 0 to {graph.n_nodes - 1:,}.")
-    return positions
+    return np.unique(positions).astype(np.int64)

@@ -2,15 +2,46 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import Any, Literal
 
 import numpy as np
 
 from gcnn_engine.base.arrays import Floats
 from gcnn_engine.base.errors import counted
+from gcnn_engine.training.tasks.metrics import Metric as Metric
+from gcnn_engine.training.tasks.objective import Objective as Objective
 
-Goal = Literal["classify", "regress", "nodes"]
 Split = Literal["train", "validation", "test"]
+
+
+class Level(StrEnum):
+    """What gets an answer."""
+
+    #: Each sample, which is a signal on the graph.
+    SAMPLE = "sample"
+    #: Each node. There is one sample, and it is the nodes that are split.
+    NODE = "node"
+    #: Each node of each sample.
+    SAMPLE_NODE = "sample-node"
+    #: Each sample, which has a graph of its own.
+    GRAPH = "graph"
+
+    @property
+    def per_node(self) -> bool:
+        return self in (Level.NODE, Level.SAMPLE_NODE)
+
+    @property
+    def noun(self) -> str:
+        """What is split and counted."""
+        return "sample" if self is Level.SAMPLE_NODE else self.value
+
+
+class Origin(StrEnum):
+    """Embedded data, which a saved run can therefore always find again."""
+
+    DIGITS = "digits"
+    KARATE = "karate"
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,10 +69,6 @@ class Scaling:
         spread = cls(offset, ranges).apply(train).std()
         return cls(offset, ranges * (spread or 1))
 
-    @classmethod
-    def of_targets(cls, train: Floats) -> "Scaling":
-        return cls(train.mean(axis=0), train.std(axis=0))
-
     def apply(self, values: Floats) -> Floats:
         # The offset goes first, in the precision given: 10⁹ + 0.5 would not survive float32.
         scaled = np.empty(values.shape, np.float32)
@@ -56,48 +83,51 @@ class Scaling:
 
 @dataclass(frozen=True, eq=False)
 class Schema:
-    kind: Goal
+    """The attributes of a `Task` that a saved run keeps. It needs none of the task's code."""
+
+    kind: str
+    level: Level
+    objective: Objective
+    metrics: tuple[Metric, ...]
     name: str
-    #: The classes, or the names of the quantities to predict.
+    origin: Origin | None
     outputs: tuple[Hashable, ...]
     channels: int
-    #: How many samples, or labelled nodes, each split has.
     sizes: dict[Split, int]
-    #: The validation score of the best answer that ignores the input.
     chance: float
-    #: A hash of the samples and their split, by which a resumed run knows its data.
     digest: str
-    split_seed: int | None = None
-    #: The node attributes that the channels hold, when nodes are classified.
-    features: tuple[str, ...] = ()
-    scaling: Scaling | None = None
-    units: Scaling | None = None
-    notices: tuple[str, ...] = ()
+    split_seed: int | None
+    features: tuple[str, ...]
+    scaling: Scaling | None
+    target_scaler: Scaling | None
+    notices: tuple[str, ...]
+
+    @property
+    def metric(self) -> Metric:
+        return self.metrics[0]
 
     @property
     def score_name(self) -> str:
-        return "R²" if self.kind == "regress" else "accuracy"
+        return self.metric.label
 
     @property
     def noun(self) -> str:
-        """What is counted in `sizes`."""
-        return "node" if self.kind == "nodes" else "sample"
+        return self.level.noun
 
     @property
     def summary(self) -> str:
-        count = len(self.outputs)
-        goal = f"{count:,} classes"
-        if self.kind == "regress":
-            goal = f"predict {self.outputs[0] if count == 1 else f'{count:,} quantities'}"
+        goal = f"{len(self.outputs):,} {self.objective}"
+        if self.objective is not Objective.CLASSES:
+            goal = f"predict {self.outputs[0] if len(self.outputs) == 1 else goal}"
         uses = {"validation": "validate", "test": "test"}
-        held = "".join(
-            f", {self.sizes[s]:,} to {use}" for s, use in uses.items() if s in self.sizes
-        )
-        return f"{self.name}: {goal}; {counted(self.sizes['train'], self.noun)} to train on{held}."
+        held = "".join(f", {n:,} to {uses[s]}" for s, n in self.sizes.items() if s in uses)
+        taught = counted(self.sizes["train"], self.level.noun)
+        return f"{self.name}: {goal}; {taught} to train on{held}."
 
     def answers(self, outputs: Floats) -> Any:
-        """The network's outputs as classes, or as values in the units of the targets."""
-        if self.units is None:
+        """The network's (…, outputs) as classes, as labels that hold, or in the targets' units."""
+        if self.objective is Objective.CLASSES:
             return np.asarray(self.outputs)[outputs.argmax(axis=-1)]
-        values = self.units.undo(outputs)
-        return values[..., 0] if len(self.outputs) == 1 else values
+        values = self.target_scaler.undo(outputs) if self.target_scaler else outputs
+        values = values[..., 0] if len(self.outputs) == 1 else values
+        return values > 0 if self.objective is Objective.LABELS else values

@@ -8,14 +8,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from gcnn_engine.base.arrays import Floats, Ints
-from gcnn_engine.base.errors import InputError, check_choice, counted
+from gcnn_engine.base.errors import InputError, Message, Remedy, check_choice, counted
 from gcnn_engine.base.foreign import detached
 from gcnn_engine.constructions.features import feature_graph
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.io.convert import as_graph
 from gcnn_engine.io.questions import Ambiguous, Question
-from gcnn_engine.training.tasks.nodes import MAX_CLASSES
-from gcnn_engine.training.tasks.samples import (
+from gcnn_engine.io.samples.matching import (
     MANY_GRAPHS,
     as_numbers,
     listed,
@@ -24,16 +23,10 @@ from gcnn_engine.training.tasks.samples import (
     on_nodes,
     with_readings,
 )
-from gcnn_engine.training.tasks.schema import Scaling
+from gcnn_engine.training.tasks.nodes import MAX_CLASSES
+from gcnn_engine.training.tasks.schema import Objective, Scaling
 from gcnn_engine.training.tasks.splits import SHARES, choose_split, quantile_strata
-from gcnn_engine.training.tasks.task import (
-    SignalClassification,
-    SignalRegression,
-    Task,
-    as_quantities,
-)
-
-Aim = Literal["classify", "regress"]
+from gcnn_engine.training.tasks.task import SignalClassification, SignalRegression, Task
 
 MIN_SAMPLES = 10
 #: Whole numbers with more values than this are taken for a quantity, not for classes.
@@ -45,7 +38,7 @@ def signal_task(
     targets: Any,
     graph: Any = None,
     *,
-    task: Aim | None = None,
+    task: Literal["classify", "regress"] | None = None,
     split: ArrayLike | None = None,
     shares: Sequence[float] = SHARES,
     seed: int = 0,
@@ -54,15 +47,15 @@ def signal_task(
     fold_case: bool | None = None,
     names: Sequence[object] | None = None,
 ) -> Task:
-    """Classify or regress ``signals``, of shape (samples, nodes) or (samples, nodes, channels).
+    """Classify or regress (samples, nodes[, channels]) ``signals``, as ``task`` says or else as
+    their (samples[, quantities]) ``targets`` suggest.
 
     A DataFrame's columns, or an array's by their ``names``, are matched to the nodes of ``graph``,
     by name or else by an attribute. If they name only some, the task's graph is the subgraph on
-    those, as its ``notices`` say.
-
-    Without a graph, each column is joined to the ``k`` most correlated with it. That graph and
-    the scaling come from the training samples alone. ``split`` may say "train", "validation" or
-    "test" for each sample; otherwise they are drawn, stratified, by ``shares`` and ``seed``.
+    those. Without a graph, each column is joined to the ``k`` most correlated with it. That graph,
+    and the scaling if ``scale``, come from the training samples alone. ``split`` may say "train",
+    "validation" or "test" for each sample; otherwise they are drawn, stratified, by ``shares`` and
+    ``seed``. ``fold_case`` says whether labels that differ only in letter case are one class.
 
     >>> rng = np.random.default_rng(0)
     >>> x = rng.normal(size=(200, 5))
@@ -70,9 +63,7 @@ def signal_task(
     >>> made.kind, made.schema.sizes
     ('regress', {'train': 140, 'validation': 30, 'test': 30})
     """
-    if isinstance(graph, list | tuple) and any(map(_is_graph, graph[:1])):
-        raise InputError(MANY_GRAPHS)
-    if isinstance(signals, list | tuple) and any(map(_is_graph, signals[:1])):
+    if any(isinstance(x, list | tuple) and x and _is_graph(x[0]) for x in (graph, signals)):
         raise InputError(MANY_GRAPHS)
     names = signals.columns if isinstance(signals, pd.DataFrame) else names
     notices: list[str] = []
@@ -87,35 +78,30 @@ def signal_task(
     if len(values) < MIN_SAMPLES:
         raise InputError(f"Training needs at least {MIN_SAMPLES} samples, not {len(values)}.")
     y, quantities = _as_targets(targets, len(values))
-    if task is None:
-        task = _likely_aim(y, notices)
-    check_choice("task", task, ("classify", "regress"))
-    if task == "classify":
+    if task is not None:
+        check_choice("task", task, ("classify", "regress"))
+    if classify := _are_classes(y, notices) if task is None else task == "classify":
         y = _as_labels(y, fold_case)
         strata = pd.factorize(y, sort=True)[0]
     else:
-        strata = quantile_strata(as_quantities(y)[:, 0])
+        strata = quantile_strata(Objective.QUANTITIES.encode(y)[0][:, 0])
     parts = choose_split(strata, seed, shares, split)
     if not len(parts[0]) or not len(parts[1]) or (split is None and not len(parts[2])):
         raise InputError("There are too few samples to train on some and hold out others.")
-    if task == "classify":
-        notices += _rare_classes(y, parts[0])
+    if classify and len(rare := _rare_classes(y, parts[0])):
+        notices.append(f"Too rare to learn, with under 3 training samples: {listed(rare)}.")
     train = values[parts[0]]
     if graph is None:
         graph = _learned_graph(train, k, names)
         notices.append(f"Joined each column to those most correlated with it in training (k={k}).")
         notices += graph.notices
     scaling = Scaling.of_signals(train) if scale else None
-    first, second, *third = (
-        (scaling.apply(values[part]) if scaling else values[part], y[part])
+    splits: list[Any] = [
+        (scaling.apply(values[part]) if scaling else values[part], y[part]) if len(part) else None
         for part in parts
-        if len(part)
-    )
-    made: Task
-    if task == "classify":
-        made = SignalClassification(graph, first, second, *third)
-    else:
-        made = SignalRegression(graph, first, second, third[0] if third else None, quantities)
+    ]
+    kind = SignalClassification if classify else SignalRegression
+    made = kind(graph, splits[0], splits[1], splits[2], quantities)
     made.scaling, made.split_seed, made.notices = scaling, seed, tuple(notices)
     return made
 
@@ -168,23 +154,19 @@ def _is_one_hot(y: Any) -> bool:
     return bool(y.ndim == 2 and np.isin(y, (0, 1)).all() and (y.sum(axis=1) == 1).all())
 
 
-def _likely_aim(y: Any, notices: list[str]) -> Aim:
+def _are_classes(y: Any, notices: list[str]) -> bool:
     if y.dtype.kind not in "iuf" or _is_one_hot(y):
-        return "classify"
+        return True
     distinct = np.unique(y)
     if y.ndim == 2 or not np.isfinite(distinct).all():
-        return "regress"
-    if len(distinct) <= 2:
-        return "classify"
-    if (distinct % 1).any():
-        return "regress"
+        return False
+    if len(distinct) <= 2 or (distinct % 1).any():
+        return len(distinct) <= 2
     few = len(distinct) <= min(_FEW_VALUES, len(y) // 3)
     taken, other = ("classes", "regress") if few else ("a quantity", "classify")
-    notices.append(
-        f"Took the target's {len(distinct):,} whole numbers for {taken}. "
-        f'If that is wrong, choose task="{other}".'
-    )
-    return "classify" if few else "regress"
+    cause = f"Took the target's {len(distinct):,} whole numbers for {taken}."
+    notices.append(Message(cause, Remedy(f"{other} them instead", "task", other)))
+    return few
 
 
 def _as_labels(y: Any, fold_case: bool | None) -> Any:
@@ -198,7 +180,8 @@ def _as_labels(y: Any, fold_case: bool | None) -> Any:
     if len(classes) > min(MAX_CLASSES, len(y) // 2):
         raise InputError(
             f"The target has {len(classes):,} different values in {len(y):,} samples, so it is not "
-            'a class. Choose another target, or task="regress" if it is a quantity.'
+            "a class. Choose another target.",
+            Remedy("take it for a quantity", "task", "regress"),
         )
     spellings = pd.Series(classes).astype(str)
     folded = spellings.str.normalize("NFKC").str.casefold().str.strip(" .")
@@ -211,10 +194,9 @@ def _as_labels(y: Any, fold_case: bool | None) -> Any:
     return spellings.groupby(folded).transform("first").to_numpy()[codes]
 
 
-def _rare_classes(y: Any, train: Ints) -> list[str]:
+def _rare_classes(y: Any, train: Ints) -> pd.Index:
     counts = pd.Series(y[train]).value_counts().reindex(pd.unique(y), fill_value=0)
-    rare = counts.index[counts < 3]
-    return [f"Too rare to learn, with under 3 training samples: {listed(rare)}."] * bool(len(rare))
+    return counts.index[counts < 3]
 
 
 def _learned_graph(train: Floats, k: int, names: Sequence[object] | None) -> Graph:

@@ -3,17 +3,15 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
 from gcnn_engine.base.arrays import Floats, Ints
 from gcnn_engine.base.errors import InputError, check_integer, counted
+from gcnn_engine.io.samples.table import split_names
 from gcnn_engine.training.tasks.schema import Split
 
 SPLITS: tuple[Split, ...] = ("train", "validation", "test")
 SHARES = (0.7, 0.15, 0.15)
-
-_SPELLINGS = {"training": "train", "val": "validation", "valid": "validation", "dev": "validation"}
 
 
 def stratified(strata: Ints, shares: Sequence[float], seed: int) -> list[Ints]:
@@ -65,8 +63,3 @@ def choose_split(
     if not len(validation):
         train, validation = (train[part] for part in stratified(strata[train], shares[:2], seed))
     return [train, validation, test]
-
-
-def split_names(given: ArrayLike) -> np.ndarray:
-    names = pd.Series(np.ravel(given)).astype(str).str.strip().str.casefold()
-    return np.asarray(names.replace(_SPELLINGS | {"testing": "test"}), dtype=str)

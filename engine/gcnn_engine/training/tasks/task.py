@@ -1,11 +1,11 @@
-"""What a network is asked to learn: the data, the loss and the score."""
+"""What a network is asked to learn: the data, the loss, the metrics and the baselines."""
 
 import hashlib
-from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
 from copy import copy
+from dataclasses import fields
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -18,13 +18,15 @@ from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.graphs.regular import grid_graph
 from gcnn_engine.io.convert import as_graph
 from gcnn_engine.io.examples import digits
-from gcnn_engine.training.tasks.samples import as_samples
-from gcnn_engine.training.tasks.schema import Goal, Scaling, Schema
+from gcnn_engine.io.samples.matching import as_samples
+from gcnn_engine.training.tasks.schema import Level, Metric, Objective, Origin, Scaling, Schema
 from gcnn_engine.training.tasks.schema import Split as Split
 from gcnn_engine.training.tasks.splits import SPLITS
 
 if TYPE_CHECKING:
-    from torch import Tensor
+    from torch import Tensor, device
+
+    from gcnn_engine.training.tasks.batches import Batches
 
 type Labelled = tuple[ArrayLike, ArrayLike]
 
@@ -32,59 +34,125 @@ DIGIT_PIXELS = 784
 DIGITS = "Embedded digits"
 
 
-class Task(ABC):
-    """Signals on one graph, with a target for each.
+class Baseline(NamedTuple):
+    """The validation loss and score of a simple answer, such as "guessing the mean"."""
 
-    ``splits`` holds (samples, nodes, channels) float32 inputs and their targets: for training, for
-    validation and, if there is a test set, for that. The loop never looks inside a target: `loss`
-    and `score` do.
+    name: str
+    loss: float
+    score: float
+
+
+class Task:
+    """Data to learn from. ``level`` says what gets an answer, and ``objective`` what kind.
+
+    A subclass sets ``graph``, ``splits`` and ``classes``, and may replace any method. The loop
+    sees the data only through `batches`, `loss`, `scores` and `baselines`.
     """
 
+    level = Level.SAMPLE
+    objective = Objective.CLASSES
     graph: Graph
+    #: (samples, nodes, channels) float32 inputs and their targets. The test split may be absent.
     splits: dict[Split, tuple[Floats, Floats | Ints]]
-    kind: Goal = "classify"
-    #: What each output stands for: a class, or a quantity to predict.
+    #: What each output stands for: a class, a label, or a quantity to predict.
     classes: Any
-    #: Whether the network answers for every node, rather than for the whole signal.
-    per_node = False
+    #: The entry of `TASKS` that makes it.
+    kind = "custom"
     name = "Your data"
+    origin: Origin | None = None
     notices: tuple[str, ...] = ()
     split_seed: int | None = None
+    #: The node attributes that the channels hold.
     features: tuple[str, ...] = ()
-    #: What was done to the inputs, and to the targets of a regression.
+    #: What was done to the inputs, and to targets that are quantities.
     scaling: Scaling | None = None
-    units: Scaling | None = None
+    target_scaler: Scaling | None = None
+
+    def __init_subclass__(cls) -> None:
+        """Understand a subclass that has its own ``score``, or only ``kind`` and ``per_node``."""
+        own = vars(cls)
+        implied = {
+            "metrics": "score" in own and (Metric("score", "score"),),
+            "objective": own.get("kind") == "regress" and Objective.QUANTITIES,
+            "level": own.get("per_node") is True and Level.SAMPLE_NODE,
+        }
+        for name in implied.keys() - own:
+            if implied[name]:
+                setattr(cls, name, implied[name])
+
+    @cached_property
+    def metrics(self) -> tuple[Metric, ...]:
+        """All are reported. The first is the score, which is drawn and compared."""
+        return self.objective.metrics(self.n_outputs)
+
+    @property
+    def metric(self) -> Metric:
+        return self.metrics[0]
+
+    @property
+    def units(self) -> Scaling | None:
+        return self.target_scaler
+
+    @property
+    def per_node(self) -> bool:
+        return self.level.per_node
 
     @property
     def n_outputs(self) -> int:
         return len(self.classes)
 
-    @abstractmethod
-    def loss(self, outputs: "Tensor", targets: "Tensor") -> "Tensor":
-        """The mean loss of a batch."""
-
-    @abstractmethod
-    def score(self, outputs: "Tensor", targets: "Tensor") -> float:
-        """How good the answers for a whole split are."""
-
-    @abstractmethod
-    def guess(self) -> tuple[float, float]:
-        """The validation loss and score of the best answer that ignores the input."""
+    @property
+    def channels(self) -> int:
+        return int(self.splits["train"][0].shape[2])
 
     def targets(self, split: Split) -> Any:
-        """The targets that count in a split."""
+        """The targets that count in a ``split``."""
         return self.splits[split][1]
 
-    @property
-    def chance(self) -> float:
-        return self.guess()[1]
+    def batches(self, device: "device", sparse: bool) -> "dict[Split, Batches]":
+        """Each split on ``device``. ``sparse`` says whether the model can take sparse inputs."""
+        from torch import from_numpy
 
-    @property
-    def score_name(self) -> str:
-        return self.schema.score_name
+        from gcnn_engine.training.tasks.batches import Batches
+
+        return {
+            split: Batches(from_numpy(inputs).to(device), from_numpy(targets).to(device))
+            for split, (inputs, targets) in self.splits.items()
+        }
+
+    def loss(self, outputs: "Tensor", targets: "Tensor") -> "Tensor":
+        """The mean loss of (samples[, nodes], outputs) ``outputs``, for their ``targets``."""
+        return self.objective.loss(*self._rows(outputs, targets))
+
+    def score(self, outputs: "Tensor", targets: "Tensor") -> float:
+        """The first metric of a whole split, given as for `loss`."""
+        return self._measure(self.metric, outputs, targets)
+
+    def scores(self, outputs: "Tensor", targets: "Tensor") -> dict[str, float]:
+        """As `score`, for each metric by its key."""
+        rest = {metric.key: self._measure(metric, outputs, targets) for metric in self.metrics[1:]}
+        return {self.metric.key: self.score(outputs, targets)} | rest
+
+    def baselines(self) -> list[Baseline]:
+        """Simple answers to judge a network by. One that fails to beat the first gets a warning."""
+        if guess := getattr(self, "guess", None):  # a subclass may give just the two numbers
+            return [Baseline("a constant guess", *guess())]
+        import torch
+
+        held = torch.tensor(self.targets("validation"))
+        shape = held.shape if self.objective is Objective.CLASSES else held.shape[:-1]
+        held = held.double() if held.is_floating_point() else held
+
+        def fitted_to(split: Split) -> "tuple[str, Tensor]":
+            name, answer = self.objective.constant(self.targets(split), self.n_outputs)
+            return name, torch.from_numpy(answer).expand(*shape, -1)
+
+        (name, taught), (_, best) = fitted_to("train"), fitted_to("validation")
+        score = round(self.score(best, held), 12) + 0.0  # the mean's R² is exactly 0
+        return [Baseline(name, float(self.loss(taught, held)), score)]
 
     def on(self, graph: Graph) -> Self:
-        """The same samples and split, on another graph of the same nodes in the same order."""
+        """The same samples and split, on another ``graph`` of the same nodes in the same order."""
         other = copy(self)
         other.graph = as_graph(graph)
         if other.graph.n_nodes != self.graph.n_nodes:
@@ -94,102 +162,63 @@ class Task(ABC):
             )
         return other
 
-    @cached_property
-    def schema(self) -> Schema:
+    @property
+    def digest(self) -> str:
+        """A hash of the samples and their split, by which a resumed run knows its data."""
         digest = hashlib.sha256()
         for array in {id(each): each for pair in self.splits.values() for each in pair}.values():
-            digest.update(np.ascontiguousarray(array).data)
-        return Schema(
-            self.kind,
-            self.name,
-            tuple(pd.Index(self.classes).tolist()),
-            self.splits["train"][0].shape[2],
-            {split: len(self.targets(split)) for split in self.splits},
-            self.chance,
-            digest.hexdigest(),
-            self.split_seed,
-            self.features,
-            self.scaling,
-            self.units,
-            self.notices,
-        )
+            for piece in np.array_split(array, 1 + array.nbytes // 2**24):  # it may be a view
+                digest.update(np.ascontiguousarray(piece).data)
+        return digest.hexdigest()
 
-    def _take(self, graph: Graph, *parts: Labelled | None) -> list[Any]:
-        """Check the signals of each part, and keep them in ``splits``. Gives their targets."""
-        self.graph, self.splits = as_graph(graph), {}
-        for split, part in zip(SPLITS, parts, strict=True):
-            if part is not None:
-                self.splits[split] = as_samples(self.graph, part[0]), np.asarray(detached(part[1]))
-        if len({inputs.shape[2] for inputs, _ in self.splits.values()}) > 1:
-            raise InputError("The training and held-out signals differ in their channels.")
-        if any(y.shape[:1] != x.shape[:1] for x, y in self.splits.values()):
-            raise InputError("There must be one label for each signal.")
-        return [targets for _, targets in self.splits.values()]
+    @cached_property
+    def schema(self) -> Schema:
+        found: dict[str, Any] = {
+            "outputs": tuple(pd.Index(self.classes).tolist()),
+            "sizes": {split: len(self.targets(split)) for split in self.splits},
+            "chance": self.baselines()[0].score,
+        }
+        names = [each.name for each in fields(Schema) if each.name not in found]
+        return Schema(**found, **{name: getattr(self, name) for name in names})
 
-    def _aim(self, targets: Sequence[Any]) -> None:
-        pairs = zip(self.splits.items(), targets, strict=True)
-        self.splits = {split: (inputs, new) for (split, (inputs, _)), new in pairs}
+    def _rows(self, outputs: "Tensor", targets: "Tensor") -> "tuple[Tensor, Tensor]":
+        """Both with a row for each answer."""
+        classes = self.objective is Objective.CLASSES
+        if outputs.shape != ((*targets.shape, self.n_outputs) if classes else targets.shape):
+            count = counted(self.n_outputs, "logit" if classes else "number")
+            each = "node" if self.per_node else "signal"
+            raise InputError(f"The model must give {count} a {each}, not {(*outputs.shape[1:],)}.")
+        return outputs.flatten(0, -2), targets.flatten(0, outputs.ndim - 2)
 
+    def _measure(self, metric: Metric, outputs: "Tensor", targets: "Tensor") -> float:
+        assert metric.compute, f"{metric.label} has no function."
+        rows = list(self._rows(outputs, targets))
+        if self.target_scaler and not metric.unitless:
+            wide = [each.cpu().double() for each in rows]
+            rows = [each.new_tensor(self.target_scaler.undo(each.numpy())) for each in wide]
+        return float(metric.compute(*rows))
 
-class Classification(Task):
-    """Choose one of the ``classes``, by cross-entropy. The score is the accuracy."""
-
-    def loss(self, outputs: "Tensor", targets: "Tensor") -> "Tensor":
-        if outputs.shape[1:] != (self.n_outputs,):
-            raise InputError(
-                f"The model must give {self.n_outputs} logits for each signal, one a class, "
-                f"not {tuple(outputs.shape[1:])}."
-            )
-        return -outputs.log_softmax(1).gather(1, targets[:, None]).mean()
-
-    def score(self, outputs: "Tensor", targets: "Tensor") -> float:
-        return int((outputs.argmax(1) == targets).sum()) / len(targets)
-
-    def guess(self) -> tuple[float, float]:
-        counts = np.bincount(self.targets("train"), minlength=self.n_outputs) + 0.5
-        held = self.targets("validation")
-        loss = -np.log(counts / counts.sum())[held].mean()
-        return float(loss), float(np.bincount(held).max() / len(held))
-
-    def _encode(self, labels: Any) -> Ints:
-        if labels.ndim != 1:
-            raise InputError("There must be one label for each signal.")
-        codes, self.classes = pd.factorize(labels, sort=True)
-        if len(self.classes) < 2:
-            raise InputError("All the labels are the same, so there is nothing to learn.")
-        return np.asarray(codes, dtype=np.int64)
+    def _encode(self, parts: Sequence[Any], names: Sequence[Hashable] | None) -> list[Any]:
+        """Each split's rows of targets as the network learns them. Training's come first."""
+        values, self.classes = self.objective.encode(np.concatenate(parts))
+        if self.objective is not Objective.CLASSES:
+            self.classes = self.classes if names is None else np.asarray(names)
+            if self.objective is Objective.QUANTITIES:
+                if not np.ptp(train := values[: len(parts[0])], axis=0).all():
+                    raise InputError("A target never varies, so there is nothing to learn.")
+                self.target_scaler = Scaling(train.mean(axis=0), train.std(axis=0))
+                values = self.target_scaler.apply(values)
+            values = values.astype(np.float32, copy=False)
+        return np.split(values, np.cumsum([len(part) for part in parts[:-1]]))
 
 
-class SignalClassification(Classification):
-    """Give each signal a class.
+class SignalTask(Task):
+    """Answer for each signal on ``graph`` or, at `Level.SAMPLE_NODE`, for each of its nodes.
 
-    ``train``, ``validation`` and ``test`` are each (signals, labels), with signals of shape
-    (samples, nodes) or (samples, nodes, channels). Labels may be numbers or text.
-
-    >>> from gcnn_engine import path_graph
-    >>> samples = [[1, 0, 0], [0, 0, 1]], ["left", "right"]
-    >>> SignalClassification(path_graph(3), samples, samples).classes.tolist()
-    ['left', 'right']
+    ``train``, ``validation`` and ``test`` are each (signals, targets). Signals are (samples,
+    nodes[, channels]). Targets are (samples[, nodes]) classes of any type, or else (samples
+    [, nodes][, outputs]) labels or quantities, which ``names`` names.
     """
-
-    def __init__(
-        self, graph: Graph, train: Labelled, validation: Labelled, test: Labelled | None = None
-    ) -> None:
-        labels = self._take(graph, train, validation, test)
-        together = np.concatenate(labels)
-        if missing := int(pd.isna(together).sum()):
-            raise InputError(f"Found {counted(missing, 'missing label')}. Drop those signals.")
-        self._aim(np.split(self._encode(together), np.cumsum([len(y) for y in labels[:-1]])))
-
-
-class SignalRegression(Task):
-    """Predict one or more numbers from each signal, by least squares.
-
-    The network learns the targets in standard units, which ``units`` undoes. The score is R², the
-    share of the targets' variance that it explains, averaged over the quantities.
-    """
-
-    kind = "regress"
 
     def __init__(
         self,
@@ -199,31 +228,39 @@ class SignalRegression(Task):
         test: Labelled | None = None,
         names: Sequence[Hashable] | None = None,
     ) -> None:
-        targets = [as_quantities(y) for y in self._take(graph, train, validation, test)]
-        self.units = Scaling.of_targets(targets[0])
-        if not np.ptp(targets[0], axis=0).all():
-            raise InputError("A target has one value throughout, so there is nothing to learn.")
-        count = targets[0].shape[1]
-        numbered = [f"target {i + 1}" for i in range(count)] if count > 1 else ["target"]
-        self.classes = np.asarray(numbered if names is None else names)
-        self._aim([self.units.apply(values) for values in targets])
+        self.graph = as_graph(graph)
+        given = [train, validation] if test is None else [train, validation, test]
+        inputs = [as_samples(self.graph, part[0]) for part in given]
+        targets = [np.asarray(detached(part[1])) for part in given]
+        axes = 2 if self.per_node else 1
+        if len({x.shape[2] for x in inputs}) > 1 or len({y.shape[axes:] for y in targets}) > 1:
+            raise InputError("The training and held-out samples differ in channels or targets.")
+        if any(y.shape[:axes] != x.shape[:axes] for x, y in zip(inputs, targets, strict=True)):
+            each = "node of each signal" if self.per_node else "signal"
+            raise InputError(f"There must be one label for each {each}.")
+        rows = self._encode([y.reshape(-1, *y.shape[axes:]) for y in targets], names)
+        self.splits = {
+            split: (x, y.reshape(x.shape[:axes] + y.shape[1:]))
+            for split, x, y in zip(SPLITS, inputs, rows, strict=False)
+        }
 
-    def loss(self, outputs: "Tensor", targets: "Tensor") -> "Tensor":
-        if outputs.shape != targets.shape:
-            raise InputError(
-                f"The model must give {counted(self.n_outputs, 'number')} for each signal, "
-                f"not {tuple(outputs.shape[1:])}."
-            )
-        return (outputs - targets).square().mean()
 
-    def score(self, outputs: "Tensor", targets: "Tensor") -> float:
-        variance = targets.var(0, correction=0)
-        # Held-out targets that happen to be equal are measured against the training variance.
-        unexplained = (outputs - targets).square().mean(0) / variance.where(variance > 1e-12, 1)
-        return 1 - float(unexplained.mean())
+class SignalClassification(SignalTask):
+    """Give each signal a class, by cross-entropy. See `SignalTask`.
 
-    def guess(self) -> tuple[float, float]:
-        return float(np.square(self.targets("validation")).mean()), 0.0
+    >>> from gcnn_engine import path_graph
+    >>> samples = [[1, 0, 0], [0, 0, 1]], ["left", "right"]
+    >>> SignalClassification(path_graph(3), samples, samples).classes.tolist()
+    ['left', 'right']
+    """
+
+    kind = "classify"
+
+
+class SignalRegression(SignalTask):
+    """Predict numbers from each signal, by least squares in standard units. See `SignalTask`."""
+
+    kind, objective = "regress", Objective.QUANTITIES
 
 
 def breakdown(task: Task) -> pd.DataFrame:
@@ -231,22 +268,13 @@ def breakdown(task: Task) -> pd.DataFrame:
     columns: dict[str, Any] = {}
     for split in task.splits:
         targets = task.targets(split)
-        if task.units:
-            values = task.units.undo(targets).T
-            columns[split] = [f"{each.mean():.4g} ± {each.std():.3g}" for each in values]
+        if task.objective is Objective.CLASSES:
+            columns[split] = np.bincount(targets.ravel(), minlength=task.n_outputs)
         else:
-            columns[split] = np.bincount(targets, minlength=task.n_outputs)
+            values = targets.reshape(-1, task.n_outputs)
+            values = task.target_scaler.undo(values) if task.target_scaler else values
+            columns[split] = [f"{each.mean():.4g} ± {each.std():.3g}" for each in values.T]
     return pd.DataFrame(columns, index=task.classes)
-
-
-def as_quantities(targets: Any) -> Floats:
-    """Regression targets as a finite (samples, quantities) array."""
-    if targets.dtype.kind not in "biuf" or targets.ndim not in (1, 2):
-        raise InputError("The targets of a regression must be numbers: one or a row a sample.")
-    values = np.asarray(targets, dtype=np.float64).reshape(len(targets), -1)
-    if bad := int((~np.isfinite(values).all(axis=1)).sum()):
-        raise InputError(f"Found {counted(bad, 'missing or infinite target')}. Drop those signals.")
-    return values
 
 
 def pixels_of(graph: Graph) -> Ints:
@@ -272,5 +300,5 @@ def digits_task(graph: Graph | None = None) -> SignalClassification:
     )
     train = data.train_images[:, columns], data.train_labels
     task = SignalClassification(graph, train, validation, test)
-    task.name = DIGITS
+    task.name, task.origin = DIGITS, Origin.DIGITS
     return task

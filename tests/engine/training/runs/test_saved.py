@@ -170,7 +170,7 @@ def test_damaged_runs_are_refused(tmp_path):
         return stream.getvalue()
 
     for name, content, message in [
-        ("run.json", json.dumps(manifest | {"version": 2}), "format version 2"),
+        ("run.json", json.dumps(manifest | {"version": 9}), "format version 9"),
         (
             "run.json",
             json.dumps(manifest | {"settings": manifest["settings"] | {"K": 7}}),

@@ -18,11 +18,11 @@ from gcnn_engine.training import (
     Trainer,
     digits_task,
     karate_task,
-    loop,
     node_task,
     signal_task,
     suggested,
 )
+from gcnn_engine.training.tasks import batches
 from gcnn_engine.training.tasks.splits import stratified
 
 RING = ge.ring_graph(12)
@@ -83,7 +83,7 @@ def test_regression_works_in_any_units():
     y = np.column_stack([5e4 + 300 * x[:, 2], 1e-4 * (x[:, 5] - x[:, 6])])
     task = signal_task(1e9 + x * np.logspace(-2, 4, 12), y, RING)
     last = Trainer(task, replace(SMALL, epochs=30)).fit().latest
-    truth = task.units.undo(task.splits["test"][1])
+    truth = task.target_scaler.undo(task.splits["test"][1])
     assert last.test.score == pytest.approx(
         r2_score(truth, task.schema.answers(last.test.outputs)), abs=1e-4
     )
@@ -231,6 +231,6 @@ def test_sparse_features_train_as_dense_ones_do(family, monkeypatch):
     found = Trainer(task, settings).fit().validation.outputs
     with device_path():
         on_device = Trainer(task, settings).fit().validation.outputs
-    monkeypatch.setattr(loop, "_SPARSE", 0)
+    monkeypatch.setattr(batches, "_SPARSE", 0)
     dense = Trainer(task, settings).fit().validation.outputs
     np.testing.assert_allclose([found, on_device], [dense, dense], atol=1e-5)

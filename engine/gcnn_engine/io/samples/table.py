@@ -1,7 +1,7 @@
 """Samples from a table: which columns are nodes, the target, the split, or none of those."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,9 +12,7 @@ from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.io.files import File
 from gcnn_engine.io.formats.vocabulary import find, find_ends, plain
 from gcnn_engine.io.questions import Ambiguous, Question
-from gcnn_engine.io.tables.read import read_table
-from gcnn_engine.io.tables.table import Table
-from gcnn_engine.training.tasks.samples import (
+from gcnn_engine.io.samples.matching import (
     MANY_GRAPHS,
     find_nodes,
     listed,
@@ -22,8 +20,8 @@ from gcnn_engine.training.tasks.samples import (
     named_like,
     with_readings,
 )
-from gcnn_engine.training.tasks.signals import Aim
-from gcnn_engine.training.tasks.splits import SPLITS, split_names
+from gcnn_engine.io.tables.read import read_table
+from gcnn_engine.io.tables.table import Table
 
 TARGETS = ("target", "targets", "label", "labels", "class", "outcome", "y")
 SPLIT = ("split", "set", "subset", "partition")
@@ -31,22 +29,34 @@ GRAPH_IDS = ("graph", "graphid", "graphindex", "graphindicator", "batch", "ptr",
 _IDS = ("id", "index", "idx", "row", "no", "sample", "sampleid", "subject", "subjectid", "unnamed0")
 _TIMES = ("time", "date", "datetime", "timestamp", "day", "hour", "week", "month", "year")
 _MOST_ANSWERS = 8
+_SPLITS = {"training": "train", "val": "validation", "valid": "validation", "dev": "validation"}
+_SPLITS |= {"testing": "test"}
 
 
 @dataclass
-class Found:
-    """What a file holds for `signal_task`."""
+class Samples:
+    """The file ``name``'s (samples, nodes[, channels]) ``signals``, and their ``targets``."""
 
+    name: str
     signals: Any
     targets: Any
+    #: The graph that was given, or the part of it that has readings, or the file's own.
     graph: Graph | None
-    names: list[Any] | None = None
-    split: Any = None
-    notices: list[str] = field(default_factory=list)
+    #: The names of the signals' columns, unless they are in the graph's order already.
+    names: list[Any] | None
+    #: The split of each sample, if the file gives one.
+    split: Any
+    notices: list[str]
+
+
+def split_names(given: Any) -> np.ndarray:
+    """Each of the usual spellings as "train", "validation" or "test"."""
+    names = pd.Series(np.ravel(given)).astype(str).str.strip().str.casefold()
+    return np.asarray(names.replace(_SPLITS), dtype=str)
 
 
 def samples_table(
-    file: File, graph: Graph | None, targets: list[str], header: bool | None, form: dict[str, Any]
+    file: File, graph: Graph | None, targets: list[str], header: bool | None = None, **form: Any
 ) -> Table:
     """Nodes are often numbered, and only the task can tell such a header from a row of data."""
     table = read_table(file, header=header, **form)
@@ -67,8 +77,12 @@ def _are_nodes(graph: Graph, top: list[str], doubted: bool) -> bool:
 
 
 def from_table(
-    table: Table, graph: Graph | None, targets: list[str], ignore: Sequence[str], task: Aim | None
-) -> Found:
+    table: Table,
+    graph: Graph | None,
+    targets: list[str],
+    ignore: Sequence[str],
+    numeric: bool | None,
+) -> Samples:
     if find_ends(table.columns) and len(table.columns) < 8:
         if find(table.columns, GRAPH_IDS) is not None:
             raise InputError(f"{table.name} lists the edges of many graphs. {MANY_GRAPHS}")
@@ -76,7 +90,7 @@ def from_table(
             raise InputError(f"{table.name} is a list of edges. Samples need a row each.")
     taken = {table.position(name) for name in ignore}
     split = find(table.columns, SPLIT)
-    if split is not None and np.isin(split_names(table.text(split).to_numpy()), SPLITS).any():
+    if split is not None and set(split_names(table.text(split).to_numpy())) & {*_SPLITS.values()}:
         taken.add(split)
     else:
         split = None
@@ -84,9 +98,9 @@ def from_table(
     notices: list[str] = []
     if graph is not None and table.header:
         graph, notices = named_like(graph, [table.columns[at] for at in rest])
-    aims = [table.position(name) for name in targets] or [_target_of(table, rest, graph)]
-    rest = [at for at in rest if at not in aims]
-    notices.append(f"The target is {', '.join(map(table.describe, aims))}.")
+    answers = [table.position(name) for name in targets] or [_target_of(table, rest, graph)]
+    rest = [at for at in rest if at not in answers]
+    notices.append(f"The target is {', '.join(map(table.describe, answers))}.")
     if graph is None:
         columns = [at for at in rest if _is_reading(table, at)]
         why = "they hold names, times or text"
@@ -105,8 +119,9 @@ def from_table(
         notices.append(f"Left out {counted(len(left), 'column')}, as {why}: {listed(left)}.")
     if split is None and (times := [at for at in rest if _is_time(table, at)]):
         notices.append(time_series(table.describe(times[0]), "a column"))
-    y = pd.DataFrame({table.columns[at]: _target_values(table, at, task) for at in aims})
-    return Found(
+    y = pd.DataFrame({table.columns[at]: _target_values(table, at, numeric) for at in answers})
+    return Samples(
+        table.name,
         table.matrix(columns),
         y,
         graph,
@@ -116,8 +131,8 @@ def from_table(
     )
 
 
-def _target_values(table: Table, column: int, task: Aim | None) -> Any:
-    if task == "regress" or (task is None and table.is_numeric(column)):
+def _target_values(table: Table, column: int, numeric: bool | None) -> Any:
+    if numeric or (numeric is None and table.is_numeric(column)):
         return table.numbers(column)
     table.labels(column)  # refuses an empty cell
     return table.values(column)

@@ -128,10 +128,10 @@ def only_count(names: Sequence[object]) -> bool:
 def _mismatch(graph: Graph, columns: Sequence[object], found: Ints, remedy: str) -> InputError:
     missing = graph.names[found < 0]
     spare = [columns[at] for at in sorted(set(range(len(columns))) - set(found))]
-    others = f" {counted(len(spare), 'column')} matched no node: {listed(spare)}."
+    others = f" {counted(len(spare), 'column')} matched no node: {listed(spare)}." if spare else ""
     return InputError(
         f"The data has no column for {counted(len(missing), 'node')} of {graph.title}: "
-        f"{listed(missing)}.{others * bool(spare)} {remedy}"
+        f"{listed(missing)}.{others} {remedy}"
     )
 
 

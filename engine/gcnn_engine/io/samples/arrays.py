@@ -1,5 +1,6 @@
 """Samples from the named arrays of numpy or MATLAB."""
 
+import io
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -15,21 +16,9 @@ from gcnn_engine.io.convert import as_graph
 from gcnn_engine.io.files import File
 from gcnn_engine.io.formats.binary import mat_arrays
 from gcnn_engine.io.formats.vocabulary import find, plain
+from gcnn_engine.io.samples.matching import MANY_GRAPHS, listed
+from gcnn_engine.io.samples.table import GRAPH_IDS, SPLIT, TARGETS, Samples, from_table, time_series
 from gcnn_engine.io.tables.table import Table
-from gcnn_engine.training.runs.archive import read_arrays
-from gcnn_engine.training.tasks.sample_table import (
-    GRAPH_IDS,
-    SPLIT,
-    TARGETS,
-    Found,
-    from_table,
-    time_series,
-)
-from gcnn_engine.training.tasks.samples import (
-    MANY_GRAPHS,
-    listed,
-)
-from gcnn_engine.training.tasks.signals import Aim
 
 _SIGNALS = ("x", "signals", "samples", "data", "features", "inputs", "images")
 _NAMES = ("names", "nodes", "nodenames", "columns", "featurenames")
@@ -37,8 +26,8 @@ _GRAPHS = ("a", "w", "adj", "adjs", "adjacency", "graph", "graphs")
 
 
 def from_matlab(
-    file: File, graph: Graph | None, targets: list[str], ignore: Sequence[str], task: Aim | None
-) -> Found:
+    file: File, graph: Graph | None, targets: list[str], ignore: Sequence[str], numeric: bool | None
+) -> Samples:
     """Arrays named as in an .npz, or one matrix of readings beside the names of its nodes."""
     with files.parsing(file, "a MATLAB file"):
         arrays = mat_arrays(file)
@@ -57,7 +46,7 @@ def from_matlab(
             f"Cannot tell which side of {matrices[0]!r} in {file.name} has the nodes. Save the "
             "signals as X, of shape (samples, nodes), and the targets as y."
         )
-    nodes_in_rows = len(readings) == len(names)
+    nodes_in_rows, unsplit = len(readings) == len(names), find(lists, SPLIT) is None
     frame = pd.DataFrame(readings.T if nodes_in_rows else readings, columns=names)
     notices = [
         f"Each {'row' if nodes_in_rows else 'column'} of {matrices[0]!r} is a node, named after "
@@ -68,15 +57,15 @@ def from_matlab(
             continue
         if find([key], [*map(plain, targets), *TARGETS, *SPLIT]) is not None:
             frame[key] = values
-        elif values.dtype.kind in "iuf" and (np.diff(values) > 0).all():
-            notices += [time_series(repr(key), "an array")] * (find(lists, SPLIT) is None)
-    found = from_table(Table.from_frame(frame, file.name), graph, targets, ignore, task)
+        elif unsplit and values.dtype.kind in "iuf" and (np.diff(values) > 0).all():
+            notices.append(time_series(repr(key), "an array"))
+    found = from_table(Table.from_frame(frame, file.name), graph, targets, ignore, numeric)
     return replace(found, notices=notices + found.notices)
 
 
 def from_arrays(
     file: File, arrays: dict[str, Any], graph: Graph | None, targets: list[str]
-) -> Found:
+) -> Samples:
     keys = list(arrays)
 
     def pick(words: Sequence[str], tails: Sequence[str] = ("",)) -> Any:
@@ -122,18 +111,21 @@ def from_arrays(
         notices.append(
             f"Each sample has {x.shape[1]:,} nodes with {counted(x.shape[2], 'channel')}."
         )
-    return Found(x, y, graph, names, split, notices)
+    return Samples(file.name, x, y, graph, names, split, notices)
 
 
 def npz_arrays(file: File) -> dict[str, Any]:
     if file.suffix == ".npy":
         raise InputError("Save the signals with their targets: numpy.savez('data.npz', X=X, y=y).")
-    try:
-        return read_arrays(file)
-    except InputError as problem:
-        if "pickle" not in str(problem).lower():
-            raise
-        raise InputError(
-            f"{file.name} holds Python objects, which are never loaded. Save text with "
-            f".astype(str). If the samples differ in size: {MANY_GRAPHS}"
-        ) from None
+    with files.parsing(file, "an .npz archive"):
+        files.check_archive(file, files.MAX_UNPACKED_BYTES)
+        with np.load(io.BytesIO(file.data), allow_pickle=False) as archive:
+            try:
+                return {key: each for key, each in archive.items() if isinstance(each, np.ndarray)}
+            except ValueError as problem:  # numpy has no error of its own for this
+                if "pickle" not in str(problem):
+                    raise
+    raise InputError(
+        f"{file.name} holds Python objects, which are never loaded. Save text with "
+        f".astype(str). If the samples differ in size: {MANY_GRAPHS}"
+    )

@@ -1,0 +1,78 @@
+"""The tasks that the Training tab and the command line offer, and `read_task`, which makes one.
+
+This module imports no large library, so that a command's help can list them at once.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from gcnn_engine import training
+from gcnn_engine.base.errors import InputError, check_choice
+
+if TYPE_CHECKING:
+    from gcnn_engine.io.files import Source
+    from gcnn_engine.training.tasks.task import Task
+
+
+class TaskType(NamedTuple):
+    """A task shown as ``label``, and made by ``make(source, graph, **options)``.
+
+    The options are `read_task`'s. Unless it ``needs_file``, its data is the graph's attributes.
+    """
+
+    label: str
+    make: Callable[..., "Task"]
+    needs_file: bool = True
+
+
+def _signals(source: Any, graph: Any, task: Any = None, **options: Any) -> "Task":
+    from gcnn_engine.io.samples.read import TABLE_OPTIONS, read_samples
+
+    reading = {
+        key: options.pop(key) for key in ("target", "ignore", *TABLE_OPTIONS) & options.keys()
+    }
+    found = read_samples(source, graph, numeric=task and task == "regress", **reading)
+    options = {"split": found.split, "names": found.names} | options
+    made = training.signal_task(found.signals, found.targets, found.graph, task=task, **options)
+    made.name, made.notices = found.name, (*found.notices, *made.notices)
+    return made
+
+
+def _nodes(_: None, graph: Any, target: Any = None, **options: Any) -> "Task":
+    names = [target] if isinstance(target, str) else list(target or ())
+    if len(names) != 1:
+        raise InputError("Name one target: the attribute that holds the nodes' classes.")
+    return training.node_task(graph, names[0], **options)
+
+
+TASKS = {
+    "classify": TaskType("Classify", partial(_signals, task="classify")),
+    "regress": TaskType("Regress", partial(_signals, task="regress")),
+    "nodes": TaskType("The open graph's nodes", _nodes, needs_file=False),
+}
+
+
+def read_task(
+    source: "Source | None", graph: Any = None, *, task: str | None = None, **options: Any
+) -> "Task":
+    """One of the `TASKS`, from the file ``source`` (None if it needs none) and a ``graph``.
+
+    With no ``task``, the file's samples are classified or regressed, as their target suggests.
+    The ``options`` are then those of `read_samples`, such as ``target``, and of `signal_task`.
+
+    >>> from gcnn_engine.io.files import File
+    >>> rows = "".join(f"{i % 7},{i % 5},{'ab'[i % 2]}\\n" for i in range(40))
+    >>> made = read_task(File("trials.csv", f"left,right,group\\n{rows}".encode()))
+    >>> made.graph.names.tolist(), made.classes.tolist()
+    (['left', 'right'], ['a', 'b'])
+    """
+    if task is None:
+        return _signals(source, graph, **options)
+    check_choice("task", task, TASKS)
+    if TASKS[task].needs_file == (source is None):
+        data = "a file of samples" if source is None else "the graph's attributes, not a file"
+        raise InputError(f"The task {task!r} learns from {data}.")
+    made = TASKS[task].make(source, graph, **options)
+    made.kind = task
+    return made
