@@ -153,6 +153,7 @@ def test_gcns_protocol_matches_a_dense_implementation():
     graph = communities()
     codes, x = np.repeat([0, 1, 2], 30), graph.attributes[list("pqr")].to_numpy() - 1000
     train, held = np.arange(0, 90, 10), np.arange(1, 90, 2)
+    codes[1::10] = (codes[1::10] + 1) % 3  # wrong labels make the validation loss rise in time
     settings = replace(GCN_PROTOCOL, dropout=0, learning_rate=0.05, weight_decay=0.01)
     trainer = Trainer(NodeClassification(graph, x, codes, train, held), settings)
     weights = [w.detach().clone().requires_grad_() for w in trainer.model.parameters()]
