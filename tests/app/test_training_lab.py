@@ -60,7 +60,7 @@ def test_every_page_draws_and_the_users_text_stays_text(target):
     view.body.get_root(Document())
     finished(view).compare()
     said = {page: words(view, page) for page in ("train", "data", "inside", "runs", "compare")}
-    assert ("R² of" if target == "a" else "test samples right") in said["train"]
+    assert ("R² <b>" if target == "a" else "test samples right") in said["train"]
     assert ("&lt;b&gt;up" in said["data"]) == (target == "label")
     assert "trials.csv: GC16-FC64" in said["runs"]
     assert "a rewired graph" in said["compare"]
@@ -138,19 +138,20 @@ def test_earlier_runs_are_kept_and_come_back():
 def test_a_closed_pages_run_waits_for_its_token_and_no_other():
     view, new = on_the_table(epochs=9999), vg.TrainingView(data="karate")
     view.start()
-    view.state.register()
-    run, token = view.run, view.token
+    run, token = view.run, view.state.register()
     view.state.close()
     run.background.wait()
     assert (run.status, len(token)) == ("paused", 32)
-    assert not any(new.state.restore(guess) for guess in ("", token[:-1], "runs/1"))
-    assert new.state.restore(token)
+    for guess in ("", token[:-1], "runs/1"):
+        new.state.restore(guess)
+        assert new.status == "ready"
+    new.state.restore(token)
     assert (new.run, new.status, new.file, new.epochs) == (run, "running", TABLE, 9999)
-    new.state.register()
-    assert new.token not in ("", token)
+    assert new.state.register() not in ("", token)
     new.stop()
     new.state.close()
-    assert not on_the_table().state.restore(token)
+    (late := on_the_table()).state.restore(token)
+    assert late.run is not run
 
 
 def test_runs_take_turns(monkeypatch):

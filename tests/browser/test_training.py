@@ -1,5 +1,6 @@
 import re
-import time
+import select
+import socket
 
 import numpy as np
 import pandas as pd
@@ -64,27 +65,25 @@ def test_train_pause_resume_stop_and_reset(app, browser, server):
 
 
 def test_a_run_pauses_when_its_tab_closes(tab, tmp_path):
-    ended, script = tmp_path / "ended", tmp_path / "training.py"
+    script = tmp_path / "training.py"
     script.write_text(
-        "from pathlib import Path; import viz_gcnn as vg\n"
+        "import viz_gcnn as vg\n"
         "view = vg.TrainingView(architecture='GC1-P16', K=1, epochs=9999, active=False)\n"
-        f"note = Path({str(ended)!r})\n"
-        "tell = lambda _, now, note=note: note.write_text(now.status)\n"
+        "tell = lambda _, now: now.status == 'paused' and print(now.status, flush=True)\n"
         "watch = lambda event, tell=tell: event.new.background.trainer.observers.append(tell)\n"
         "view.state.current.param.watch(watch, 'run')\n"
         "view.active = True; view.start()\n"
         "view.servable()\n"
     )
     quickly = ("--check-unused-sessions=500", "--unused-session-lifetime=10000")
-    with driver.panel_served(*quickly, script=script) as url:
+    printed, output = socket.socketpair()
+    printed.settimeout(120)
+    with printed, output, driver.panel_served(*quickly, script=script, stdout=output) as url:
         tab.page.goto(f"{url}/training")
         tab.until(f"{POINTS} >= 2")
-        assert ended.read_text() != "paused"
+        assert select.select([printed], [], [], 0)[0] == []
         tab.page.goto("about:blank")
-        deadline = time.monotonic() + 60
-        while ended.read_text() != "paused" and time.monotonic() < deadline:
-            time.sleep(0.2)
-        assert ended.read_text() == "paused"
+        assert printed.recv(6) == b"paused"
 
 
 def test_upload_train_open_a_filter_save_and_reopen(app, server, tmp_path):

@@ -20,7 +20,6 @@ from viz_gcnn.plots import spectrum as spectra
 from viz_gcnn.plots.colours import BLUE, GREY, ORANGE, SELECTED, Scale
 from viz_gcnn.plots.curves import hv
 from viz_gcnn.plots.figures import polyline
-from viz_gcnn.plots.training.curves import loss_name
 
 if TYPE_CHECKING:
     from gcnn_engine.checkup.report import CheckUp
@@ -124,7 +123,9 @@ def loss_plot(run: SavedRun) -> Any:
         hv.Curve(list(history.losses), *axes, label="training").opts(color=BLUE),
         hv.Curve(list(history.validation_losses), *axes, label="validation").opts(color=ORANGE),
     ]
-    return _alone(hv.Overlay(layers), logy=True, ylabel=loss_name(run.schema.kind), show_grid=True)
+    return _alone(
+        hv.Overlay(layers), logy=True, ylabel=run.schema.objective.loss_name, show_grid=True
+    )
 
 
 def score_plot(run: SavedRun) -> Any:

@@ -52,11 +52,11 @@ class ComparisonState(Part):
 
     def n_runs(self, inputs: RunInputs) -> int:
         """How many runs `start` would make from ``inputs``. This checks the choices too."""
-        return training.Plan(inputs.data.task, inputs.settings(), **self._varied()).n_runs
+        return _plan(inputs.data.task, inputs, self.state_dict()).n_runs
 
     def start(self, inputs: RunInputs) -> None:
         """Compare variants of ``inputs``. Runs that this page has finished are not repeated."""
-        post, varied = self.workspace.jobs.current_page(), self._varied()
+        post, choices = self.workspace.jobs.current_page(), self.state_dict()
         self._latest = mine = object()
 
         def show(comparison: Comparison) -> None:
@@ -67,8 +67,7 @@ class ComparisonState(Part):
             from gcnn_engine.training.devices import taking_turns
 
             with taking_turns():
-                plan = training.Plan(inputs.task(), inputs.settings(), **varied)
-                for comparison in plan.run(self._store):
+                for comparison in _plan(inputs.task(), inputs, choices).run(self._store):
                     post(partial(show, comparison)) if post else show(comparison)
 
         self.workspace.jobs.run(self.name, "Comparing", work, lambda _: None)
@@ -82,9 +81,16 @@ class ComparisonState(Part):
             self.param.graphs.objects = offered = list(constructions(task))
             self.graphs = [name for name in self.graphs if name in offered]
 
-    def _varied(self) -> dict[str, Any]:
-        words = re.findall(r"[^\s,;]+", self.Ks)
-        if not all(re.fullmatch("[0-9]{1,6}", word) for word in words):
-            raise InputError("Give the values of K as whole numbers, such as 2, 5, 10.")
-        varied = {"family": self.families, "method": self.methods, "graphs": self.graphs}
-        return varied | {"K": list(map(int, words)), "seeds": self.seeds}
+
+def _plan(task: Task, inputs: RunInputs, choices: dict[str, Any]) -> training.Plan:
+    words = re.findall(r"[^\s,;]+", choices["Ks"])
+    if not all(re.fullmatch("[0-9]{1,6}", word) for word in words):
+        raise InputError("Give the values of K as whole numbers, such as 2, 5, 10.")
+    varied = {
+        "family": choices["families"],
+        "method": choices["methods"],
+        "K": list(map(int, words)),
+    }
+    return training.Plan(
+        task, inputs.settings(), graphs=choices["graphs"], seeds=choices["seeds"], **varied
+    )

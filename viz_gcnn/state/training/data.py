@@ -14,19 +14,12 @@ from gcnn_engine.io.files import File
 from gcnn_engine.io.questions import Ambiguous
 from gcnn_engine.papers.named import NAMED, Preset, presets
 from gcnn_engine.training.settings import Settings
+from gcnn_engine.training.tasks.registry import TASKS
 from gcnn_engine.training.tasks.task import Task
 from viz_gcnn.state.training.part import Part, choice, labelled
 from viz_gcnn.state.workspace import Workspace, drawing
 
 PRESETS = {f"{name}: {preset.label}": preset for name, rows in presets().items() for preset in rows}
-_SOURCES = {
-    "digits": "Handwritten digits",
-    "karate": "Karate club",
-    "table": "Your table of samples",
-    "nodes": "The open graph's nodes",
-    **{name: preset.label for name, preset in NAMED.items()},
-    "paper": "An experiment from a paper",
-}
 
 
 @dataclass(frozen=True)
@@ -66,7 +59,9 @@ class LoadedData:
 class DataState(Part):
     """It holds uploads as bytes, so nothing that a browser sends can open a file on the server."""
 
-    data = choice("Data", "What the network learns from. Named data sets download once.", _SOURCES)
+    data = choice(
+        "Data", "What the network learns from. Named data sets download once.", {"digits": ""}
+    )
     task = param.Parameter(doc="Set a `Task` made in Python to train on that.")
     experiment = choice(
         "Experiment", "A row of a published table, with its settings.", {n: n for n in PRESETS}
@@ -75,11 +70,7 @@ class DataState(Part):
     target = param.String(
         label="Target column", doc="The column to predict. Leave it empty to have it found."
     )
-    aim = choice(
-        "Task",
-        "What kind of answer the target is.",
-        {"auto": "As the target suggests", "classify": "Classify", "regress": "Regress"},
-    )
+    aim = choice("Task", "What kind of answer the target is.", {"auto": ""})
     joined = choice(
         "Graph of the columns",
         "Columns are matched to the open graph's nodes by name, or joined by their correlation.",
@@ -103,6 +94,14 @@ class DataState(Part):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._requested: DataRequest | str | None = None
+        of_files = {name: each.label for name, each in TASKS.items() if each.needs_file}
+        self.param.aim.objects = labelled({"auto": "As the target suggests"} | of_files)
+        sources = {"digits": "Handwritten digits", "karate": "Karate club"}
+        sources["table"] = "Your table of samples"
+        sources |= {
+            name: each.label for name, each in (TASKS | NAMED).items() if name not in of_files
+        }
+        self.param.data.objects = labelled(sources | {"paper": "An experiment from a paper"})
         self.param.watch(self._offer_task, "task")
 
     def take(self, file: File) -> None:
@@ -134,18 +133,17 @@ class DataState(Part):
                 )
             case "table":
                 options = {
-                    "source": self.file,
                     "graph": graph if self.joined == "open" else None,
                     "target": self.target.strip() or None,
                     "task": None if self.aim == "auto" else self.aim,
-                    "k": self.neighbours,
+                    "k": self.neighbours if self.joined == "data" else None,
                     "seed": seed,
                 }
-                return DataRequest(training.read_task, options | self.answers)
-            case "nodes" if label := self.class_attribute():
-                options = {"graph": graph, "label": label, "per_class": self.per_class or None}
-                return DataRequest(training.node_task, options | {"seed": seed})
-            case "nodes":
+                return _reading(self.file, **options | self.answers)
+            case task if task in TASKS and self.attribute():
+                options = {"target": self.attribute(), "per_class": self.per_class or None}
+                return _reading(None, graph=graph, task=task, seed=seed, **options)
+            case task if task in TASKS:
                 return (
                     f"{graph.title} has no node attribute that could be a class. On the Graph tab, "
                     "drop your graph with a node table."
@@ -153,10 +151,10 @@ class DataState(Part):
         preset = PRESETS[self.experiment] if self.data == "paper" else NAMED[self.data]
         return DataRequest(preset.task, {}, preset)
 
-    def class_attribute(self) -> str:
-        """`label` if the open graph has such classes, or else its likeliest attribute, if any."""
-        labels = class_attributes(self.workspace.graph)
-        return self.label if self.label in labels else next(iter(labels), "")
+    def attribute(self) -> str:
+        """`label` if the open graph has it, or else the likeliest to hold classes, if any."""
+        graph = self.workspace.graph
+        return self.label if self.label in graph.attributes else [*class_attributes(graph), ""][0]
 
     def load(self, then: Callable[[LoadedData], None], retry: bool = False) -> None:
         """Load the chosen data if it has changed, and call ``then`` with it.
@@ -185,7 +183,7 @@ class DataState(Part):
 
     def _offer_task(self, event: Any) -> None:
         if event.new is not None:
-            self.param.data.objects = labelled(_SOURCES | {"given": "Given from Python"})
+            self.param.data.objects["Given from Python"] = "given"
             self.data = "given"
 
     def _refused(self, problem: Exception) -> None:
@@ -206,6 +204,11 @@ def class_attributes(graph: Graph) -> list[str]:
     counts = {name: column.dropna().astype(str).nunique() for name, column in table.items()}
     names = [n for n in table if 2 <= counts[n] <= max(10, table[n].count() // 4)]
     return [str(name) for name in sorted(names, key=lambda n: table[n].dtype.kind in "iufb")]
+
+
+def _reading(source: File | None, **options: Any) -> DataRequest:
+    given = {name: value for name, value in options.items() if value is not None}
+    return DataRequest(training.read_task, {"source": source} | given)
 
 
 def _given(task: object) -> object:

@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING
 import param
 
 from gcnn_engine.training.settings import Settings
-from gcnn_engine.training.snapshot import History
+from gcnn_engine.training.snapshot import History, Status
 from gcnn_engine.training.tasks.schema import Schema
 from viz_gcnn.state.training.part import Part
 from viz_gcnn.state.training.run import Run
 
 if TYPE_CHECKING:
     from gcnn_engine.training import SavedRun
+
+type Archive = dict[int, ArchivedRun]
 
 MAX_RUNS = 9
 #: Past this many parameters in all, the oldest runs keep only their curves.
@@ -39,20 +41,20 @@ class RunHistory(Part):
         class_=History, constant=True, doc="The curves of the run before, if on the same data."
     )
 
-    def add(self, run: SavedRun, active: Run | None) -> None:
-        """Archive ``run``. It takes the number of the ``active`` one if that has not trained."""
-        if active and active.status != "ready":
-            self._publish(runs=self._with(max([self.number, *self.runs]) + 1, run, run))
-        else:
-            self._publish(runs=self._with(self.number, run, run), number=self.number + 1)
+    def add(self, run: SavedRun, status: Status) -> int:
+        """Archive ``run`` and give its number: the active run's, if its ``status`` is "ready"."""
+        number, active = max([self.number, *self.runs]) + 1, self.number
+        if status == "ready":
+            number, active = active, number
+        self._publish(runs=_with(self.runs, number, run, run), number=active)
+        return number
 
     def switch(self, old: Run | None, new: Run, number: int | None = None) -> None:
         """Archive ``old``, as ``new`` becomes active, under its ``number`` if it has one."""
-        runs, previous = dict(self.runs), self.previous
+        runs, previous = {n: run for n, run in self.runs.items() if n != number}, self.previous
         if old and old.history.latest.step:
-            runs = self._with(self.number, old, old.saved() if old.can_be_saved else None)
+            runs = _with(runs, self.number, old, old.saved() if old.can_be_saved else None)
             previous = old.history
-        runs.pop(number, None)
         previous = previous if old and old.schema.digest == new.schema.digest else None
         self._publish(runs=runs, previous=previous, number=number or max(runs, default=0) + 1)
 
@@ -60,12 +62,11 @@ class RunHistory(Part):
         """Drop every run but the active one."""
         self._publish(runs={}, previous=None)
 
-    def _with(
-        self, number: int, run: Run | SavedRun, saved: SavedRun | None
-    ) -> dict[int, ArchivedRun]:
-        total = sum(weight.numel() for weight in run.model.parameters())
-        runs = {number: ArchivedRun(run.settings, run.schema, run.history, total, saved)}
-        for older, each in list(reversed(self.runs.items()))[: MAX_RUNS - 1]:
-            total += each.parameters
-            runs[older] = each if total < _MAX_PARAMETERS else replace(each, saved=None)
-        return dict(reversed(runs.items()))
+
+def _with(runs: Archive, number: int, run: Run | SavedRun, saved: SavedRun | None) -> Archive:
+    total = sum(weight.numel() for weight in run.model.parameters())
+    newest_first = {number: ArchivedRun(run.settings, run.schema, run.history, total, saved)}
+    for older, each in list(reversed(runs.items()))[: MAX_RUNS - 1]:
+        total += each.parameters
+        newest_first[older] = each if total < _MAX_PARAMETERS else replace(each, saved=None)
+    return dict(reversed(newest_first.items()))

@@ -12,9 +12,8 @@ from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.nn.architecture import family_of, levels_needed, parse
 from gcnn_engine.training.settings import Settings
 from gcnn_engine.training.snapshot import History, Status
-from gcnn_engine.training.tasks.nodes import KARATE
-from gcnn_engine.training.tasks.schema import Schema
-from gcnn_engine.training.tasks.task import DIGIT_PIXELS, DIGITS, Task, pixels_of
+from gcnn_engine.training.tasks.schema import Level, Objective, Origin, Schema
+from gcnn_engine.training.tasks.task import DIGIT_PIXELS, Task, pixels_of
 from viz_gcnn.state.training.data import LoadedData
 from viz_gcnn.state.workspace import central_node, drawing
 
@@ -110,6 +109,10 @@ class Run:
         return "finished" if self.history.latest.status == "finished" else "stopped"
 
     @property
+    def classifies_nodes(self) -> bool:
+        return self.schema.level is Level.NODE and self.schema.objective is Objective.CLASSES
+
+    @property
     def can_be_saved(self) -> bool:
         own_model = self.background and self.background.trainer.given_model
         return self.status not in ("ready", "failed") and not own_model
@@ -134,12 +137,12 @@ class Run:
 
 def shows_pixels(schema: Schema, graph: Graph) -> bool:
     """Whether the samples that ``schema`` describes are images, on this ``graph``."""
-    return (schema.name == DIGITS and graph.n_nodes == DIGIT_PIXELS) or graph.grid_shape == (28, 28)
+    return schema.origin is Origin.DIGITS or graph.grid_shape == (28, 28)
 
 
 def probe_of(schema: Schema, graph: Graph) -> int | None:
     """The node of ``graph`` at which kernels are shown, if ``schema`` allows any."""
-    if schema.kind == "nodes" or schema.channels > _MAX_CHANNELS:
+    if schema.level is Level.NODE or schema.channels > _MAX_CHANNELS:
         return None
     if shows_pixels(schema, graph):
         return int((pixels_of(graph) == CENTRE).argmax())
@@ -152,9 +155,9 @@ def reopened(run: SavedRun, task: Task | None) -> Run:
     from gcnn_engine.training.pictures import with_filters
 
     schema, graph, history = run.schema, run.graph, run.history
-    if schema.name == DIGITS and graph.n_nodes == DIGIT_PIXELS:
+    if schema.origin is Origin.DIGITS and graph.n_nodes == DIGIT_PIXELS:
         task = ge.training.digits_task(graph)
-    elif schema.name == KARATE:
+    elif schema.origin is Origin.KARATE:
         task = ge.training.karate_task()
     if task is not None and run.fits(task):
         trainer = run.trainer(task, **_options(task))
@@ -162,7 +165,7 @@ def reopened(run: SavedRun, task: Task | None) -> Run:
         trainer.status = "finished" if history.latest.status == "finished" else "paused"
         outcome = {name: getattr(history.latest, name) for name in ("test", "message", "warning")}
         return _live(trainer, history.extended(replace(now, status=trainer.status, **outcome)))
-    if schema.kind != "nodes":
+    if schema.level is not Level.NODE:
         latest = with_filters(history.latest, run.model, probe_of(schema, graph))
         history = replace(history, latest=latest)
     inspector = Inspector(run.model, graph, classes=schema.outputs, step=history.latest.step)
@@ -170,21 +173,21 @@ def reopened(run: SavedRun, task: Task | None) -> Run:
 
 
 def _options(task: Task) -> dict[str, Any]:
-    every = _DEMONSTRATION[0] if task.name == KARATE else 10
+    every = _DEMONSTRATION[0] if task.origin is Origin.KARATE else 10
     return {"probe": probe_of(task.schema, task.graph), "report_every": every}
 
 
 def _live(trainer: Trainer, history: History | None = None, inputs: RunInputs | None = None) -> Run:
     from gcnn_engine.inspection.inspector import Inspector
 
-    task, rest = trainer.task, _DEMONSTRATION[1] if trainer.task.name == KARATE else 0
+    task, rest = trainer.task, _DEMONSTRATION[1] if trainer.task.origin is Origin.KARATE else 0
     background = ge.training.BackgroundRun(trainer, history, rest)
-    (samples, targets), units = task.splits["validation"], task.units
+    (samples, targets), units = task.splits["validation"], task.target_scaler
     inspector = Inspector(
         trainer.model,
         task.graph,
         samples,
-        units.undo(targets) if units else targets[0] if task.per_node else targets,  # type: ignore[arg-type]
+        units.undo(targets) if units else targets[0] if task.level is Level.NODE else targets,  # type: ignore[arg-type]
         classes=task.schema.outputs,
         units=(units.offset, units.scale) if units else None,
         step=trainer.step,

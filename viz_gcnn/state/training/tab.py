@@ -5,12 +5,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-import param
-
 from gcnn_engine import training
 from gcnn_engine.base.errors import InputError
 from gcnn_engine.io.files import Source
-from gcnn_engine.training.tasks.task import DIGITS
+from gcnn_engine.training.tasks.schema import Origin
 from viz_gcnn.state.base import TabState
 from viz_gcnn.state.training.active import ActiveRun
 from viz_gcnn.state.training.comparison import ComparisonState
@@ -39,7 +37,6 @@ class TrainingState(TabState):
         {name: name.title() for name in ("train", "data", "inside", "runs", "compare")},
     )
     parts: tuple[Part, ...]
-    token = param.String(constant=True, doc="A secret by which a reloaded page finds this one.")
 
     def __init__(self, workspace: Workspace, **settings: Any) -> None:
         super().__init__(workspace, **settings)
@@ -47,6 +44,7 @@ class TrainingState(TabState):
         self.current, self.archive = ActiveRun(workspace), RunHistory(workspace)
         self.comparison = ComparisonState(workspace)
         self.parts = self.form, self.dataset, self.comparison, self.archive, self.current
+        self._token = ""
         self._given_model: Any = None
         #: The inputs of the latest build, and the data on which Start is waiting.
         self._built: RunInputs | None = None
@@ -69,7 +67,7 @@ class TrainingState(TabState):
         data, workspace = self.dataset.loaded, self.workspace
         if data is None:
             raise InputError(self.dataset.problem or "There is no data to train on yet.")
-        graph = workspace.graph if data.task.name == DIGITS else None
+        graph = workspace.graph if data.task.origin is Origin.DIGITS else None
         given = () if for_comparison else (workspace.tree, self._given_model)
         return RunInputs(data, self.form.values(), graph, *given)
 
@@ -129,56 +127,56 @@ class TrainingState(TabState):
     def open(self, *sources: Source) -> None:
         """Show the last of the saved runs in ``sources``, and add the rest to the history. Each is
         a folder, a zip or an uploaded file: never pass a browser's text."""
-        reopen, busy = self._reopener(), self.current.status == "running"
 
-        def work() -> tuple[list[SavedRun], Run | None]:
-            runs = [training.load_run(source) for source in sources[-MAX_RUNS:]]
-            return runs, None if busy else reopen(runs[-1])
+        def done(runs: list[SavedRun]) -> None:
+            numbers = [self.archive.add(run, self.current.status) for run in runs]
+            self.recall(max(numbers, default=0))
 
-        def done(result: tuple[list[SavedRun], Run | None]) -> None:
-            runs, last = result
-            last = None if self.current.status == "running" else last
-            for run in runs[:-1] if last else runs:
-                self.archive.add(run, self.current.run)
-            if last:
-                self._show_opened(last)
+        def work() -> list[SavedRun]:
+            return [training.load_run(source) for source in sources[-MAX_RUNS:]]
 
         self.workspace.jobs.run(f"{self.name} open", "Opening the run", work, done)
 
     def recall(self, number: int) -> None:
-        """Make the run with this ``number`` in the history the active one."""
-        archived = self.archive.runs.get(number)
-        if archived and archived.saved and self.current.status != "running":
-            work = partial(self._reopener(), archived.saved)
-            done = partial(self._show_opened, number=number)
-            self.workspace.jobs.run(f"{self.name} open", "Opening the run", work, done)
+        """Make the run with this ``number`` in the history active, unless one is training."""
+        archived, data = self.archive.runs.get(number), self.dataset.loaded
 
-    def register(self) -> None:
-        """Take a `token` if there is anything to lose. Only a served page needs one."""
-        if not self.token and (
+        def done(run: Run) -> None:
+            if self.current.status != "running":
+                self._cancel_build()
+                self._show(run, number)
+                if data and data.task.schema.digest == run.schema.digest:
+                    self.form.take(run.settings)
+
+        if archived and archived.saved:
+            work = partial(reopened, archived.saved, data.task if data else None)
+            self.workspace.jobs.run(f"{self.name} recall", "Opening the run", work, done)
+
+    def register(self) -> str:
+        """The token by which a reloaded page finds this one; empty while it has nothing to lose."""
+        if not self._token and (
             self.current.status != "ready" or self.dataset.file or self.archive.runs
         ):
-            with param.edit_constant(self):
-                self.token = SESSIONS.register(
-                    lambda: [{"page": self.page}, *(part.state_dict() for part in self.parts)]
-                )
+            self._token = SESSIONS.register(
+                lambda: [{"page": self.page}, *(part.state_dict() for part in self.parts)]
+            )
+        return self._token
 
-    def restore(self, token: str) -> bool:
+    def restore(self, token: str) -> None:
         """Take over from the page that had this ``token``, unless this one has begun work."""
-        if self.token or not (found := SESSIONS.claim(token)):
-            return False
+        if self._token or not (found := SESSIONS.claim(token)):
+            return
         self._cancel_build()
         own, *parts = found
         with self.param.update(active=False):  # so that nothing is built from half of it
             for part, values in zip(self.parts, parts, strict=True):
                 part.load_state_dict(values)
             self.param.update(own)
-        return True
 
     def close(self) -> None:
         """The page has gone. Its run pauses, and is held a while in case the page comes back."""
         self.current.close()
-        SESSIONS.close(self.token)
+        SESSIONS.close(self._token)
 
     def _load(self) -> None:
         self.dataset.load(self._data_loaded)
@@ -215,15 +213,6 @@ class TrainingState(TabState):
     def _show(self, run: Run, number: int | None = None) -> None:
         self.archive.switch(self.current.run, run, number)
         self.current.show(run)
-
-    def _reopener(self) -> Callable[[SavedRun], Run]:
-        return partial(reopened, task=self.dataset.loaded.task if self.dataset.loaded else None)
-
-    def _show_opened(self, run: Run, number: int | None = None) -> None:
-        self._cancel_build()
-        self._show(run, number)
-        if (data := self.dataset.loaded) and data.task.schema.digest == run.schema.digest:
-            self.form.take(run.settings)
 
     def _show_problem(self, *_: object) -> None:
         if self.dataset.problem or self.dataset.questions:

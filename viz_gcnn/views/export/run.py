@@ -1,6 +1,6 @@
 """A training run as a saved page: its scores, its curves and its first layer's filters."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,14 +12,14 @@ from gcnn_engine.base.errors import counted
 from gcnn_engine.training.settings import Settings
 from gcnn_engine.training.snapshot import Responses
 from viz_gcnn.plots.canvas import GraphCanvas
-from viz_gcnn.plots.colours import BLUE, GREY, ORANGE, Scale
-from viz_gcnn.plots.training.curves import Curves, Line, loss_name
+from viz_gcnn.plots.colours import GREY, Scale
+from viz_gcnn.plots.training.curves import LearningCurves, lines_of
 from viz_gcnn.plots.training.network import MAX_CELLS, ResponseCells
 from viz_gcnn.state.workspace import central_node, drawing
 from viz_gcnn.views.export import document
 from viz_gcnn.views.export.document import packed, words
 from viz_gcnn.views.legend import key_of
-from viz_gcnn.views.training.captions import key
+from viz_gcnn.views.training.captions import key, legend, score
 
 if TYPE_CHECKING:
     from gcnn_engine.inspection.inspector import Inspector
@@ -60,33 +60,23 @@ def page(run: SavedRun) -> str:
 
 def _scores(run: SavedRun) -> Markup:
     now, schema = run.history.latest, run.schema
-    form = ".3f" if schema.kind == "regress" else ".1%"
     scored = {"Validation": run.history.validation, "Test": now.test}
     told = [
-        Markup("{} {} <b>{}</b>.").format(split, schema.score_name, format(found.score, form))
+        Markup("{} {} <b>{}</b>.").format(split, schema.metric.label, score(found, schema))
         for split, found in scored.items()
         if found
     ]
-    chance = f"The best constant guess scores {schema.chance:{form}}."
+    chance = f"The best constant guess scores {schema.metric.format(schema.chance)}."
     word = "Saved" if now.status == "running" else now.status.capitalize()
     state = f"{word} at epoch {now.epoch:.4g}, after {now.seconds:,.1f} s."
     return Markup(" ").join([*told, chance, state, now.message, now.warning])
 
 
 def _curves(run: SavedRun) -> list[Any]:
-    history, schema, epochs = run.history, run.schema, run.history.latest.epoch or 1
-    losses, scores = Curves("loss", log=True), Curves("score")
-    held = Line("validation", history.validation_losses, ORANGE, dotted=True)
-    lines = [Line("training", history.losses, BLUE), held]
-    losses.show_losses(lines, epochs, loss_name(schema.kind))
-    scores.show_scores([replace(held, curve=history.scores)], epochs, schema.score_name)
-    keys = (key(line.colour, line.label) for line in lines)
-    return [
-        words("<b>Loss</b> &nbsp; " + key_of("loss", "{} &nbsp;{}"), *keys),
-        losses.figure,
-        words("<b>Validation {}</b>", schema.score_name),
-        scores.figure,
-    ]
+    curves, lines = LearningCurves(), lines_of(run.history)
+    curves.show(lines, run.history.latest.epoch or 1, run.schema)
+    loss = words("<b>Loss</b> &nbsp; {}", legend(lines))
+    return [loss, curves.loss, words("<b>Validation {}</b>", run.schema.metric.label), curves.score]
 
 
 def _responses(run: SavedRun, inspector: Inspector, layer: int) -> list[Any]:

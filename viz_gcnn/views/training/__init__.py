@@ -1,6 +1,5 @@
 """The Training tab: a network learns while you watch, on the embedded digits or on your data."""
 
-from collections.abc import Callable
 from operator import attrgetter
 from typing import Any
 
@@ -11,16 +10,16 @@ from viz_gcnn.state.snippet import python_for
 from viz_gcnn.state.training.tab import TrainingState
 from viz_gcnn.views import session
 from viz_gcnn.views.base import View
-from viz_gcnn.views.pages import Page, paged
+from viz_gcnn.views.components import RunToken
+from viz_gcnn.views.pages import paged
 from viz_gcnn.views.training.compare import ComparePage
-from viz_gcnn.views.training.controls import RunControls, more_settings
+from viz_gcnn.views.training.controls import more_settings, run_controls
 from viz_gcnn.views.training.data import DataPage
 from viz_gcnn.views.training.inside import InsidePage
-from viz_gcnn.views.training.memory import remembering
 from viz_gcnn.views.training.runs import RunsPage
 from viz_gcnn.views.training.train import TrainPage
 
-_PAGES: dict[str, Callable[[View[TrainingState], TrainingState], Page]] = {
+_PAGES = {
     "train": TrainPage,
     "data": DataPage,
     "inside": InsidePage,
@@ -56,17 +55,24 @@ class TrainingView(View[TrainingState]):
         session.on_close(self.state.close)
 
     def build(self) -> Any:
-        state = self.state
-        shared = RunControls(self, state).widgets
+        shared = run_controls(self)
         if pn.state.curdoc and pn.state.curdoc.session_context:
-            shared.append(remembering(self, state))
-        return paged(self, state.param.page, _PAGES, shared, more_settings(self, state))
+            shared.append(self._stored_token())
+        return paged(self, self.state.param.page, _PAGES, shared, more_settings(self))
 
     def python(self) -> str:
         state, dataset = self.state, self.state.dataset
         if dataset.data == "table" and dataset.file:
             code = python_for("TrainingView", state, f"graph, file=load({dataset.file.name!r})")
             return code.replace("\n\n", "\nfrom gcnn_engine.io.files import load\n\n", 1)
-        return python_for(
-            "TrainingView", state, "graph, task=task" if dataset.data == "given" else "graph"
-        )
+        arguments = "graph, task=task" if dataset.data == "given" else "graph"
+        return python_for("TrainingView", state, arguments)
+
+    def _stored_token(self) -> Any:
+        """The token in the browser tab's storage, which outlasts a reload."""
+        state, stored = self.state, RunToken(width=0, height=0, margin=0)  # type: ignore[no-untyped-call]
+        # Changes made while the page is still loading would not reach it.
+        stored.param.watch(lambda e: session.when_loaded(lambda: state.restore(e.new)), "found")
+        work = state.current.param.status, state.dataset.param.file, state.archive.param.runs
+        self.draw(lambda: setattr(stored, "token", state.register()), *work)
+        return stored

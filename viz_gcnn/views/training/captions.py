@@ -3,13 +3,16 @@
 from markupsafe import Markup
 
 from gcnn_engine.base.errors import counted
+from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.nn.families import FAMILIES
 from gcnn_engine.training.settings import Settings
 from gcnn_engine.training.snapshot import Evaluation
-from gcnn_engine.training.tasks.schema import Schema
-from gcnn_engine.training.tasks.task import DIGITS
+from gcnn_engine.training.tasks.metrics import ACCURACY
+from gcnn_engine.training.tasks.schema import Level, Objective, Origin, Schema
 from viz_gcnn.plots.colours import GREY, VERMILION
+from viz_gcnn.plots.training.curves import Line
 from viz_gcnn.state.training.run import Run
+from viz_gcnn.views.legend import key_of
 from viz_gcnn.views.tables import mark
 
 _STAGE = Markup(
@@ -24,6 +27,17 @@ def key(colour: str, words: object = "", dashed: bool = False) -> Markup:
     return mark("╍" if dashed else "━", colour, words)
 
 
+def legend(lines: list[Line]) -> Markup:
+    """The entries for these ``lines`` of the figures named loss and score."""
+    return Markup(" &ensp;").join(
+        key_of(
+            "loss" if line.scores is None else "loss score",
+            key(line.colour, line.label, line.dashed),
+        )
+        for line in lines
+    )
+
+
 def title(settings: Settings, schema: Schema) -> str:
     """The data in ``schema`` and the network in ``settings``, in a few words."""
     family = FAMILIES[settings.family]
@@ -33,28 +47,21 @@ def title(settings: Settings, schema: Schema) -> str:
 
 def score(found: Evaluation | None, schema: Schema) -> str:
     """The score that was ``found``, as the metric of ``schema`` writes it."""
-    if found is None:
-        return "–"
-    return f"{found.score:.3f}" if schema.kind == "regress" else f"{found.score:.1%}"
+    return schema.metric.format(found.score) if found else "–"
 
 
 def noun(schema: Schema) -> str:
     """What ``schema`` counts."""
-    return "digit" if schema.name == DIGITS else schema.noun
+    return "digit" if schema.origin is Origin.DIGITS else schema.noun
 
 
 def progress(run: Run) -> Markup:
     """Where ``run`` stands, with its scores and any warning."""
     history, schema, status = run.history, run.schema, run.status
     now = history.latest
-    form = (
-        "an R² of <b>{}</b> on the {} {}s"
-        if schema.kind == "regress"
-        else "<b>{}</b> of the {} {}s right"
-    )
-    held = Markup(form).format(score(history.validation, schema), "held-out", noun(schema))
+    held = _scored(history.validation, schema, "held-out")
     if status == "ready":
-        watch = "the classes pull apart" if schema.kind == "nodes" else "its filters form"
+        watch = "the classes pull apart" if run.classifies_nodes else "its filters form"
         return Markup(
             "<b>Ready.</b> Before training, the network gets {}. Press Start and watch {}."
         ).format(held, watch)
@@ -62,12 +69,35 @@ def progress(run: Run) -> Markup:
         return _ALERT.format("Failed.", now.message)
     word = "Training" if status == "running" else status.title()
     if now.test:
-        tested = Markup(form).format(score(now.test, schema), "test", noun(schema))
+        tested = _scored(now.test, schema, "test")
         held = Markup("{}, and {} in validation").format(tested, score(history.validation, schema))
     caption = Markup("<b>{}</b> at epoch {:.1f} of {:,} (step {:,}, {:.0f} s): {}. {}").format(
         word, now.epoch, run.settings.epochs, now.step, now.seconds, held, now.message
     )
     return caption + Markup("<br>") + _ALERT.format("⚠", now.warning) if now.warning else caption
+
+
+def data(run: Run, open_graph: Graph) -> Markup:
+    """What ``run`` learns from, and whether that lies on the ``open_graph``."""
+    summary, preset = run.schema.summary, run.inputs and run.inputs.data.request.preset
+    if run.task is None:
+        return Markup(
+            "{} Its data is not loaded: to follow samples or carry on, choose it under Data and "
+            "open the run again."
+        ).format(summary)
+    if run.schema.origin is not Origin.DIGITS:
+        text = f"{summary} The graph is {repr(run.graph)[1:-1]}."
+        if preset and preset.published:
+            text += f" Published for {preset.label}: {preset.published}%."
+        return Markup.escape(text)
+    if run.graph is open_graph:
+        return Markup(
+            "Each of the 8,000 training digits is a signal on the open graph, {}: one pixel a node."
+        ).format(open_graph.title)
+    return Markup(
+        "The digits are signals on 784 pixels, so <b>this network uses the {}</b>, not the open "
+        "graph, {}. Open any graph of 784 nodes to train graph filters on it."
+    ).format(run.graph.title, open_graph.title)
 
 
 def layers(run: Run) -> Markup:
@@ -76,14 +106,21 @@ def layers(run: Run) -> Markup:
     footprint, schema = getattr(run.model, "footprint", None), run.schema
     if footprint is None:
         return Markup("Your own model &ensp;{}").format(total)
-    first = "features" if schema.kind == "nodes" else noun(schema)
+    first = "features" if schema.level is Level.NODE else noun(schema)
     boxes = [_STAGE.format("nodes × channels", first, f"{run.graph.n_nodes:,}×{schema.channels:,}")]
     for stage in footprint.stages:
         name = str(stage.layer).removeprefix("G" if run.model.blueprint.family.on_pixels else "")
-        flat = stage.layer.kind == "FC" and schema.kind != "nodes"
+        flat = stage.layer.kind == "FC" and not schema.level.per_node
         shape = "" if flat else f"{stage.nodes:,}×{stage.channels:,}"
         if stage is footprint.stages[-1]:
-            unit = ("value", "values") if schema.kind == "regress" else ("class", "classes")
+            unit = ("class", "classes") if schema.objective is Objective.CLASSES else ("output",)
             name = counted(stage.channels, *unit)
         boxes.append(_STAGE.format(counted(stage.parameters, "parameter"), name, shape))
     return Markup("{} &ensp;{}").format(Markup(" → ").join(boxes), total)
+
+
+def _scored(found: Evaluation | None, schema: Schema, split: str) -> Markup:
+    form = "<b>{1}</b> of the {2} right" if schema.metric == ACCURACY else "{} <b>{}</b> on the {}"
+    return Markup(form).format(
+        schema.metric.label, score(found, schema), f"{split} {noun(schema)}s"
+    )

@@ -1,5 +1,6 @@
 """The controls that the pages share."""
 
+from functools import partial
 from itertools import batched
 from typing import Any
 
@@ -27,10 +28,8 @@ def field(parameter: param.Parameter[Any]) -> Any:
     label = str(parameter.label)
     match parameter:
         case param.ListSelector():
-            look = widgets.FIELD | {"label": label, "description": ""}
-            return widgets.explained(
-                pmui.MultiChoice.from_param(parameter, **look), str(parameter.doc)
-            )
+            several = pmui.MultiChoice.from_param(parameter, description="", **widgets.FIELD)
+            return widgets.explained(several, str(parameter.doc))
         case param.Selector():
             return widgets.select(parameter, label)
         case param.Number():
@@ -45,81 +44,66 @@ def pair(*fields: Any) -> Any:
     return pn.Row(*fields, sizing_mode="stretch_width")
 
 
-def locked_while_begun(view: View, state: TrainingState, *fields: Any) -> None:
-    """Disable the ``fields`` of ``view`` while the run in ``state`` is training or paused."""
+def locked_while_begun(view: View[TrainingState], *fields: Any) -> list[Any]:
+    """The ``fields``, disabled whenever the run of ``view`` is training or paused."""
 
     def lock() -> None:
-        for field in fields:
-            field.disabled = state.current.begun
+        for each in fields:
+            each.disabled = view.state.current.begun
 
-    view.draw(lock, state.current.param.status)
+    view.draw(lock, view.state.current.param.status)
+    return list(fields)
 
 
-class RunControls:
-    """The page switch, the buttons and the choice of data."""
+def run_controls(view: View[TrainingState]) -> list[Any]:
+    """The page switch of ``view``, its buttons and the choice of data."""
+    state, current, dataset = view.state, view.state.current, view.state.dataset
 
-    def __init__(self, view: View, state: TrainingState) -> None:
-        self.state, p = state, state.param
-        size: dict[str, Any] = {"width": 79, "margin": (7, 0, 7, 8)}
-        self._go = widgets.button(
-            "Start", self._pressed, "Train, pause or carry on.", variant="contained", **size
-        )
-        self._stop = widgets.button(
-            "Stop", state.stop, "End the run. What it learnt stays.", **size
-        )
-        reset = widgets.button(
-            "Reset", state.reset, "Go back to an untrained network. Runs keeps the last.", **size
-        )
-        data = field(state.dataset.param.data)
-        self.widgets = [widgets.toggle(p.page, sx=_TABS), pn.Row(self._go, self._stop, reset), data]
-        locked_while_begun(view, state, data)
-        view.draw(self._draw, state.current.param.status)
-
-    def _pressed(self) -> None:
-        state = self.state
-        if state.current.status == "running":
-            state.current.pause()
+    def start_or_pause() -> None:
+        if current.status == "running":
+            current.pause()
         else:
             state.start()
-            if state.page in ("data", "compare") and not (
-                state.dataset.problem or state.dataset.questions
-            ):
+            if state.page in ("data", "compare") and not (dataset.problem or dataset.questions):
                 state.page = "train"
 
-    def _draw(self) -> None:
-        current = self.state.current
-        self._go.label = {"running": "Pause", "paused": "Resume"}.get(current.status, "Start")
-        self._stop.disabled = not current.begun
+    def draw() -> None:
+        go.label = {"running": "Pause", "paused": "Resume"}.get(current.status, "Start")
+        stop.disabled = not current.begun
+
+    button = partial(widgets.button, width=79, margin=(7, 0, 7, 8))
+    go = button("Start", start_or_pause, "Train, pause or carry on.", variant="contained")
+    stop = button("Stop", state.stop, "End the run. What it learnt stays.")
+    reset = button("Reset", state.reset, "Go back to an untrained network. Runs keeps the last.")
+    view.draw(draw, current.param.status)
+    data = locked_while_begun(view, field(dataset.param.data))
+    return [widgets.toggle(state.param.page, sx=_TABS), pn.Row(go, stop, reset), *data]
 
 
-class NetworkControls:
-    """The main settings, with the formula of the chosen filters."""
+def main_settings(view: View[TrainingState]) -> list[Any]:
+    """The widgets of ``view`` for the main settings, with the formula of the chosen filters."""
+    form, p = view.state.form, view.state.form.param
+    slider = widgets.slider(p.K, "K")
+    about = widgets.Text(muted=True, margin=(0, 10, 5, 10))
+    formula = widgets.Formula(margin=(0, 10, 4, 10))
 
-    def __init__(self, view: View, state: TrainingState) -> None:
-        self._form, p = state.form, state.form.param
-        self._K = widgets.slider(p.K, "K")
-        self._about = widgets.Text(muted=True, margin=(0, 10, 5, 10))
-        self._formula = widgets.Formula(margin=(0, 10, 4, 10))
-        fields = field(p.architecture), field(p.family), self._K
-        numbers = field(p.epochs), field(p.seed)
-        self.widgets = [*fields, self._about, self._formula, pair(*numbers)]
-        locked_while_begun(view, state, *fields, *numbers)
-        view.draw(self._draw, p.family, p.K)
-
-    def _draw(self) -> None:
-        values = self._form.values()
-        K, family = values["K"], FAMILIES[values["family"]]
-        polynomial = family.k_counts == "terms"
-        self._K.param.update(visible=bool(family.k_counts), label=f"K, {family.k_counts}")
+    def draw() -> None:
+        K, family = form.values()["K"], FAMILIES[form.values()["family"]]
+        formula.visible = polynomial = family.k_counts == "terms"
+        formula.write(rf"y = \sum_{{k=0}}^{{{K - 1}}} \theta_k\,T_k(\tilde L)\,x")
+        slider.param.update(visible=bool(family.k_counts), label=f"K, {family.k_counts}")
         reach = f"They reach {counted(K - 1, 'hop')}." if polynomial else ""
-        self._about.say("{} {}", family.summary, reach)
-        self._formula.visible = polynomial
-        self._formula.write(rf"y = \sum_{{k=0}}^{{{K - 1}}} \theta_k\,T_k(\tilde L)\,x")
+        about.say("{} {}", family.summary, reach)
+
+    view.draw(draw, p.family, p.K)
+    network = locked_while_begun(view, field(p.architecture), field(p.family), slider)
+    numbers = locked_while_begun(view, field(p.epochs), field(p.seed))
+    return [*network, about, formula, pair(*numbers)]
 
 
-def more_settings(view: View, state: TrainingState) -> list[Any]:
-    """The widgets of ``view`` for the remaining settings in ``state``, the numbers in pairs."""
-    form = state.form
+def more_settings(view: View[TrainingState]) -> list[Any]:
+    """The widgets of ``view`` for the remaining settings, the numbers in pairs."""
+    state, form = view.state, view.state.form
     fields = {name: field(form.param[name]) for name in SETTINGS if name not in _MAIN + _HIDDEN}
     numbers = [fields[name] for name in fields if isinstance(form.param[name], param.Number)]
     paper = widgets.button(

@@ -1,5 +1,6 @@
 """The Data page: bring a table or choose a node attribute, and see how it was understood."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -7,15 +8,16 @@ import panel as pn
 import panel_material_ui as pmui
 from markupsafe import Markup
 
+from gcnn_engine.training.tasks.registry import TASKS
+from gcnn_engine.training.tasks.schema import Level, Objective
 from gcnn_engine.training.tasks.task import breakdown
 from viz_gcnn.plots.colours import Scale
 from viz_gcnn.plots.figures import shortened
 from viz_gcnn.state.training.data import LoadedData, class_attributes
-from viz_gcnn.state.training.tab import TrainingState
 from viz_gcnn.views import widgets
-from viz_gcnn.views.base import View
 from viz_gcnn.views.tables import table
 from viz_gcnn.views.training.controls import field, locked_while_begun, pair
+from viz_gcnn.views.training.page import TrainingPage
 from viz_gcnn.views.upload import drop_box, question_cards
 
 _MAX_ROWS = 12
@@ -35,65 +37,55 @@ _HOW = Markup(
 )
 
 
-class DataPage:
-    def __init__(self, view: View, state: TrainingState) -> None:
-        self.dataset = dataset = state.dataset
-        p = dataset.param
+class DataPage(TrainingPage):
+    def build(self) -> None:
+        view, dataset, p = self.view, self.state.dataset, self.state.dataset.param
         box = drop_box("Drop a table, .npz or .mat, or click", dataset.take, "drop-samples", 56)
-        self._label = pmui.Select(label="Classes", size="small", **widgets.FIELD)
-        self._label.param.watch(self._labelled, "value")
-        self._neighbours = field(p.neighbours)
-        fields: dict[str, list[Any]] = {
-            "table": [
-                widgets.explained(box, "Samples by nodes, with a target. It stays on this server."),
-                field(p.target),
-                field(p.aim),
-                field(p.joined),
-            ],
-            "nodes": [widgets.explained(self._label, str(p.label.doc))],
-            "paper": [field(p.experiment)],
-        }
-        numbers = {
-            "table": (self._neighbours, field(p.split_seed)),
-            "nodes": (field(p.per_class), field(p.split_seed)),
-        }
-        locked_while_begun(
-            view, state, *(f for d in (fields, numbers) for fs in d.values() for f in fs)
+        box = widgets.explained(box, "Samples by nodes, with a target. It stays on this server.")
+        label = pmui.Select(label="Classes", size="small", **widgets.FIELD)
+        self._label, self._neighbours = (
+            widgets.explained(label, str(p.label.doc)),
+            field(p.neighbours),
         )
-        self._groups = {
-            name: [*own, *([pair(*numbers[name])] if name in numbers else [])]
-            for name, own in fields.items()
-        }
+        label.param.watch(self._labelled, "value")
+        lock = partial(locked_while_begun, view)
+        self._for_table = lock(box, field(p.target), field(p.aim), field(p.joined))
+        self._for_table.append(pair(*lock(self._neighbours, field(p.split_seed))))
+        self._for_nodes = [*lock(label), pair(*lock(field(p.per_class), field(p.split_seed)))]
+        self._for_paper = lock(field(p.experiment))
         self._own = pn.Column(sizing_mode="stretch_width")
         self._summary = widgets.Text(css_classes=["data-summary"])
         self._notes, self._counts, self._title = widgets.Text(), widgets.Text(), widgets.heading("")
         self._canvas = view.canvas("training-data", on_tap=lambda _: None)
         text = widgets.stack(self._summary, question_cards(dataset), self._counts, self._notes)
         text.styles = text.styles | {"overflow-y": "auto"}
-        self._parts, self._picture = (
+        self._figure, self._picture = (
             [self._title, view.pane(self._canvas)],
             widgets.stack(share=1.2),
         )
-        self.columns = [text, self._picture]
-        self.controls, self.advanced = [self._own], list[Any]()
-        view.draw(self._offer, p.data, p.joined, p.label, state.workspace.param.graph)
+        self.controls, self.columns = [self._own], [text, self._picture]
+        view.draw(self._offer, p.data, p.joined, p.label, dataset.workspace.param.graph)
         view.draw(self._draw, p.loaded, p.problem, p.questions)
 
     def _labelled(self, event: Any) -> None:
-        if event.new and event.new != self.dataset.class_attribute():
-            self.dataset.label = event.new
+        if event.new and event.new != self.state.dataset.attribute():
+            self.state.dataset.label = event.new
 
     def _offer(self) -> None:
-        dataset = self.dataset
-        self._own.objects = self._groups.get(dataset.data, [])
+        dataset = self.state.dataset
         self._neighbours.visible = dataset.joined == "data"
-        if dataset.data == "nodes":
-            labels, value = class_attributes(dataset.workspace.graph), dataset.class_attribute()
-            self._label.param.update(options=labels or [""], value=value, visible=bool(labels))
+        if dataset.data in TASKS:
+            chosen = dataset.attribute()
+            options = list(dict.fromkeys([*class_attributes(dataset.workspace.graph), chosen]))
+            self._label.param.update(options=options, value=chosen, visible=bool(chosen))
+            self._own.objects = self._for_nodes
+        else:
+            fields = {"table": self._for_table, "paper": self._for_paper}
+            self._own.objects = fields.get(dataset.data, [])
 
     def _draw(self) -> None:
-        dataset, loaded = self.dataset, self.dataset.loaded
-        self._picture.objects = self._parts if loaded else []
+        dataset, loaded = self.state.dataset, self.state.dataset.loaded
+        self._picture.objects = self._figure if loaded else []
         if loaded is None:
             self._summary.say("<b>{}</b>", dataset.problem)
             self._counts.say("")
@@ -105,7 +97,7 @@ class DataPage:
         rows = [[shortened(name, 30), *row] for name, row in counts[:_MAX_ROWS].iterrows()]
         if len(counts) > _MAX_ROWS:
             rows.append([f"{len(counts) - _MAX_ROWS:,} more…"])
-        what = "target" if task.schema.kind == "regress" else "class"
+        what = "class" if task.objective is Objective.CLASSES else "target"
         self._counts.say("{}", table([what, *counts.columns], rows, left=1))
         notes = [*task.notices, "The test set is read once, when a run finishes."]
         if preset:
@@ -119,7 +111,7 @@ class DataPage:
         task, canvas = loaded.task, self._canvas
         canvas.set_graph(task.graph, loaded.xy)
         (inputs, targets), graph = task.splits["train"], repr(task.graph)[1:-1]
-        if task.per_node:
+        if task.level is Level.NODE and task.objective is Objective.CLASSES:
             self._title.say("<b>The labels that are taught</b>, on {}", graph)
             labels = [shortened(name, 24) for name in task.schema.outputs]
             canvas.set_categories(targets[0], labels, title="class")

@@ -10,10 +10,17 @@ from gcnn_engine.training.snapshot import History
 from gcnn_engine.training.tasks.task import pixels_of
 from viz_gcnn.plots.colours import Scale
 from viz_gcnn.plots.training import network
-from viz_gcnn.state.training.run import Run, probe_of
+from viz_gcnn.state.training.run import Run, probe_of, shows_pixels
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
 from viz_gcnn.views.legend import key_of
+
+
+def panel_for(run: Run) -> type:
+    """The class of the panel that suits ``run``. Each has a ``column``, and `show` redraws it."""
+    if run.classifies_nodes:
+        return NodeEmbedding
+    return PixelKernels if shows_pixels(run.schema, run.graph) else GraphKernel
 
 
 class _Filters:
@@ -51,7 +58,7 @@ class _Filters:
         if kernels is not None:
             self._reach.say(key_of("kernels", "{}"), self._show_kernels(run, kernels))
         elif probe_of(run.schema, run.graph) is None:
-            self._reach.say("There are too many to draw here. Open one on the Inside page.")
+            self._reach.say("They are not drawn here. Open one on the Inside page.")
         else:
             self._reach.say("None: the network has no convolution.")
 
@@ -86,7 +93,7 @@ class GraphKernel(_Filters):
         return f"Filter {strongest}, at the ringed node ({name}). Inside shows them all."
 
 
-class NodePlaces:
+class NodeEmbedding:
     def __init__(self, view: View) -> None:
         self._embedding, self._about = network.Embedding(), widgets.Text(muted=True)
         self._canvas = view.canvas("training-nodes", on_tap=lambda _: None)
