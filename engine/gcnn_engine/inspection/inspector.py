@@ -250,5 +250,5 @@ class Inspector:
 
 def _structure(model: Module) -> list[object]:
     """What a copy cannot take from the weights. These objects compare by identity."""
-    parts = ("lap", "modes")
+    parts = ("lap", "modes", "tree")
     return [(m, *(m.__dict__.get(part) for part in parts)) for m in model.modules()]

@@ -21,7 +21,7 @@ class Structured(torch.nn.Module):
 
     def adopt(self, saved: dict[str, Tensor]) -> None:
         """Take on a ``saved`` structure that differs from this module's, or raise `InputError`."""
-        raise NotImplementedError
+        raise InputError(f"These weights were saved with another {' or '.join(saved)}.")
 
     def _save_to_state_dict(self, destination: Any, prefix: str, keep_vars: bool) -> None:
         super()._save_to_state_dict(destination, prefix, keep_vars)

@@ -11,11 +11,11 @@ from torch.nn import Module
 
 from gcnn_engine.base.errors import InputError, check_choice, check_integer
 from gcnn_engine.base.limits import check_memory
-from gcnn_engine.coarsening import DEFAULT_METHOD, Tree, coarsen, tree_from_parents
+from gcnn_engine.coarsening import DEFAULT_METHOD, Tree, coarsen
 from gcnn_engine.graphs.coerce import ensure_graph
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.graphs.laplacian import Kind
-from gcnn_engine.nn import blocks
+from gcnn_engine.nn import blocks, loading
 from gcnn_engine.nn.architecture import WEIGHTED, Layer, family_of, levels_needed, parse
 from gcnn_engine.nn.base import GraphConv, Structured, check_tensor
 from gcnn_engine.nn.blueprint import Blueprint, Stage, check_depth
@@ -28,8 +28,9 @@ _ACTIVATIONS = {"relu": torch.nn.ReLU, "tanh": torch.nn.Tanh}
 class Network(Structured):
     """The result of `build`. ``layers`` holds the named layers, from ``conv1`` to ``output``.
 
-    The ``state_dict`` carries the hierarchy. A network that loads one with another hierarchy takes
-    it on, so the saved model's answers come back whatever seed this one was built with.
+    The ``state_dict`` carries the hierarchy and a fingerprint of the graph. Loading refuses another
+    graph. It takes on another hierarchy, unless that would undo a change to the layers or resize a
+    weight for which an optimiser has state.
     """
 
     def __init__(self, blueprint: Blueprint, graph: Graph, tree: Tree | None) -> None:
@@ -49,6 +50,7 @@ class Network(Structured):
         self.footprint = blueprint.footprint(graph, pool)
         self.check_batch(1)
         self.layers = _stack(blueprint, self.footprint.stages, pools)
+        self._built = loading.structured_parts(self.layers)
 
     def check_batch(self, batch_size: int) -> None:
         """Refuse to train on batches of this size if that would pass the memory limit."""
@@ -79,25 +81,33 @@ class Network(Structured):
         return (answers if x.ndim == 3 else answers[0]).contiguous()
 
     def structure(self) -> dict[str, Tensor]:
-        levels = levels_needed(self.blueprint.layers)
-        if self.tree is None or not levels:
-            return {}
-        return {"hierarchy": torch.tensor(np.concatenate(self.tree.parents[:levels]))}
+        found, levels = {}, levels_needed(self.blueprint.layers)
+        if self.tree and levels:
+            found["hierarchy"] = torch.tensor(np.concatenate(self.tree.parents[:levels]))
+        convolves = any(stage.layer.kind == "GC" for stage in self.footprint.stages)
+        if found or (convolves and self.blueprint.family.uses_edges):
+            found["graph"] = torch.tensor(loading.fingerprint(self.graph))
+        return found
 
-    def adopt(self, saved: dict[str, Tensor]) -> None:
-        rest, n, parents = saved["hierarchy"].numpy(), self.graph.n_nodes, []
-        while len(rest) and n > 0:
-            parents.append(rest[:n])
-            rest, n = rest[n:], int(rest[:n].max()) + 1
-        other = Network(self.blueprint, self.graph, tree_from_parents(self.graph, parents))
-        # An optimiser may already hold the parameters, so they stay the same objects.
-        for old, new in zip(self.layers, other.layers, strict=True):
-            for name, parameter in old.named_parameters():
-                if parameter.shape != getattr(new, name).shape:
-                    parameter.data, parameter.grad = getattr(new, name).data.to(parameter), None
-                setattr(new, name, parameter)
-        self.tree, self.footprint = other.tree, other.footprint
-        self.layers = other.layers.train(self.training)
+    def _load_from_state_dict(self, state_dict: Any, prefix: str, *rest: Any) -> None:
+        own, graph = self.structure(), state_dict.pop(prefix + "graph", None)
+        if "graph" in own:
+            if graph is not None:  # version 0.1.0 saved none
+                loading.check_fingerprint(self.graph, graph)
+            state_dict[prefix + "graph"] = own["graph"]
+        saved = state_dict.get(prefix + "hierarchy")
+        if "hierarchy" in own and saved is not None and not own["hierarchy"].equal(saved.cpu()):
+            tree = loading.saved_tree(self.graph, saved)
+            check_depth(self.blueprint.layers, tree)
+            if graph is None:
+                loading.check_pairs(tree)
+            other = Network(self.blueprint, self.graph, tree)
+            # A trial, so that weights which do not fit are refused before anything has changed.
+            inner = {key.removeprefix(prefix + "layers."): v for key, v in state_dict.items()}
+            other.layers.load_state_dict(inner, strict=False)
+            loading.take_structure(self.layers, self._built, other.layers)
+            self.tree, self.footprint = tree, other.footprint
+        super()._load_from_state_dict(state_dict, prefix, *rest)
 
 
 def _stack(

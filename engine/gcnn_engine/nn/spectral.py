@@ -2,6 +2,7 @@
 
 from typing import get_args
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -20,7 +21,8 @@ class SpectralConv(GraphConv):
     """y_j = U Σ_i diag(g_ij) Uᵀx_i + b_j, where U holds the ``d`` lowest Fourier modes, or all.
 
     Solvers differ in the signs of modes and, where eigenvalues repeat, in the modes themselves.
-    So the ``state_dict`` carries U, and a layer that loads it takes that basis on.
+    So the ``state_dict`` carries U, and a layer that loads it takes that basis on, if it is an
+    eigenbasis of its own Laplacian.
     """
 
     def __init__(
@@ -44,7 +46,7 @@ class SpectralConv(GraphConv):
             bias=bias,
             generator=generator,
         )
-        basis = eigenbasis(lap, d)
+        self.lap, basis = lap, eigenbasis(lap, d)
         self._use(basis.values, basis.vectors)
 
     def _use(self, eigenvalues: Floats, modes: Floats) -> None:
@@ -72,7 +74,12 @@ class SpectralConv(GraphConv):
                 "These weights were trained on another graph, or with another number of modes: "
                 f"(nodes, modes) is {tuple(saved['modes'].shape)}, not {self.modes.array.shape}."
             )
-        self._use(*(saved[name].double().numpy().copy() for name in ("eigenvalues", "modes")))
+        values, modes = (saved[name].double().numpy().copy() for name in ("eigenvalues", "modes"))
+        mix = np.random.default_rng(0).standard_normal(len(values))
+        residual = self.lap.matrix @ (modes @ mix) - modes @ (values * mix)
+        if not np.linalg.norm(residual) <= 1e-4 * self.lap.lmax * np.linalg.norm(mix):
+            raise InputError("These weights were trained on another graph, or another Laplacian.")
+        self._use(values, modes)
 
 
 class NonParamConv(SpectralConv):

@@ -72,7 +72,7 @@ def test_loading_takes_on_the_hierarchy_and_keeps_the_optimiser_working():
     assert torch.equal(model(x), saved(x))
     assert all(a is b for a, b in zip(held, model.parameters(), strict=True))
     assert not model.layers.training
-    with pytest.raises(ge.InputError, match="not a pairing of this graph"):
+    with pytest.raises(ge.InputError, match="another graph"):
         nn.build(SMALL, GRID, K=3).load_state_dict(saved.state_dict())
 
 
