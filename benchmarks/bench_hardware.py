@@ -10,7 +10,8 @@ import torch
 import gcnn_engine as ge
 from benchmarks.harness import Row, best, finished, random_knn
 from gcnn_engine import nn
-from gcnn_engine.filters.torch_step import scaled_operator
+from gcnn_engine.backends.registry import backend_for
+from gcnn_engine.filters.ops import Operator
 from gcnn_engine.nn.tensors import empty, matmul
 
 #: What each is in the paper's network at batch 100, and (rows, inner, columns).
@@ -49,9 +50,10 @@ def rows(device):
         "100,000 nodes in random order": (random_knn(100_000), 256),
     }
     for name, (graph, width) in graphs.items():
-        operator = scaled_operator(ge.laplacian(graph))
+        operator = Operator(ge.laplacian(graph).scaled)
         out, x = random(2, graph.n_nodes, width)
-        seconds = time_of(operator.step(x), out, 2.0, x, out)
+        step = backend_for(x.device).step(*operator.like(x))
+        seconds = time_of(step, out, 2.0, x, out)
         n_bytes = 3 * x.nbytes + 8 * operator.matrix.nnz
         yield streaming(f"Recurrence step, {width} columns, {name}", seconds, n_bytes)
 

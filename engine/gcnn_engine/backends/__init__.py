@@ -1,1 +1,1 @@
-"""What differs from one device to another."""
+"""What differs from one device to another: one module a device, listed in `registry`."""

@@ -12,6 +12,9 @@ from gcnn_engine.base.arrays import Floats
 from gcnn_engine.base.jit import kernel
 from gcnn_engine.base.parallel import parallel_for
 
+#: Rows with more entries are summed in float64. The rounding error of a hub's sum grows with its
+#: length, and K steps of the recurrence multiply it by up to K².
+LONG_ROW = 128
 _CACHE_LINE = 64
 #: Rows whose entries stay in the fastest cache while each run of columns passes over them.
 _BAND = 128
@@ -22,6 +25,8 @@ _LOOKUP_COST = 12
 def aligned_empty(shape: tuple[int, ...], dtype: DTypeLike) -> Any:
     """An uninitialised array that starts on a cache line, so that no vector load straddles two."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
+    if size < 2**14:  # finding the address would cost more than it saves
+        return np.empty(shape, dtype)
     memory = np.empty(size + _CACHE_LINE, dtype=np.uint8)
     return np.ndarray(shape, dtype, memory, -memory.ctypes.data % _CACHE_LINE)
 
@@ -78,6 +83,12 @@ def _single_step(first: int, last: int, *operands: Any) -> None:
     entry, one = np.uint64(indptr[first]), np.uint64(1)
     for row in range(np.uint64(first), np.uint64(last)):
         stop = np.uint64(indptr[row + one])
+        if stop - entry > LONG_ROW:
+            total = 0.0
+            for each in range(entry, stop):
+                total += np.float64(data[each]) * x[indices[each]]
+            out[row], entry = a * total + b * y[row] + c * z[row], stop
+            continue
         even = odd = out.dtype.type(0)
         while entry + one < stop:
             even += data[entry] * x[indices[entry]]
@@ -92,9 +103,19 @@ def _single_step(first: int, last: int, *operands: Any) -> None:
 @kernel
 def _step(first: int, last: int, *operands: Any) -> None:
     """Rows ``first`` to ``last`` of out = a·M·x + b·y + c·z, in ever narrower runs of columns."""
-    out = operands[3]
-    for top in range(first, last, _BAND):
-        rows = (top, min(top + _BAND, last))
+    indptr, out, double = operands[0], operands[3], np.empty(0, np.float64)
+    bottom = first
+    while bottom < last:
+        top = bottom
+        while bottom < min(top + _BAND, last) and indptr[bottom + 1] - indptr[bottom] <= LONG_ROW:
+            bottom += 1
+        rows = (top, max(bottom, top + 1))
+        if bottom == top:  # a long row
+            done = _columns(zeros(double, 32), rows, np.intp(0), operands)
+            done = _columns(zeros(double, 4), rows, done, operands)
+            _columns(zeros(double, 1), rows, done, operands)
+            bottom += 1
+            continue
         done = _columns(zeros(out, 64), rows, np.intp(0), operands)
         done = _columns(zeros(out, 32), rows, done, operands)
         done = _columns(zeros(out, 16), rows, done, operands)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from gcnn_engine.backends.cpu_step import LONG_ROW
 from gcnn_engine.base.arrays import Floats
 from gcnn_engine.base.errors import InputError
 from gcnn_engine.base.foreign import as_floats
@@ -40,13 +41,13 @@ class Filter(ABC):
         torch = sys.modules.get("torch")
         if torch and isinstance(x, torch.Tensor):
             check_signal(lap.graph, tuple(x.shape), int((~x.isfinite()).sum()), x.is_complex())
-            block = x if x.dtype in (torch.float32, torch.float64) else x.double()
-            out = self._filter_tensor(lap, block if x.ndim == 2 else block[:, None]).reshape(
-                x.shape
-            )
+            block = x if x.dtype == torch.float32 and not self._needs_float64(lap) else x.double()
+            out = self._filter_tensor(lap, block if x.ndim == 2 else block[:, None]).reshape_as(x)
             return out.to(x.dtype) if x.is_floating_point() else out
         values = as_signal(lap.graph, x)
-        y = self._filter(lap, values if values.ndim == 2 else values[:, None]).reshape(values.shape)
+        block = as_floats(values) if self._needs_float64(lap) else values
+        y = self._filter(lap, block if block.ndim == 2 else block[:, None])
+        y = y.astype(values.dtype, copy=False).reshape(values.shape)
         if isinstance(x, pd.Series):
             return pd.Series(y, index=lap.graph.names, name=x.name)
         if isinstance(x, pd.DataFrame):
@@ -67,6 +68,10 @@ class Filter(ABC):
     @abstractmethod
     def _filter(self, lap: Laplacian, x: Floats) -> Floats:
         """Filter a checked, C-contiguous (nodes, signals) block, in its precision."""
+
+    def _needs_float64(self, lap: Laplacian) -> bool:
+        """A hub's weights are rounded alike, and K terms multiply that shared error by up to K²."""
+        return (self.reach or 0) > 100 and lap.graph.neighbour_counts.max() > LONG_ROW
 
     def _filter_tensor(self, lap: Laplacian, x: "Tensor") -> "Tensor":
         """Filter a checked (nodes, signals) tensor. Unless overridden, the CPU does the work."""

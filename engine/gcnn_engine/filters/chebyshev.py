@@ -14,6 +14,7 @@ from gcnn_engine.base.errors import InputError, check_integer
 from gcnn_engine.base.foreign import as_floats
 from gcnn_engine.base.limits import MAX_TERMS
 from gcnn_engine.base.progress import report
+from gcnn_engine.filters import renumbering
 from gcnn_engine.filters.base import Response, gains_of
 from gcnn_engine.filters.polynomial import LocalFilter, Polynomial
 from gcnn_engine.filters.recurrence import clenshaw
@@ -101,9 +102,16 @@ class Chebyshev(LocalFilter):
         return clenshaw(step, addend, self.K)
 
     def _filter_tensor(self, lap: Laplacian, x: "Tensor") -> "Tensor":
-        from gcnn_engine.filters.torch_step import filter_tensor, uses_kernels
+        import torch
 
-        if uses_kernels(x):
-            return super()._filter_tensor(lap, x)
-        self._check_lmax(lap)
-        return filter_tensor(lap, self.theta, x)
+        from gcnn_engine.filters.ops import chebyshev_series, shared_operator
+
+        matrix, theta = self._operator(lap), self.theta.tolist()
+        if not renumbering.should_reorder(lap.n_nodes, self.K):
+            return chebyshev_series(x, theta, *shared_operator(lap, matrix).like(x))
+        order, places = (
+            torch.as_tensor(each, device=x.device) for each in renumbering.numbering(lap.graph)
+        )
+        matrix = renumbering.reordered(lap, matrix, f"f{x.element_size()}")
+        y = chebyshev_series(x.index_select(0, order), theta, *shared_operator(lap, matrix).like(x))
+        return y.index_select(0, places)

@@ -6,10 +6,11 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from gcnn_engine.backends.base import Differentiable
 from gcnn_engine.base.arrays import Floats
 
 
-class _Symmetric(torch.autograd.Function):
+class _Symmetric(Differentiable):
     @staticmethod
     def forward(ctx: Any, x: Tensor, function: Callable[[Floats], Floats]) -> Tensor:
         ctx.function = function
@@ -22,5 +23,4 @@ class _Symmetric(torch.autograd.Function):
 
 def on_host(x: Tensor, function: Callable[[Floats], Floats]) -> Tensor:
     """``function(x)`` on the device of ``x``. It is symmetric, and so its own derivative."""
-    y: Tensor = _Symmetric.apply(x, function)  # type: ignore[no-untyped-call]
-    return y
+    return _Symmetric.apply(x, function)

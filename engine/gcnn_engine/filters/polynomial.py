@@ -44,9 +44,11 @@ class LocalFilter(Filter):
 
     def _filter(self, lap: Laplacian, x: Floats) -> Floats:
         matrix = self._operator(lap)
-        if renumbering.should_reorder(lap.n_nodes, self.K):
-            return renumbering.renumbered(self._evaluate, lap, matrix, x)
-        return self._evaluate(CpuStep(matrix, x.dtype), x)
+        if not renumbering.should_reorder(lap.n_nodes, self.K):
+            return self._evaluate(CpuStep(matrix, x.dtype), x)
+        order, places = renumbering.numbering(lap.graph)
+        step = CpuStep(renumbering.reordered(lap, matrix, x.dtype), x.dtype)
+        return renumbering.take_rows(self._evaluate(step, renumbering.take_rows(x, order)), places)
 
     @abstractmethod
     def _operator(self, lap: Laplacian) -> sparse.csr_array:

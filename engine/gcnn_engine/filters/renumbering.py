@@ -6,13 +6,13 @@ So nodes are put in breadth-first order, and each stretch of that order is sorte
 A row's entries keep their sequence, and therefore the result is the same to the last bit.
 """
 
-from collections.abc import Callable
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from numpy.typing import DTypeLike
 from scipy import sparse
 
-from gcnn_engine.backends.cpu_step import CpuStep, aligned_empty
+from gcnn_engine.backends.cpu_step import aligned_empty
 from gcnn_engine.base.arrays import Floats, Ints
 from gcnn_engine.base.intrinsics import prefetch
 from gcnn_engine.base.jit import kernel
@@ -29,25 +29,26 @@ _LONGEST = 63
 #: A read from a random place costs about as much as this many multiply-adds.
 _MISS_COST = 30
 
-_steps: WeakKeyDictionary[Laplacian, dict[tuple[int, str], CpuStep]] = WeakKeyDictionary()
+_matrices: WeakKeyDictionary[Laplacian, dict[tuple[int, str], sparse.csr_array]]
+_matrices = WeakKeyDictionary()
 
 
 def should_reorder(n_nodes: int, K: int) -> bool:
     return n_nodes >= _MIN_NODES and K >= _MIN_TERMS
 
 
-def renumbered(
-    evaluate: Callable[[CpuStep, Floats], Floats],
-    lap: Laplacian,
-    matrix: sparse.csr_array,
-    x: Floats,
-) -> Floats:
-    """``evaluate(CpuStep(matrix), x)``, for a ``matrix`` that lives as long as ``lap`` does."""
-    order, places = numbering(lap.graph)
-    steps, key = _steps.setdefault(lap, {}), (id(matrix), x.dtype.char)
-    if key not in steps:
-        steps[key] = CpuStep(_permuted(matrix, order, places, x), x.dtype)
-    return _rows(evaluate(steps[key], _rows(x, order)), places)
+def reordered(lap: Laplacian, matrix: sparse.csr_array, dtype: DTypeLike) -> sparse.csr_array:
+    """``matrix``, which must live as long as ``lap`` does, in the order of `numbering`."""
+    known, key = _matrices.setdefault(lap, {}), (id(matrix), np.dtype(dtype).char)
+    if key not in known:
+        order, places = numbering(lap.graph)
+        starts = np.zeros(len(order) + 1, dtype=np.int32)
+        np.cumsum(np.diff(matrix.indptr)[order], out=starts[1:])
+        new = np.empty(matrix.nnz, dtype), np.empty(matrix.nnz, np.int32), starts
+        old = matrix.data, matrix.indices, matrix.indptr
+        parallel_for(_copy_rows, len(order), _MISS_COST * matrix.nnz, order, places, old, new)
+        known[key] = sparse.csr_array(new, shape=matrix.shape)
+    return known[key]
 
 
 @per_graph
@@ -56,21 +57,10 @@ def numbering(graph: Graph) -> tuple[Ints, Ints]:
     return _number(graph.weights.indptr, graph.weights.indices)
 
 
-def _rows(x: Floats, order: Ints) -> Floats:
+def take_rows(x: Floats, order: Ints) -> Floats:
     out: Floats = aligned_empty(x.shape, x.dtype)
     np.take(x, order, axis=0, out=out, mode="clip")  # the default mode goes through a buffer
     return out
-
-
-def _permuted(
-    matrix: sparse.csr_array, order: Ints, places: Ints, like: Floats
-) -> sparse.csr_array:
-    starts = np.zeros(len(order) + 1, dtype=np.int32)
-    np.cumsum(np.diff(matrix.indptr)[order], out=starts[1:])
-    new = np.empty(matrix.nnz, like.dtype), np.empty(matrix.nnz, np.int32), starts
-    old = matrix.data, matrix.indices, matrix.indptr
-    parallel_for(_copy_rows, len(order), _MISS_COST * matrix.nnz, order, places, old, new)
-    return sparse.csr_array(new, shape=matrix.shape)
 
 
 @kernel

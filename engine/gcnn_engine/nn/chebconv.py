@@ -7,12 +7,12 @@ import torch
 from numpy.polynomial.chebyshev import chebpts1, chebvander
 from torch import Tensor
 
-from gcnn_engine.base.errors import check_choice, check_integer
+from gcnn_engine.backends.registry import backend_for
+from gcnn_engine.base.errors import InputError, check_choice, check_integer
 from gcnn_engine.base.limits import MAX_TERMS, check_memory
-from gcnn_engine.filters.torch_step import scaled_operator
+from gcnn_engine.filters.ops import Operator, shared_operator
 from gcnn_engine.graphs.laplacian import Kind, Laplacian, check_laplacian, laplacian
 from gcnn_engine.nn import routes
-from gcnn_engine.nn.base import GraphConv
 from gcnn_engine.nn.tensors import Constant
 from gcnn_engine.spectra.fourier import eigenbasis
 
@@ -20,13 +20,15 @@ from gcnn_engine.spectra.fourier import eigenbasis
 RESPONSE_POINTS = 129
 
 
-class ChebConv(GraphConv):
+class ChebConv(routes.OperatorConv):
     """y = Σ_{k<K} T_k(L̃)·x·W_k + b, with L̃ = 2L/lmax − I. K terms reach K−1 hops.
 
-    ``weight[k]`` is W_k, the transpose of PyTorch Geometric's ``lins[k].weight``. The
+    It maps (batch, nodes, ``in_channels``) to (batch, nodes, ``out_channels``) on the Laplacian
+    ``lap``, or on another given as ``conv(x, lap)``. ``weight[k]`` is W_k, the transpose of PyG's
+    ``lins[k].weight``; ``generator`` draws it, and ``bias`` says whether there is a b. The
     ``state_dict`` carries ``lmax``, and a layer that loads it takes that value on.
 
-    On a small graph with many channels the same polynomial is cheaper in the eigenbasis, and
+    On a small graph with many channels the same polynomial is cheaper in the ``"eigenbasis"``, and
     ``route="auto"`` then goes that way. Only ``"recurrence"`` is exactly zero beyond K−1 hops.
 
     >>> from gcnn_engine import laplacian, ring_graph
@@ -68,33 +70,41 @@ class ChebConv(GraphConv):
 
     def _use(self, lap: Laplacian) -> None:
         self.lap = lap
-        self._operator = scaled_operator(lap)
+        self.operator = self.operator_of(lap)
         self._eigenbasis: tuple[Constant, Constant] | None = None
 
     def coefficients(self) -> Tensor:
         """The (K, in, out) Chebyshev coefficients of the filters."""
         return self.weight
 
-    def convolve(self, x: Tensor) -> Tensor:
+    def operator_of(self, graph: Laplacian) -> Operator:
+        check_laplacian(graph)
+        if graph.kind != self.lap.kind:
+            raise InputError(f"This layer works on the {self.lap.label}, not the {graph.label}.")
+        return shared_operator(graph, graph.scaled)
+
+    def convolve_with(self, operator: Operator, x: Tensor) -> Tensor:
+        if x.layout != torch.strided:
+            return routes.by_recurrence(operator, x, self.coefficients(), self.bias)
         (nodes, batch, n_in), K, n_out = x.shape, self.K, self.out_channels
-        route = self.route
+        backend = backend_for(x.device)
+        # The eigenvectors of a graph that is given for one call would cost more than they save.
+        route = self.route if operator is self.operator else "recurrence"
         if route == "auto":
-            route = routes.choose_route(nodes, self._operator.matrix.nnz, batch, K, n_in, n_out)
+            shape = (nodes, len(operator.matrix.data), batch, K, n_in, n_out)
+            route = routes.choose_route(backend.costs, *shape)
         copies = 2 * K * min(n_in, n_out) if route == "recurrence" else n_in + n_out
         check_memory(
             x.element_size() * nodes * batch * (copies + n_out),
             f"A batch of {batch:,} through this layer",
             "Use a smaller batch, fewer channels or a smaller K.",
+            backend.memory_budget,
         )
         if route == "recurrence":
-            return routes.by_recurrence(self._operator.step(x), x, self.coefficients(), self.bias)
+            return routes.by_recurrence(operator, x, self.coefficients(), self.bias)
         modes, terms = self._eigenbasis or self._find_eigenbasis()
         gains = routes.gains_from(terms.like(x), self.coefficients())
         return routes.by_eigenbasis(modes.like(x), x, gains, self.bias)
-
-    def convolve_sparse(self, x: Tensor) -> Tensor:
-        step, weight = self._operator.step(x), self.coefficients()
-        return routes.mixing_first(step, x, self.n_nodes, weight, self.bias).squeeze(1)
 
     def _find_eigenbasis(self) -> tuple[Constant, Constant]:
         basis = eigenbasis(self.lap)
@@ -129,7 +139,7 @@ class InterpolatedConv(ChebConv):
     A filter is given by its ``gains`` at the K Chebyshev nodes, lowest frequency first, clipped at
     zero. They start at 1, which passes every frequency. A polynomial through these nodes cannot
     oscillate much between them, which free coefficients allow. ``weight`` is (in, out). With
-    ``shared``, all output channels have one filter, as in the paper.
+    ``shared``, all output channels have one filter, as in the paper. The rest is as in `ChebConv`.
     """
 
     def __init__(

@@ -5,7 +5,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from gcnn_engine.filters.torch_step import Differentiable
+from gcnn_engine.backends.base import Differentiable
+from gcnn_engine.base.foreign import check_indices
 from gcnn_engine.nn.base import Weighted, own_precision
 from gcnn_engine.nn.tensors import empty, matmul
 
@@ -19,6 +20,7 @@ class Dense(Weighted):
         super().__init__((n_out, n_in), n_in, (n_in, n_out), bias, generator)
 
     def forward(self, x: Tensor) -> Tensor:
+        check_indices(x)
         rows = self.checked(x) if x.ndim == 2 else self.checked(x).flatten(end_dim=-2)
         with own_precision(x):
             y = matmul(rows, self.weight.T, self.bias)

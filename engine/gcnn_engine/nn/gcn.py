@@ -3,16 +3,16 @@
 from typing import Literal, get_args
 
 import torch
+from scipy import sparse
 from torch import Tensor
 
 from gcnn_engine.base.errors import check_choice
+from gcnn_engine.filters.ops import Operator, chebyshev_series, shared_operator
 from gcnn_engine.filters.polynomial import renormalised
-from gcnn_engine.filters.torch_step import Operator, apply_series
 from gcnn_engine.graphs.coerce import ensure_graph
-from gcnn_engine.graphs.graph import Graph
+from gcnn_engine.graphs.graph import Graph, per_graph
 from gcnn_engine.graphs.laplacian import laplacian
 from gcnn_engine.nn import routes
-from gcnn_engine.nn.base import GraphConv
 from gcnn_engine.nn.tensors import matmul
 
 Variant = Literal["renormalized", "first-order", "single", "neighbours", "perceptron"]
@@ -21,7 +21,12 @@ Variant = Literal["renormalized", "first-order", "single", "neighbours", "percep
 _SERIES = {"renormalized": (0, 1), "single": (1, 1), "neighbours": (0, 1), "perceptron": (1,)}
 
 
-class GCNConv(GraphConv):
+@per_graph
+def _normalised_adjacency(graph: Graph) -> sparse.csr_array:
+    return -laplacian(graph).scaled  # with lmax = 2, the normalised L̃ is −S
+
+
+class GCNConv(routes.OperatorConv):
     """One hop of propagation. With S = D^-½ W D^-½, and Â the same for W + I, ``variant`` gives
 
     ================  ===========
@@ -32,7 +37,9 @@ class GCNConv(GraphConv):
     ``perceptron``    XΘ
     ================  ===========
 
-    ``weight`` is Θ, of shape (in, out); for ``first-order`` it is (2, in, out).
+    It maps (batch, nodes, ``in_channels``) to (batch, nodes, ``out_channels``) on ``graph``, or on
+    another given as ``conv(x, graph)``, and adds a ``bias`` if asked. ``weight`` is Θ, drawn by
+    ``generator``, of shape (in, out); for ``first-order`` it is (2, in, out).
     """
 
     def __init__(
@@ -57,30 +64,23 @@ class GCNConv(GraphConv):
             generator=generator,
         )
         self.variant = variant
-        # With lmax = 2, the normalised L̃ is −S.
-        matrix = renormalised(graph) if variant == "renormalized" else -laplacian(graph).scaled
-        self._operator = Operator(matrix)
+        self.operator = self.operator_of(graph)
 
-    def convolve(self, x: Tensor) -> Tensor:
+    def operator_of(self, graph: Graph) -> Operator:
+        graph = ensure_graph(graph)
+        matrix_of = renormalised if self.variant == "renormalized" else _normalised_adjacency
+        return shared_operator(graph, matrix_of(graph))
+
+    def convolve_with(self, operator: Operator, x: Tensor) -> Tensor:
         if self.variant not in _SERIES:
-            return routes.by_recurrence(self._operator.step(x), x, self.weight, self.bias)
-        if self.in_channels <= self.out_channels:
-            return self._mix(self._propagate(x), self.bias)
-        y = self._propagate(self._mix(x, None))
+            return routes.by_recurrence(operator, x, self.weight, self.bias)
+        theta, matrix = _SERIES[self.variant], operator.like(x)
+        if self.in_channels <= self.out_channels and x.layout == torch.strided:
+            rows = chebyshev_series(x, theta, *matrix).flatten(end_dim=-2)
+            return matmul(rows, self.weight, self.bias).view(*x.shape[:2], self.out_channels)
+        mixed = matmul(x.flatten(end_dim=-2), self.weight)
+        y = chebyshev_series(mixed.view(*x.shape[:-1], self.out_channels), theta, *matrix)
         return y if self.bias is None else y + self.bias
-
-    def convolve_sparse(self, x: Tensor) -> Tensor:
-        if self.variant not in _SERIES:
-            step = self._operator.step(x)
-            return routes.mixing_first(step, x, self.n_nodes, self.weight, self.bias).squeeze(1)
-        y = self._propagate(matmul(x, self.weight))
-        return y if self.bias is None else y + self.bias
-
-    def _propagate(self, x: Tensor) -> Tensor:
-        return apply_series(self._operator, _SERIES[self.variant], x.flatten(1)).view(x.shape)
-
-    def _mix(self, x: Tensor, bias: Tensor | None) -> Tensor:
-        return matmul(x.flatten(0, 1), self.weight, bias).view(*x.shape[:2], self.out_channels)
 
     def responses(self) -> tuple[Tensor, Tensor]:
         """Straight lines over the eigenvalues of I − S or, when renormalised, of I − Â."""

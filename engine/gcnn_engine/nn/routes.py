@@ -4,57 +4,79 @@ Activations are node-major here, (nodes, batch, channels), so that one row of th
 combines long contiguous rows. ``weight`` is (K, in, out).
 """
 
+from abc import ABC, abstractmethod
 from typing import Any, Literal
 
 import torch
 from torch import Tensor
 
-from gcnn_engine.filters.recurrence import Step, clenshaw, fill_terms
-from gcnn_engine.filters.torch_step import Differentiable
-from gcnn_engine.nn.tensors import empty, matmul
+from gcnn_engine.backends.base import RouteCosts
+from gcnn_engine.base.foreign import check_indices
+from gcnn_engine.filters.ops import Operator, chebyshev_sum, chebyshev_terms
+from gcnn_engine.nn.base import GraphConv, check_tensor, node_major, own_precision
+from gcnn_engine.nn.tensors import matmul
 
 Route = Literal["auto", "recurrence", "eigenbasis"]
 
-#: Past this, finding the eigenvectors takes longer than a short run would gain from them.
-MAX_EIGENBASIS_NODES = 1_200
-#: The time of a sparse multiply-add, and of moving one number through memory, in dense ones.
-_SPARSE_COST = 6
-_MEMORY_COST = 30
-#: A layer with less work than this is quick either way, and keeps the recurrence's exact zeros.
-_SMALL_WORK = 50_000_000
+
+class OperatorConv(GraphConv, ABC):
+    """A convolution that is a polynomial of a sparse ``operator``, and so suits any graph."""
+
+    operator: Operator
+
+    def forward(self, x: Tensor, graph: Any = None) -> Tensor:
+        """From (batch, nodes, in) to (batch, nodes, out), or from (nodes, in), sparse or not.
+
+        ``graph`` is what the layer's constructor takes first. It replaces the layer's own graph
+        for this call, and may have another number of nodes.
+        """
+        operator = self.operator if graph is None else self.operator_of(graph)
+        check_tensor(x, operator.n_nodes)
+        check_indices(x)
+        x = self.checked(x)
+        with own_precision(x):
+            if x.layout != torch.strided and x.ndim == 2:
+                return self.convolve_with(operator, x.to_sparse_csr()).flatten(1)
+            return node_major(lambda x: self.convolve_with(operator, x), x, operator.n_nodes)
+
+    def convolve(self, x: Tensor) -> Tensor:
+        return self.convolve_with(self.operator, x)
+
+    @abstractmethod
+    def operator_of(self, graph: Any) -> Operator:
+        """The operator of ``graph``, which all layers share."""
+
+    @abstractmethod
+    def convolve_with(self, operator: Operator, x: Tensor) -> Tensor:
+        """As `convolve`. For a CSR (nodes, in), the result may keep a batch axis of 1."""
 
 
-def choose_route(n_nodes: int, n_entries: int, batch: int, K: int, n_in: int, n_out: int) -> Route:
-    """The cheaper route for these shapes. Timings play no part, so results repeat exactly.
+def choose_route(
+    costs: RouteCosts, n_nodes: int, n_entries: int, batch: int, K: int, n_in: int, n_out: int
+) -> Route:
+    """The cheaper route for these shapes. Timings play no part, so the choice always repeats.
 
-    >>> choose_route(784, 6396, 100, 25, 1, 32), choose_route(215, 1700, 100, 25, 32, 64)
-    ('recurrence', 'eigenbasis')
+    >>> choose_route(RouteCosts(), 784, 6396, 100, 25, 1, 32)
+    'recurrence'
+    >>> choose_route(RouteCosts(), 215, 1700, 100, 25, 32, 64)
+    'eigenbasis'
     """
     pairs, narrow = n_in * n_out, min(n_in, n_out)
-    term = n_nodes * pairs + narrow * (n_entries * _SPARSE_COST + n_nodes * _MEMORY_COST)
-    recurrence = batch * K * term
+    term = n_nodes * pairs + narrow * (n_entries * costs.sparse + n_nodes * costs.memory)
     transforms = batch * n_nodes * n_nodes * (n_in + n_out)
-    gains = n_nodes * pairs * (K + _MEMORY_COST + 2 * batch)
-    pays = recurrence > max(1.5 * (transforms + gains), _SMALL_WORK)
-    return "eigenbasis" if pays and n_nodes <= MAX_EIGENBASIS_NODES else "recurrence"
+    gains = n_nodes * pairs * (K + costs.memory + 2 * batch)
+    cheaper = batch * K * term > max(1.5 * (transforms + gains), costs.small_work)
+    return "eigenbasis" if cheaper and n_nodes <= costs.max_eigenbasis_nodes else "recurrence"
 
 
-def by_recurrence(step: Step[Tensor], x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-    """Run the recurrence on the narrower side of the layer: before the weights or after them."""
-    (nodes, batch, _), (K, n_in, n_out) = x.shape, weight.shape
-    if n_in > n_out:
-        return mixing_first(step, x.flatten(0, 1), nodes, weight, bias)
-    terms = _Terms.apply(x, step, K).reshape(nodes * batch, K * n_in)
-    return matmul(terms, weight.flatten(0, 1), bias).view(nodes, batch, n_out)
-
-
-def mixing_first(
-    step: Step[Tensor], rows: Tensor, nodes: int, weight: Tensor, bias: Tensor | None
-) -> Tensor:
-    """The recurrence after the weights. ``rows`` is (nodes · batch, in), and may be sparse."""
-    K, _, n_out = weight.shape
-    mixed = matmul(rows, weight.transpose(0, 1).flatten(1))
-    y = _Sum.apply(mixed.view(nodes, rows.shape[0] // nodes, K, n_out), step)
+def by_recurrence(operator: Operator, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    """Run the recurrence on the narrower side of the layer; for a sparse x, after the weights."""
+    K, n_in, n_out = weight.shape
+    if n_in <= n_out and x.layout == torch.strided:
+        terms = chebyshev_terms(x, K, *operator.like(x))
+        return matmul(terms, weight.flatten(0, 1), bias).view(*x.shape[:2], n_out)
+    mixed = matmul(x.flatten(end_dim=-2), weight.transpose(0, 1).flatten(1))
+    y = chebyshev_sum(mixed, K, *operator.like(x))
     return y if bias is None else y + bias
 
 
@@ -70,43 +92,3 @@ def by_eigenbasis(modes: Tensor, x: Tensor, gains: Tensor, bias: Tensor | None) 
 def gains_from(basis: Tensor, weight: Tensor) -> Tensor:
     """The (d, in, out) gains that (K, in, out) weights give to K functions sampled at d points."""
     return matmul(basis, weight.flatten(1)).view(len(basis), *weight.shape[1:])
-
-
-# L̃ is symmetric, so each of the next two is the other's derivative.
-
-
-class _Terms(Differentiable):
-    """x ↦ [T_0·x, …, T_{K−1}·x], from (nodes, batch, c) to (nodes, batch, K, c)."""
-
-    @staticmethod
-    def forward(ctx: Any, x: Tensor, step: Step[Tensor], K: int) -> Tensor:
-        ctx.step = step
-        terms = empty(x, K, *x.shape)
-        terms[0] = x
-        fill_terms(step, terms.flatten(2).unbind())
-        # With one channel the view is already a matrix, in column order.
-        return _arranged(terms.permute(1, 2, 0, 3), copy=x.shape[2] > 1)
-
-    @staticmethod
-    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, None, None]:
-        return _Sum.apply(gradients[0], ctx.step), None, None
-
-
-class _Sum(Differentiable):
-    """[z_0, …, z_{K−1}] ↦ Σ_k T_k·z_k, from (nodes, batch, K, c) to (nodes, batch, c)."""
-
-    @staticmethod
-    def forward(ctx: Any, z: Tensor, step: Step[Tensor]) -> Tensor:
-        nodes, batch, K, channels = z.shape
-        ctx.terms = step, K
-        blocks = _arranged(z.permute(2, 0, 1, 3), copy=True).flatten(2)
-        total = clenshaw(step, lambda k: (1.0, blocks[k]), K)
-        return total.view(nodes, batch, channels).detach()
-
-    @staticmethod
-    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, None]:
-        return _Terms.apply(gradients[0], *ctx.terms), None
-
-
-def _arranged(view: Tensor, copy: bool) -> Tensor:
-    return (empty(view, *view.shape).copy_(view) if copy else view).detach()

@@ -1,5 +1,6 @@
 """Where a run takes place, and how much of the machine it takes."""
 
+import re
 import threading
 from collections import deque
 from collections.abc import Iterator
@@ -8,6 +9,7 @@ from contextvars import copy_context
 
 import torch
 
+from gcnn_engine.backends.registry import BACKENDS, backend_for
 from gcnn_engine.base.errors import InputError
 from gcnn_engine.base.progress import listen, report
 
@@ -15,21 +17,30 @@ _THREADS = torch.get_num_threads()
 _FEW_CORES = 4
 #: Such a step takes about 2 ms on one core.
 _SMALL_STEP_BYTES = 4 * 2**20
+_OUT_OF_MEMORY = re.compile(
+    "out of memory|not enough memory|(can't|cannot|failed to) allocate|alloc_failed"
+    "|bad[ _]alloc|insufficient[ _]resources|paging file is too small",
+    re.IGNORECASE,
+)
 
 
 def choose_device(name: str) -> torch.device:
-    """``"auto"`` is CUDA when there is one."""
+    """The device with this name. ``"auto"`` is the first of `BACKENDS` that works here."""
+    kind = re.fullmatch(r"([a-z]+)(:(0|[1-9][0-9]?))?", name)
     if name == "auto":
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    found = ["cpu", *(f"cuda:{index}" for index in range(torch.cuda.device_count()))]
-    if {"cuda": "cuda:0"}.get(name, name) not in found:
-        raise InputError(f"There is no device {name!r} here. Use auto or {' or '.join(found)}.")
+        devices = map(torch.device, BACKENDS)
+        return next(each for each in devices if not backend_for(each).why_unavailable())
+    if not kind or kind[1] not in BACKENDS:
+        raise InputError(f"There is no device {name!r} here. Use auto or {' or '.join(BACKENDS)}.")
+    if problem := backend_for(torch.device(name)).why_unavailable():
+        raise InputError(f"{problem} Use auto or cpu.")
     return torch.device(name)
 
 
 def is_out_of_memory(error: BaseException) -> bool:
-    # torch's CPU allocator raises a plain RuntimeError.
-    return isinstance(error, MemoryError | torch.OutOfMemoryError) or "t allocate" in str(error)
+    """Whether an allocation failed. Most allocators say so only in a plain error's text."""
+    worded = isinstance(error, RuntimeError | OSError) and _OUT_OF_MEMORY.search(str(error))
+    return bool(worded) or isinstance(error, MemoryError | torch.OutOfMemoryError)
 
 
 _waiting: deque[object] = deque()

@@ -6,10 +6,10 @@ import torch
 
 import gcnn_engine as ge
 from gcnn_engine.backends.cpu_step import CpuStep
+from gcnn_engine.backends.registry import use_backend
 from gcnn_engine.base import parallel
 from gcnn_engine.filters import renumbering
 from gcnn_engine.filters.polynomial import GCN
-from gcnn_engine.filters.torch_step import device_path, filter_tensor
 from gcnn_engine.graphs.edges import from_edges
 from tests.graphs import random_graph
 
@@ -45,8 +45,8 @@ def test_the_device_path_matches_the_kernels(device):
     theta, x = np.arange(6.0), np.random.default_rng(0).normal(size=(300, 3))
     expected = ge.Chebyshev(theta).apply(LAP, x)
     tensor = torch.tensor(x, device=device, requires_grad=True)
-    with device_path():
-        y = filter_tensor(LAP, theta, tensor)
+    with use_backend("cuda"):
+        y = ge.Chebyshev(theta).apply(LAP, tensor)
     y.backward(tensor.detach())
     np.testing.assert_allclose(y.detach().cpu(), expected, atol=1e-12)
     np.testing.assert_allclose(tensor.grad.cpu(), expected, atol=1e-12)

@@ -1,12 +1,10 @@
-from contextlib import nullcontext
-
 import pytest
 
-from gcnn_engine.filters.torch_step import device_path
+from gcnn_engine.backends.registry import use_backend
 
 
-@pytest.fixture(params=[nullcontext, device_path], ids=["kernels", "device-path"])
+@pytest.fixture(params=[None, "cuda"], ids=["own", "cuda"])
 def both_paths(request):
-    """Run the test twice: on the CPU kernels, and on the code that CUDA tensors take."""
-    with request.param():
+    """Run the test twice: on the device's own back end, and on CUDA's."""
+    with use_backend(request.param):
         yield

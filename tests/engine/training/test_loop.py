@@ -10,7 +10,7 @@ import pytest
 import torch
 
 import gcnn_engine as ge
-from gcnn_engine.filters.torch_step import device_path
+from gcnn_engine.backends.registry import use_backend
 from gcnn_engine.training import (
     PAPER_PROTOCOL,
     BackgroundRun,
@@ -110,7 +110,7 @@ def test_runs_in_threads_do_not_disturb_each_other(settings):
 
 def test_the_device_path_trains_alike(settings):
     settings = replace(settings, optimizer="sgd", epochs=2)
-    with device_path():
+    with use_backend("cuda"):
         found = final_weights(Trainer(TASK, settings))
     torch.testing.assert_close(found, final_weights(Trainer(TASK, settings)))
 

@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import r2_score
 
 import gcnn_engine as ge
-from gcnn_engine.filters.torch_step import device_path
+from gcnn_engine.backends.registry import use_backend
 from gcnn_engine.training import (
     GCN_PROTOCOL,
     NodeClassification,
@@ -230,7 +230,7 @@ def test_sparse_features_train_as_dense_ones_do(family, monkeypatch):
     task = NodeClassification(communities(), features, np.arange(90) % 3, np.arange(30), [33, 34])
     settings = replace(GCN_PROTOCOL, family=family, dropout=0, optimizer="sgd", epochs=8)
     found = Trainer(task, settings).fit().validation.outputs
-    with device_path():
+    with use_backend("cuda"):
         on_device = Trainer(task, settings).fit().validation.outputs
     monkeypatch.setattr(batches, "_SPARSE", 0)
     dense = Trainer(task, settings).fit().validation.outputs
