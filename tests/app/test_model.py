@@ -80,7 +80,7 @@ def test_a_cell_opens_its_samples_and_a_sample_its_feature_maps(model):
     assert screen.data("model-members-cells")["caption"] == [str(each) for each in members[:32]]
     screen.tap("model-members", 2.5, -0.5)
     assert (view.page, view.sample) == ("sample", members[2])
-    screen.tap("model-journey", 2.5, -0.5)
+    screen.tap("model-activations", 2.5, -0.5)
     screen.tap("model-maps", 3.5, -0.5)
     expected = model.layers[:2](torch.tensor(X[members[2]]))[:, 3].detach()
     np.testing.assert_allclose(screen.data("model-map-nodes")["v"], expected, atol=1e-5)

@@ -93,7 +93,7 @@ def test_every_page_served(tab, tmp_path):
         sample = tab.column("model-members-cells", "caption")[0]
         click_cell(tab, "model-members", 0, 0)
         tab.text(f"Sample {sample}, truly")
-        click_cell(tab, "model-journey", 0, 2)
+        click_cell(tab, "model-activations", 0, 2)
         tab.text("Channel 5 of pool1, on coarsening level 2")
         tab.press("Saliency")
         tab.drawn("model-saliency")

@@ -18,7 +18,7 @@ MAX_CLASSES = 2_000
 
 
 @dataclass(frozen=True, eq=False)
-class Answers:
+class ConfusionMatrix:
     """A confusion matrix. An *item* is a sample or, if the model answers for each node, a node of
     a sample: item = sample × nodes + node. For regression, the classes are ranges of values."""
 
@@ -105,7 +105,7 @@ class Head:
             return 0, 1.0 if output else -1.0
         return output, float(self.scale[output])
 
-    def compare(self, outputs: Floats, output: int = 0) -> Answers:
+    def compare(self, outputs: Floats, output: int = 0) -> ConfusionMatrix:
         """``output`` says which of a regression's outputs to judge."""
         if self.targets is None:
             raise InputError("Pass targets= to compare the model's answers with the truth.")
@@ -116,7 +116,7 @@ class Head:
                 raise InputError(f"A confusion matrix shows up to {MAX_CLASSES:,} classes.")
             truth, given = self.targets.astype(np.int64), self.read(outputs).argmax(axis=1)
             right = (truth == given).sum() / max((truth >= 0).sum(), 1)
-            return Answers(self.labels, truth, given, float(right))
+            return ConfusionMatrix(self.labels, truth, given, float(right))
         wanted, values = self.targets[:, output], self.read(outputs)[:, output]
         known = np.isfinite(wanted)
         edges = np.histogram_bin_edges(wanted[known], BINS)
@@ -125,7 +125,7 @@ class Head:
         labels = (f"< {marks[0]}", *map("{} to {}".format, marks, marks[1:]), f"≥ {marks[-1]}")
         truth, given = (np.digitize(each, edges[1:-1]) for each in (wanted, values))
         error = np.sqrt(np.square(values - wanted)[known].sum() / max(known.sum(), 1))
-        return Answers(labels, np.where(known, truth, -1), given, float(error))
+        return ConfusionMatrix(labels, np.where(known, truth, -1), given, float(error))
 
 
 def _are_labels(values: Any, width: int) -> bool:

@@ -14,14 +14,13 @@ from torch.nn import Module
 from gcnn_engine.base.arrays import Floats
 from gcnn_engine.base.errors import InputError, check_integer
 from gcnn_engine.base.progress import report
-from gcnn_engine.inspection import survey
-from gcnn_engine.inspection.answers import Answers, Head
+from gcnn_engine.inspection.answers import ConfusionMatrix, Head
 from gcnn_engine.inspection.banks import Bank, Kernels, Responses
 from gcnn_engine.inspection.replica import Replica, as_array, tensors_of
 from gcnn_engine.inspection.samples import Samples
-from gcnn_engine.inspection.survey import Survey
-from gcnn_engine.inspection.timeline import Frame, Reel, Timeline
-from gcnn_engine.inspection.trace import Layer, is_graph_layer, watching
+from gcnn_engine.inspection.summary import ModelSummary, Targets, summarise
+from gcnn_engine.inspection.timeline import Checkpoint, CheckpointBuffer, Timeline
+from gcnn_engine.inspection.trace import Layer, is_graph_layer, tracing
 from gcnn_engine.io.convert import as_graph
 
 #: Numbers in the largest feature map of one batch, when all the samples are evaluated.
@@ -29,8 +28,8 @@ _BATCH_VALUES = 3_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Journey:
-    """One sample's way through the model."""
+class Activations:
+    """What each layer makes of one sample."""
 
     #: The output of each of `Inspector.layers`; (nodes, channels) where the layer has a level.
     values: tuple[Floats, ...]
@@ -80,13 +79,13 @@ class Inspector:
             self.samples = Samples(inputs, self._replica.model, self.graph, self._replica.like)
             if self.names is not None and len(self.names) != self.samples.count:
                 raise InputError("There must be one name for each sample.")
-        self._truth = survey.Truth.of(inputs, targets, classes, units)
+        self._targets = Targets.of(inputs, targets, classes, units)
         self._lock = threading.RLock()
-        self._survey: Survey | None = None
-        self._surveyed: Frame | None = None
-        #: Of the moment last surveyed, where the edges are learnt.
+        self._summary: ModelSummary | None = None
+        self._summarised: Checkpoint | None = None
+        #: Of the moment last summarised, where the edges are learnt.
         self._banks: list[Bank | None] = []
-        self._outputs: tuple[Frame, Floats] | None = None
+        self._outputs: tuple[Checkpoint, Floats] | None = None
         layers = [layer for layer in model.modules() if is_graph_layer(layer)]
         own = {tensor for layer in layers for _, tensor in tensors_of(layer)}
         self.timeline = Timeline([name for name, tensor in tensors_of(model) if tensor in own])
@@ -101,25 +100,25 @@ class Inspector:
         weights = {name: as_array(tensor) for name, tensor in tensors_of(model)}
         if not all(np.isfinite(weights[name]).all() for name, _ in model.named_parameters()):
             return False
-        self.timeline.add(Frame(step, label or f"step {step:,}", weights))
+        self.timeline.add(Checkpoint(step, label or f"step {step:,}", weights))
         return True
 
     @property
-    def survey(self) -> Survey:
+    def summary(self) -> ModelSummary:
         """What the first pass found. It is made on first use."""
-        if self._survey is None:
+        if self._summary is None:
             with self._lock:
-                self._survey = self._survey or self._look(self.timeline.network.at(None))
-        return self._survey
+                self._summary = self._summary or self._summarise(self.timeline.network.at(None))
+        return self._summary
 
     @property
     def layers(self) -> tuple[Layer, ...]:
-        return self.survey.layers
+        return self.summary.layers
 
     @property
-    def filter_reel(self) -> Reel:
+    def filter_checkpoints(self) -> CheckpointBuffer:
         """The moments at which filters can be seen. Learnt edges need all the weights."""
-        return self.timeline.network if self.survey.learns_edges else self.timeline.filters
+        return self.timeline.network if self.summary.learns_edges else self.timeline.filters
 
     def index(self, layer: int | str) -> int:
         """The position in `layers` of a layer given by name or by position."""
@@ -151,26 +150,26 @@ class Inspector:
             assert level is not None
             return bank.kernels(level.graph.check_node(node), source, channels)
 
-    def follow(self, sample: int = 0, step: int | None = None) -> Journey:
+    def follow(self, sample: int = 0, step: int | None = None) -> Activations:
         samples, head = self._with_sample(sample)
         model = self._replica.model
         with (
             self._at(self.timeline.network.at(step)),
-            watching(model, lambda tensor: samples.of_sample(tensor, sample)) as calls,
+            tracing(model, lambda tensor: samples.of_sample(tensor, sample)) as calls,
         ):
             output = samples.of_sample(samples.run(model, sample, sample + 1), sample)
         found = {call.name: call.value for call in calls}
         values = []
         for layer in self.layers:
             value = found.get(layer.name)
-            if layer is self.survey.input:
+            if layer is self.summary.input:
                 value = self.signals([sample])[0]
             if value is None or (value.T if layer.transposed else value).shape != layer.shape:
                 value = np.full(layer.shape or 1, np.nan)  # this sample took another way
             elif layer.transposed:
                 value = value.T
             values.append(value)
-        return Journey(tuple(values), head.read(as_array(output).reshape(-1, head.width)))
+        return Activations(tuple(values), head.read(as_array(output).reshape(-1, head.width)))
 
     def signals(self, samples: Sequence[int]) -> Floats:
         """These samples' inputs, as (samples, nodes, channels)."""
@@ -190,7 +189,7 @@ class Inspector:
         column, factor = head.direction(
             check_integer("The output", output, 0, len(head.labels) - 1)
         )
-        row = self.graph.check_node(node) if self.survey.per_node else 0
+        row = self.graph.check_node(node) if self.summary.per_node else 0
         with self._at(self.timeline.network.at(step), gradients=True):
             signal = signal.clone().requires_grad_()
             scores = samples.run(self._replica.model, sample, sample + 1, signal)
@@ -202,7 +201,7 @@ class Inspector:
             raise InputError("The model's output has no gradient with respect to its input.")
         return as_array(samples.of_sample(gradient, sample)).reshape(self.graph.n_nodes, -1)
 
-    def answers(self, output: int = 0, step: int | None = None) -> Answers:
+    def answers(self, output: int = 0, step: int | None = None) -> ConfusionMatrix:
         """The confusion matrix of all the samples. ``output`` picks among a regression's."""
         (samples, head), frame = self._with_sample(0), self.timeline.network.at(step)
         check_integer("The output", output, 0, len(head.labels) - 1)
@@ -219,28 +218,28 @@ class Inspector:
             return head.compare(self._outputs[1], output)
 
     def _with_sample(self, sample: int) -> tuple[Samples, Head]:
-        if self.survey.head is None or self.samples is None:
+        if self.summary.head is None or self.samples is None:
             raise InputError("Pass inputs= to follow a sample through the model.")
         check_integer("The sample", sample, 0, self.samples.count - 1)
-        return self.samples, self.survey.head
+        return self.samples, self.summary.head
 
-    def _look(self, frame: Frame) -> Survey:
+    def _summarise(self, frame: Checkpoint) -> ModelSummary:
         self._replica.load(frame)
-        self._surveyed = frame
-        return survey.take(self._replica, self.graph, self.samples, self._truth)
+        self._summarised = frame
+        return summarise(self._replica, self.graph, self.samples, self._targets)
 
     @contextmanager
-    def _at(self, frame: Frame, **options: bool) -> Iterator[None]:
+    def _at(self, frame: Checkpoint, **options: bool) -> Iterator[None]:
         with self._lock, self._replica.running(**options):
             self._replica.load(frame)
             yield
 
     @contextmanager
     def _bank(self, layer: int | str, source: int, step: int | None) -> Iterator[Bank]:
-        index, frame = self.index(layer), self.filter_reel.at(step)
+        index, frame = self.index(layer), self.filter_checkpoints.at(step)
         with self._at(frame):
-            if self.survey.learns_edges and frame is not self._surveyed:
-                self._banks = [each.bank for each in self._look(frame).layers]
+            if self.summary.learns_edges and frame is not self._summarised:
+                self._banks = [each.bank for each in self._summarise(frame).layers]
             bank = self._banks[index] if self._banks else self.layers[index].bank
             if bank is None:
                 raise InputError(f"The layer {self.layers[index].name} has no graph filters.")

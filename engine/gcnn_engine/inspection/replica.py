@@ -17,7 +17,7 @@ from gcnn_engine.base.errors import InputError
 from gcnn_engine.coarsening import Tree
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.graphs.laplacian import Laplacian
-from gcnn_engine.inspection.timeline import Frame
+from gcnn_engine.inspection.timeline import Checkpoint
 from gcnn_engine.nn.chebconv import ChebConv
 from gcnn_engine.nn.network import Network
 
@@ -36,11 +36,11 @@ class Replica:
         #: Has the model's device and precision.
         self.like: Tensor = next(floats, torch.empty(0))
         self._routes = {m: m.route for m in self.model.modules() if isinstance(m, ChebConv)}
-        self._held: Frame | None = None
+        self._held: Checkpoint | None = None
         #: Whether a pass draws random numbers; None until one has shown it.
         self._draws: bool | None = False if isinstance(original, Network) else None
 
-    def load(self, frame: Frame) -> None:
+    def load(self, frame: Checkpoint) -> None:
         if frame is not self._held:
             for name, tensor in tensors_of(self.model):
                 if name in frame.weights:

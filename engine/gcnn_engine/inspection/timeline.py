@@ -20,7 +20,7 @@ Weights = Mapping[str, NDArray[Any]]
 
 
 @dataclass(frozen=True, eq=False)
-class Frame:
+class Checkpoint:
     """Weights as they were after ``step`` steps."""
 
     step: int
@@ -28,24 +28,24 @@ class Frame:
     weights: Weights
 
 
-class Reel:
-    """Frames within a ``budget`` of bytes. The first and the latest stay, whatever they weigh.
+class CheckpointBuffer:
+    """Checkpoints within a ``budget`` of bytes. The first and the latest stay, whatever they weigh.
 
     Filters change fastest at the start, so frames are kept evenly spaced in √step.
 
-    >>> reel = Reel(budget=5 * 8)
+    >>> buffer = CheckpointBuffer(budget=5 * 8)
     >>> for step in range(101):
-    ...     reel.add(Frame(step, "", {"w": np.zeros(1)}))
-    >>> len(reel.frames), reel.at(0).step, reel.at(None).step
+    ...     buffer.add(Checkpoint(step, "", {"w": np.zeros(1)}))
+    >>> len(buffer.frames), buffer.at(0).step, buffer.at(None).step
     (5, 0, 100)
     """
 
     def __init__(self, budget: int) -> None:
         self.budget = budget
         #: Replaced and never changed, so any thread may read it.
-        self.frames: tuple[Frame, ...] = ()
+        self.frames: tuple[Checkpoint, ...] = ()
 
-    def add(self, frame: Frame) -> None:
+    def add(self, frame: Checkpoint) -> None:
         frames = [each for each in self.frames if each.step < frame.step] + [frame]
         size = sum(array.nbytes for array in frame.weights.values())
         if len(frames) > min(max(self.budget // max(size, 1), 2), MAX_FRAMES):
@@ -53,26 +53,29 @@ class Reel:
             del frames[1 + int((places[2:] - places[:-2]).argmin())]
         self.frames = tuple(frames)
 
-    def at(self, step: int | None) -> Frame:
+    def at(self, step: int | None) -> Checkpoint:
         """The last frame up to ``step``, or else the first. None means the latest."""
         frames = self.frames
         return next((f for f in frames[::-1] if step is None or f.step <= step), frames[0])
 
 
 class Timeline:
-    """Two reels. A dense layer often outweighs all the filters, which can be kept more often."""
+    """Two buffers. A dense layer often outweighs all the filters, which can be kept more often."""
 
     def __init__(self, filter_names: Collection[str]) -> None:
-        self.filters, self.network = Reel(FILTER_BUDGET), Reel(NETWORK_BUDGET)
+        self.filters, self.network = (
+            CheckpointBuffer(FILTER_BUDGET),
+            CheckpointBuffer(NETWORK_BUDGET),
+        )
         self._filter_names = filter_names
 
-    def add(self, frame: Frame) -> None:
+    def add(self, frame: Checkpoint) -> None:
         self.network.add(frame)
         part = {name: frame.weights[name] for name in self._filter_names}
-        self.filters.add(Frame(frame.step, frame.label, part))
+        self.filters.add(Checkpoint(frame.step, frame.label, part))
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
-        """The filters' reel as plain arrays, for `numpy.savez`."""
+        """The filters' buffer as plain arrays, for `numpy.savez`."""
         frames = self.filters.frames
         return {
             "steps": np.array([frame.step for frame in frames]),
@@ -90,13 +93,13 @@ class Timeline:
         fits = fits and all(v.shape == (len(steps), *wanted.get(k, ())) for k, v in found.items())
         if not fits or any(found[key].dtype.kind not in "biuf" for key in wanted):
             raise InputError("The saved history of the filters does not belong to this network.")
-        reel = Reel(FILTER_BUDGET)
+        buffer = CheckpointBuffer(FILTER_BUDGET)
         for place in np.argsort(steps)[-MAX_FRAMES:]:
             weights = {name: np.array(found[f"w.{name}"][place]) for name in self._filter_names}
-            reel.add(Frame(int(steps[place]), str(found["labels"][place]), weights))
+            buffer.add(Checkpoint(int(steps[place]), str(found["labels"][place]), weights))
         for frame in present:
-            reel.add(frame)
-        self.filters = reel
+            buffer.add(frame)
+        self.filters = buffer
 
 
 class Measure:

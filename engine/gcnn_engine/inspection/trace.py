@@ -73,7 +73,7 @@ def parts_of(model: Module, prefix: str = "") -> Iterator[tuple[str, Module]]:
 
 
 @contextmanager
-def watching(
+def tracing(
     model: Module, keep: Callable[[Tensor], Tensor], operators: bool = False
 ) -> Iterator[list[Call]]:
     """Note each call of a layer inside the block. ``keep`` picks one sample out of an output."""
@@ -86,7 +86,7 @@ def watching(
         if (output := first_tensor(result)) is None:
             return
         seen[module] += 1
-        name = names[module] + f" ({seen[module]})" * (seen[module] > 1)
+        name = f"{names[module]} ({seen[module]})" if seen[module] > 1 else names[module]
         capture = None
         if operators and pyg.has_filters(module):
             # The copies are safe from a later layer that works in place.
@@ -121,7 +121,7 @@ def describe(calls: list[Call], base: Level, copies: int) -> tuple[list[Layer], 
             bank = _bank_of(module)
         elif call.capture:
             bank, warning = pyg.bank_of(call.capture, copies)
-            notes += [f"{call.name} {warning}."] * bool(warning)
+            notes += [f"{call.name} {warning}."] if warning else []
         if bank is not None:
             level = _level_of(call, bank, levels)
             own = bank.graph if isinstance(bank, SeriesBank) and bank.reach else base.graph

@@ -7,8 +7,8 @@ from typing import Any
 from gcnn_engine.nn.architecture import PAPER
 from gcnn_engine.papers.declarations import Entry, Experiment, ahead
 from gcnn_engine.papers.digits import Grid
+from gcnn_engine.papers.improved import TUNED_DIGITS
 from gcnn_engine.papers.jobs import Classic, Training
-from gcnn_engine.papers.recipes import TUNED_DIGITS
 from gcnn_engine.papers.words import WordGraph, Words
 from gcnn_engine.training.protocols import PAPER_PROTOCOL
 from gcnn_engine.training.settings import Settings

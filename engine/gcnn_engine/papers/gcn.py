@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 from gcnn_engine.io.datasets import DATA_SETS
 from gcnn_engine.papers.citations import FOLDS, Citation
 from gcnn_engine.papers.declarations import Claim, Entry, Experiment, ahead
+from gcnn_engine.papers.improved import INTERPOLATED_CORA
 from gcnn_engine.papers.jobs import Training
-from gcnn_engine.papers.recipes import INTERPOLATED_CORA
 from gcnn_engine.training.protocols import GCN_PROTOCOL
 from gcnn_engine.training.settings import Settings
 from gcnn_engine.training.tasks.task import Task

@@ -32,14 +32,13 @@ def interpolated_trainer(task: Task, settings: Settings, rate: float, decay: flo
         layer.reset_parameters(rng)
     smoothing.weight.requires_grad_(False).copy_(torch.eye(task.n_outputs))
     perceptron = [weight for layer in dense for weight in layer.parameters()]
+    scale = rate / settings.learning_rate
     groups = [
         {"params": perceptron, "weight_decay": settings.weight_decay},
-        {"params": [smoothing.gains], "weight_decay": decay},
+        {"params": [smoothing.gains], "weight_decay": decay, "lr_scale": scale},
     ]
     trainer = _trainer(task, settings, model)
     trainer.optimizer = torch.optim.Adam(groups, fused=True)
-    # The loop gives every group the settings' rate before each step.
-    trainer.optimizer.register_step_pre_hook(lambda adam, *_: adam.param_groups[1].update(lr=rate))
     return trainer
 
 

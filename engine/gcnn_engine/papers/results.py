@@ -124,7 +124,10 @@ def _section(report: Report, machines: list[str]) -> Iterator[str]:
     yield _table(
         [
             row.cells()
-            | {"Row": row.entry.name + " (*ours*)" * row.entry.ours, "Note": row.to_dict()["note"]}
+            | {
+                "Row": row.entry.name + (" (*ours*)" if row.entry.ours else ""),
+                "Note": row.to_dict()["note"],
+            }
             for row in report.rows
         ]
     )

@@ -90,9 +90,9 @@ def test_each_feature_map_is_the_real_layers_output(name):
     graph = AWKWARD[name]
     model, x = network("GC2-P2-GC3", graph), signals(3, graph.n_nodes, 1)
     inspector = Inspector(model, graph, x)
-    journey, value = inspector.follow(2), torch.tensor(x[2:])
-    np.testing.assert_array_equal(journey.values[0], x[2])
-    for module, found in zip(model.layers, journey.values[1:], strict=True):
+    activations, value = inspector.follow(2), torch.tensor(x[2:])
+    np.testing.assert_array_equal(activations.values[0], x[2])
+    for module, found in zip(model.layers, activations.values[1:], strict=True):
         value = module(value)
         np.testing.assert_allclose(found, value[0].detach(), atol=1e-10)
     assert inspector.kernels("conv2", 0).values.shape[0] == 3
@@ -139,7 +139,7 @@ def test_nodes_without_a_label_are_not_counted():
     truth = np.where(np.arange(36) < 10, -1, np.arange(36) % 4)
     inspector = Inspector(model, GRID, x, truth)
     given = model(torch.tensor(x)).argmax(1).numpy()
-    assert inspector.survey.per_node
+    assert inspector.summary.per_node
     assert inspector.answers().counts.sum() == 26
     assert inspector.answers().score == (given == truth)[10:].mean()
 

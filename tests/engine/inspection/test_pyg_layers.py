@@ -60,7 +60,7 @@ def test_kernels_are_the_real_layers_answers_to_impulses(case):
     layer.bias.data.normal_()
     inspector = Inspector(layer, GRAPH, (X, *arguments))
     assert_kernels_match(inspector, 1, layer, *arguments)
-    directed = any("directed" in note for note in inspector.survey.notes)
+    directed = any("directed" in note for note in inspector.summary.notes)
     assert directed == (case in ("directed", "reversed", "sparse"))
 
 
@@ -127,14 +127,14 @@ def test_the_model_and_the_random_state_stay_as_they_were():
     assert marks() == before
     assert [layer.name for layer in inspector.layers] == ["input", "first", "act", "norm", "second"]
     assert inspector.follow().values[1].min() < 0  # from before the ReLU overwrote it
-    assert inspector.survey.notes == ()
+    assert inspector.summary.notes == ()
 
 
 def test_without_inputs_the_assumptions_are_stated():
     model = Busy().double()
     inspector = Inspector(model, GRAPH)
-    assert "as they were defined" in inspector.survey.notes[0]
-    assert "default lambda_max" in inspector.survey.notes[1]
+    assert "as they were defined" in inspector.summary.notes[0]
+    assert "default lambda_max" in inspector.summary.notes[1]
     assert model.first._cached_edge_index is None
     assert_kernels_match(inspector, "first", model.first, EDGES, WEIGHTS)
     with pytest.raises(ge.InputError, match="Pass inputs="):
@@ -184,7 +184,7 @@ def test_many_signals_on_one_edge_list():
     inspector = Inspector(layer, GRAPH, {"x": x, "edge_index": EDGES, "lambda_max": 1.0})
     expected = layer(-X, EDGES, lambda_max=1.0).detach()
     np.testing.assert_allclose(inspector.follow(1).values[1], expected, atol=1e-10)
-    assert "below its largest eigenvalue" in inspector.survey.notes[0]
+    assert "below its largest eigenvalue" in inspector.summary.notes[0]
 
 
 def test_learnt_edge_weights_are_followed_through_time():
@@ -208,12 +208,12 @@ def test_learnt_edge_weights_are_followed_through_time():
 def test_a_layer_that_is_not_what_it_seems_gets_no_curves():
     inspector = Inspector(GCNConv(2, 3, aggr="max").double(), GRAPH, (X, EDGES))
     assert inspector.layers[1].bank is None
-    assert "filters are not shown" in inspector.survey.notes[0]
+    assert "filters are not shown" in inspector.summary.notes[0]
 
 
 def test_other_edges_than_those_drawn_are_pointed_out():
     inspector = Inspector(GCNConv(2, 3), ge.ring_graph(30), (X, EDGES))
-    assert "other edges" in inspector.survey.notes[0]
+    assert "other edges" in inspector.summary.notes[0]
 
 
 def test_mistakes_are_explained():

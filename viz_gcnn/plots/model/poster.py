@@ -29,10 +29,10 @@ def poster(
     for place, (name, points) in enumerate(measures.items()):
         width = (_WIDTH + 20) / len(measures)
         parts.append(_chart(name, points, place * width, top, width - 20))
-    top += (_CHART + 42) * bool(measures)
+    top += _CHART + 42 if measures else 0
     if kernels is not None:
         rows, columns = tiles.arrangement(len(kernels))
-        cell, left = _HALF / columns, (_WIDTH - _HALF) * bool(curves)
+        cell, left = _HALF / columns, _WIDTH - _HALF if curves else 0
         if curves:
             parts.append(
                 _TEXT.format(0, top - 6, "start", "Frequency responses; grey is the start")

@@ -13,9 +13,9 @@ from gcnn_engine.inspection.levels import Level
 from viz_gcnn.state.workspace import central_node, drawing
 
 if TYPE_CHECKING:
-    from gcnn_engine.inspection.answers import Answers, Head
+    from gcnn_engine.inspection.answers import ConfusionMatrix, Head
     from gcnn_engine.inspection.banks import Kernels, Responses
-    from gcnn_engine.inspection.inspector import Inspector, Journey
+    from gcnn_engine.inspection.inspector import Activations, Inspector
     from gcnn_engine.inspection.trace import Layer
 
 #: The most channels, and samples, that are shown at once.
@@ -71,7 +71,7 @@ class FilterPicture:
 @dataclass(frozen=True, eq=False)
 class SamplePicture:
     sample: int
-    journey: Journey
+    activations: Activations
     places: tuple[Place | None, ...]
     base: Place
     #: A probability or a value for each label, and the right answer if it is known.
@@ -87,7 +87,7 @@ class SamplePicture:
 
 @dataclass(frozen=True, eq=False)
 class AnswersPicture:
-    answers: Answers
+    answers: ConfusionMatrix
     base: Place
     output: int
     cell: tuple[int, int]
@@ -111,8 +111,8 @@ class Picture:
 
     @property
     def head(self) -> Head:
-        assert self.inspector.survey.head is not None
-        return self.inspector.survey.head
+        assert self.inspector.summary.head is not None
+        return self.inspector.summary.head
 
 
 def make(choice: Choice) -> Picture:
@@ -122,8 +122,10 @@ def make(choice: Choice) -> Picture:
     index = inspector.index(choice.layer) if choice.layer else (filtering or [0])[0]
     if choice.page == "filters" and filtering:
         index = max((place for place in filtering if place <= index), default=filtering[0])
-    reel = inspector.filter_reel if choice.page == "filters" else inspector.timeline.network
-    moments = tuple((frame.step, frame.label) for frame in reel.frames)
+    buffer = (
+        inspector.filter_checkpoints if choice.page == "filters" else inspector.timeline.network
+    )
+    moments = tuple((frame.step, frame.label) for frame in buffer.frames)
     past = sum(choice.step is None or step <= choice.step for step, _ in moments)
     moment = max(past - 1, 0)
     content = _missing(choice, layers[index]) or _PAGES[choice.page](
@@ -133,14 +135,14 @@ def make(choice: Choice) -> Picture:
 
 
 def _missing(choice: Choice, layer: Layer) -> str:
-    survey = choice.inspector.survey
+    summary = choice.inspector.summary
     if choice.page == "filters":
         return "" if layer.bank else "This model has no graph convolution whose filters are known."
-    if survey.head is None:
+    if summary.head is None:
         return "This page needs samples. In Python, pass inputs= to ModelView."
-    if choice.page == "answers" and survey.head.targets is None:
+    if choice.page == "answers" and summary.head.targets is None:
         return "This page needs the right answers. In Python, pass targets= to ModelView."
-    if choice.page == "saliency" and survey.input is None:
+    if choice.page == "saliency" and summary.input is None:
         return "The model's inputs hold no values for the nodes, so there is no saliency."
     return ""
 
@@ -159,43 +161,43 @@ def _filters(choice: Choice, index: int, step: int) -> FilterPicture:
 
 
 def _sample(choice: Choice, index: int, step: int) -> SamplePicture:
-    inspector, survey = choice.inspector, choice.inspector.survey
+    inspector, summary = choice.inspector, choice.inspector.summary
     assert inspector.samples is not None
-    assert survey.head is not None
+    assert summary.head is not None
     sample, layer = min(choice.sample, inspector.samples.count - 1), inspector.layers[index]
-    journey, base = inspector.follow(sample, step), _place(choice, survey.base)
-    row, targets = base.node if survey.per_node else 0, survey.head.targets
-    truth = None if targets is None else targets[sample * len(journey.answer) + row]
+    activations, base = inspector.follow(sample, step), _place(choice, summary.base)
+    row, targets = base.node if summary.per_node else 0, summary.head.targets
+    truth = None if targets is None else targets[sample * len(activations.answer) + row]
     places = tuple(_place(choice, each.level) if each.level else None for each in inspector.layers)
-    common = sample, journey, places, base, journey.answer[row], truth
+    common = sample, activations, places, base, activations.answer[row], truth
     if choice.page == "sample":
-        width = journey.values[index].shape[-1] if layer.level else choice.channel + 1
+        width = activations.values[index].shape[-1] if layer.level else choice.channel + 1
         return SamplePicture(*common, *_channels(choice, width))
-    best = int(journey.answer[row].argmax()) if survey.head.classifies else 0
-    output = best if choice.output is None else min(choice.output, len(survey.head.labels) - 1)
-    gradient, signal = inspector.saliency(sample, output, base.node, step), journey.values[0]
+    best = int(activations.answer[row].argmax()) if summary.head.classifies else 0
+    output = best if choice.output is None else min(choice.output, len(summary.head.labels) - 1)
+    gradient, signal = inspector.saliency(sample, output, base.node, step), activations.values[0]
     saliency = (gradient * signal).sum(axis=1) if choice.times_input else _per_node(gradient)
     return SamplePicture(*common, output=output, signal=_per_node(signal), saliency=saliency)
 
 
 def _answers(choice: Choice, index: int, step: int) -> AnswersPicture:
-    inspector, survey = choice.inspector, choice.inspector.survey
+    inspector, summary = choice.inspector, choice.inspector.summary
     assert inspector.samples is not None
-    assert survey.head is not None
-    output = min(choice.output or 0, len(survey.head.labels) - 1)
+    assert summary.head is not None
+    output = min(choice.output or 0, len(summary.head.labels) - 1)
     answers = inspector.answers(output, step)
     cell = choice.cell or answers.worst_cell()
     for side in cell:
         check_integer("A cell's row or column", side, 0, len(answers.labels) - 1)
     members, several = answers.members(*cell), inspector.samples.count > 1
-    if survey.per_node and several:
+    if summary.per_node and several:
         members = np.unique(members // inspector.graph.n_nodes)
     start = choice.skip * SAMPLES if choice.skip * SAMPLES < len(members) else 0
     shown, signals = range(start, min(start + SAMPLES, len(members))), None
-    if survey.input and (several or not survey.per_node):
+    if summary.input and (several or not summary.per_node):
         rows = [_per_node(inspector.signals([members[each]])[0]) for each in shown]
         signals = np.reshape(rows, (len(shown), inspector.graph.n_nodes))
-    base = _place(choice, survey.base)
+    base = _place(choice, summary.base)
     return AnswersPicture(answers, base, output, cell, members, shown, signals)
 
 

@@ -11,11 +11,11 @@ from viz_gcnn.state.model.inside import ModelState
 from viz_gcnn.state.model.pictures import SAMPLES, AnswersPicture, Picture
 from viz_gcnn.views import session, widgets
 from viz_gcnn.views.base import View
-from viz_gcnn.views.model.page import Page, bar, sample_name, story
+from viz_gcnn.views.model.page import ModelPage, bar, caption, sample_name
 from viz_gcnn.views.model.sample import output_options
 
 
-class AnswersPage(Page):
+class AnswersPage(ModelPage):
     def __init__(self, view: View, state: ModelState) -> None:
         super().__init__(view, state)
         picked = session.handler(self._picked, lambda: self._matrix.figure)
@@ -26,12 +26,12 @@ class AnswersPage(Page):
         self._more = widgets.button(
             "More", self._turn, "The next samples in this cell.", width=70, align="center"
         )
-        self._score, self._story = story("model-score"), story("model-story")
+        self._score, self._caption = caption("model-score"), caption("model-caption")
         self._panes = view.pane(self._sheet.figure), view.pane(self._canvas)
         self._content: AnswersPicture | None = None
         self.layout = pn.Row(
             widgets.stack(bar(self._output, self._score), view.pane(self._matrix.figure)),
-            widgets.stack(bar(self._story, self._more), *self._panes, share=1.1),
+            widgets.stack(bar(self._caption, self._more), *self._panes, share=1.1),
             sizing_mode="stretch_both",
         )
 
@@ -41,9 +41,9 @@ class AnswersPage(Page):
         self._matrix.show(counts, answers.labels, content.cell)
         several = not head.classifies and head.width > 1
         options = output_options(picture) if several else {"": 0}
-        self._output.show(options=options, value=content.output * several, visible=several)
+        self._output.show(options=options, value=content.output if several else 0, visible=several)
         items = counted(
-            int(counts.sum()), "node" if picture.inspector.survey.per_node else "sample"
+            int(counts.sum()), "node" if picture.inspector.summary.per_node else "sample"
         )
         verdict = "<b>{:.1%}</b> of {} right. Click a cell to open it."
         if not head.classifies:
@@ -53,12 +53,14 @@ class AnswersPage(Page):
         self._panes[0].visible, self._panes[1].visible = signals is not None, signals is None
         self._more.visible = signals is not None and len(content.members) > SAMPLES
         shown = content.shown
-        self._story.say(
+        self._caption.say(
             "Truly <b>{}</b>, answered <b>{}</b>: {}{}.{}",
             *(answers.labels[row], answers.labels[column]),
             counted(len(content.members), "node" if signals is None else "sample"),
-            f", of which {shown.start + 1:,} to {shown.stop:,} are shown" * self._more.visible,
-            " Click one to follow it through the network." * bool(len(content.members)),
+            f", of which {shown.start + 1:,} to {shown.stop:,} are shown"
+            if self._more.visible
+            else "",
+            " Click one to follow it through the network." if len(content.members) else "",
         )
         if signals is not None:
             images = tiles.thumbnails(self.stencil(content.base), tiles.scaled(signals))

@@ -14,10 +14,10 @@ from viz_gcnn.state.model.pictures import FilterPicture, Picture
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
 from viz_gcnn.views.legend import key_of
-from viz_gcnn.views.model.page import Page, bar, part_of, story
+from viz_gcnn.views.model.page import ModelPage, bar, caption, part_of
 
 
-class FiltersPage(Page):
+class FiltersPage(ModelPage):
     def __init__(self, view: View, state: ModelState) -> None:
         super().__init__(view, state)
         self._sheet = self.sheet("model-curves", self._opened)
@@ -26,7 +26,7 @@ class FiltersPage(Page):
         self._source = self.number("source", "From channel")
         self._channel = self.number("channel", "To channel")
         self._cells = widgets.toggle(state.param.cells, width=190, height=34, sizing_mode="fixed")
-        self._story, self._key = story("model-story"), widgets.Text(muted=True)
+        self._caption, self._key = caption("model-caption"), widgets.Text(muted=True)
         self._measures = pn.Row(sizing_mode="stretch_width")
         self._formula = widgets.Formula()
         self._charts: dict[str, LineChart] = {}
@@ -41,7 +41,9 @@ class FiltersPage(Page):
                 self._measures,
                 share=1.25,
             ),
-            widgets.stack(self._story, view.pane(self._canvas), self._formula, self._response_pane),
+            widgets.stack(
+                self._caption, view.pane(self._canvas), self._formula, self._response_pane
+            ),
             sizing_mode="stretch_both",
         )
 
@@ -64,7 +66,7 @@ class FiltersPage(Page):
                 ),
                 *(share, picture.layer.name, picture.layer.kind, _gain_limit(content)),
                 *(abs(curves[0][0]) > 1e-6 and curves[0][0], curves[0][-1], bank.operator),
-                f" Grey is at {picture.moments[0][1]}." * (len(picture.moments) > 1),
+                f" Grey is at {picture.moments[0][1]}." if len(picture.moments) > 1 else "",
             )
         else:
             self._sheet.show_tiles(kernel_tiles(content), content.channels, row)
@@ -75,7 +77,7 @@ class FiltersPage(Page):
                 )
                 + "{}",
                 *(share, picture.layer.name, picture.layer.kind),
-                " This layer has no frequency responses." * (curves is None),
+                " This layer has no frequency responses." if curves is None else "",
             )
         if content.responses:
             now, first, _ = content.responses
@@ -96,7 +98,7 @@ class FiltersPage(Page):
             self._canvas.focus(kernels.nodes if speck else None)
         values = kernels.spread(row, graph.n_nodes, outside=np.nan)
         self._canvas.set_values(values, Scale.centred(kernels.values[row]), "kernel")
-        self._story.say(
+        self._caption.say(
             key_of(
                 "model-kernel",
                 "The filter from <b>channel {} to channel {}</b>, at node <b>{}</b> of {}.",
@@ -105,7 +107,7 @@ class FiltersPage(Page):
             *(content.source, content.channel, graph.names[place.node], place.level.title),
             "" if reach is None else f"{counted(reach, 'hop')}: ",
             part_of(len(kernels.nodes), graph.n_nodes, "node"),
-            "; grey dots are exactly 0" * (len(kernels.nodes) < graph.n_nodes),
+            "; grey dots are exactly 0" if len(kernels.nodes) < graph.n_nodes else "",
         )
 
     def _draw_measures(self) -> None:

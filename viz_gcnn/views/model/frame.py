@@ -12,13 +12,13 @@ from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
 from viz_gcnn.views.model.answers import AnswersPage
 from viz_gcnn.views.model.filters import FiltersPage
-from viz_gcnn.views.model.page import Field, Page, bar
+from viz_gcnn.views.model.page import Field, ModelPage, bar
 from viz_gcnn.views.model.sample import SaliencyPage, SamplePage
 
 if TYPE_CHECKING:
     from gcnn_engine.inspection.trace import Layer
 
-_PAGES: dict[str, Callable[[View, ModelState], Page]] = {
+_PAGES: dict[str, Callable[[View, ModelState], ModelPage]] = {
     "filters": FiltersPage,
     "sample": SamplePage,
     "saliency": SaliencyPage,
@@ -72,7 +72,7 @@ class Frame:
         self._notes = widgets.Text(muted=True, css_classes=["model-notes"])
         self._instead = widgets.Text("There is no model yet.", margin=(20, 8))
         self._holder = widgets.stack(self._instead)
-        self._built: dict[str, Page] = {}
+        self._built: dict[str, ModelPage] = {}
         self._listed: object = None
         switch = widgets.toggle(
             state.param.page, width=380, height=34, sizing_mode="fixed", align="center"
@@ -109,11 +109,13 @@ class Frame:
         opened = picture.layer.name if picture.page in ("filters", "sample") else ""
         self._layers.show(**shown, value=opened)
         self._time.show(picture)
-        when = picture.moments[picture.moment][1] + ", the latest" * (picture.moment == last)
+        when = picture.moments[picture.moment][1] + (
+            ", the latest" if picture.moment == last else ""
+        )
         total = counted(inspector.n_parameters, "parameter")
         self._moment.say("{}<br><b>{}</b>" if last else "{}", total, when)
-        self._notes.say("{}", " ".join(inspector.survey.notes))
-        self._notes.visible = bool(inspector.survey.notes)
+        self._notes.say("{}", " ".join(inspector.summary.notes))
+        self._notes.visible = bool(inspector.summary.notes)
 
 
 class _Scrubber:

@@ -36,7 +36,7 @@ class Field:
             self._showing = False
 
 
-class Page:
+class ModelPage:
     """A subclass sets ``layout``, and draws each new picture in `show`."""
 
     layout: Any
@@ -103,7 +103,7 @@ def part_of(some: int, count: int, noun: str) -> str:
     return f"{start} {counted(count, noun)}"
 
 
-def story(name: str) -> widgets.Text:
+def caption(name: str) -> widgets.Text:
     return widgets.Text(align="center", css_classes=[name])
 
 

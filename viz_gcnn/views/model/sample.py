@@ -14,17 +14,17 @@ from viz_gcnn.state.model.pictures import Picture, SamplePicture
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
 from viz_gcnn.views.legend import key_of
-from viz_gcnn.views.model.page import Field, Page, bar, part_of, sample_name, story
+from viz_gcnn.views.model.page import Field, ModelPage, bar, caption, part_of, sample_name
 
 #: The most layers in the strip, which moves along with the open one.
 _STRIP = 12
 _NAMED = 3
 
 
-class SamplePage(Page):
+class SamplePage(ModelPage):
     def __init__(self, view: View, state: ModelState) -> None:
         super().__init__(view, state)
-        self._strip = self.sheet("model-journey", self._visited, sizing_mode="stretch_width")
+        self._strip = self.sheet("model-activations", self._visited, sizing_mode="stretch_width")
         self._strip.figure.height = 88
         self._sheet = self.sheet("model-maps", self._opened)
         self._units, self._canvas = UnitChart("model-units"), self.canvas("model-map")
@@ -32,7 +32,7 @@ class SamplePage(Page):
             self.number("sample", "Sample"),
             self.number("channel", "Channel"),
         )
-        self._story = story("model-story")
+        self._caption = caption("model-caption")
         self._key, self._about = widgets.Text(muted=True), widgets.Text(muted=True)
         self._panes = view.pane(self._sheet.figure), view.pane(self._units.figure)
         self._names: list[str] = []
@@ -40,20 +40,20 @@ class SamplePage(Page):
         left = widgets.stack(view.pane(self._strip.figure), *self._panes, self._key, share=1.7)
         right = widgets.stack(view.pane(self._canvas), self._about)
         self.layout = widgets.stack(
-            bar(self._sample, self._channel, self._story),
+            bar(self._sample, self._channel, self._caption),
             pn.Row(left, right, sizing_mode="stretch_both"),
         )
 
     def show(self, picture: Picture, content: SamplePicture) -> None:
         layer, layers = picture.layer, picture.inspector.layers
         index = layers.index(layer)
-        values, place = content.journey.values[index], content.places[index]
+        values, place = content.activations.values[index], content.places[index]
         _show_sample(self._sample, picture, content)
-        self._story.say("{}", _verdict(picture, content))
+        self._caption.say("{}", _verdict(picture, content))
         self._draw_strip(picture, content, index)
         self._panes[0].visible, self._panes[1].visible = place is not None, place is None
         self._channel.widget.visible = place is not None
-        per_node = picture.inspector.survey.per_node
+        per_node = picture.inspector.summary.per_node
         if place is None:
             self._units.show(values)
             self._key.say(
@@ -61,8 +61,8 @@ class SamplePage(Page):
                 *(layer.name, layer.kind, counted(values.size, "value")),
             )
             self.put(self._canvas, content.base, per_node)
-            if picture.inspector.survey.input:
-                signal = content.journey.values[0][:, 0]
+            if picture.inspector.summary.input:
+                signal = content.activations.values[0][:, 0]
                 self._canvas.set_values(signal, tiles.scale_of(signal), "input")
             self._about.say("The sample, on the graph.")
             return
@@ -91,7 +91,9 @@ class SamplePage(Page):
         layers = picture.inspector.layers
         start = max(min(index - _STRIP // 2, len(layers) - _STRIP), 0)
         part, images = slice(start, start + _STRIP), []
-        for values, place in zip(content.journey.values[part], content.places[part], strict=True):
+        for values, place in zip(
+            content.activations.values[part], content.places[part], strict=True
+        ):
             row = (
                 values[:, min(self.state.channel, values.shape[1] - 1)] if place else values.ravel()
             )
@@ -108,7 +110,7 @@ class SamplePage(Page):
         self.state.channel = self._channels[index]
 
 
-class SaliencyPage(Page):
+class SaliencyPage(ModelPage):
     def __init__(self, view: View, state: ModelState) -> None:
         super().__init__(view, state)
         self._input = self.canvas("model-input")
@@ -122,25 +124,25 @@ class SaliencyPage(Page):
             sizing_mode="fixed",
             align="center",
         )
-        self._story, self._key = story("model-story"), widgets.Text(muted=True)
+        self._caption, self._key = caption("model-caption"), widgets.Text(muted=True)
         self.layout = widgets.stack(
-            bar(self._sample, self._output, times, self._story),
+            bar(self._sample, self._output, times, self._caption),
             pn.Row(view.pane(self._input), view.pane(self._saliency), sizing_mode="stretch_both"),
             self._key,
         )
 
     def show(self, picture: Picture, content: SamplePicture) -> None:
-        head, per_node = picture.head, picture.inspector.survey.per_node
+        head, per_node = picture.head, picture.inspector.summary.per_node
         assert content.signal is not None
         assert content.saliency is not None
         _show_sample(self._sample, picture, content)
         own = {"Its answer": -1} if head.classifies else {}
         chosen = -1 if own and self.state.output is None else content.output
         self._output.show(options=own | output_options(picture), value=chosen)
-        self._story.say("{}", _verdict(picture, content))
+        self._caption.say("{}", _verdict(picture, content))
         for canvas in (self._input, self._saliency):
             self.put(canvas, content.base, per_node)
-        channels = content.journey.values[0].shape[1]
+        channels = content.activations.values[0].shape[1]
         several, times = channels > 1, self.state.times_input
         self._input.set_values(content.signal, title="length of the input" if several else "input")
         scale = Scale.centred(content.saliency)
@@ -159,7 +161,7 @@ class SaliencyPage(Page):
             f"the score of “{head.labels[content.output]}”"
             if head.classifies
             else head.labels[content.output],
-            " Click a node to explain its answer." * per_node,
+            " Click a node to explain its answer." if per_node else "",
         )
 
 
@@ -178,7 +180,7 @@ def _verdict(picture: Picture, content: SamplePicture) -> Markup:
     """Who is being followed, what the network answers and what it should."""
     head, inspector, answer, truth = picture.head, picture.inspector, content.answer, content.truth
     who = Markup("Sample <b>{}</b>").format(sample_name(picture, content.sample))
-    if inspector.survey.per_node:
+    if inspector.summary.per_node:
         who = Markup("Node <b>{}</b>").format(inspector.graph.names[content.base.node])
     if head.classifies:
         best, *others = np.argsort(-answer)[:_NAMED]

@@ -14,7 +14,7 @@ from gcnn_engine.inspection.answers import Head
 from gcnn_engine.inspection.levels import Level
 from gcnn_engine.inspection.replica import Replica, as_array
 from gcnn_engine.inspection.samples import Samples, is_data
-from gcnn_engine.inspection.trace import Call, Layer, describe, parts_of, watching
+from gcnn_engine.inspection.trace import Call, Layer, describe, parts_of, tracing
 from gcnn_engine.nn.network import Network
 
 _ORDER = "Without inputs, the layers are listed as they were defined, not as they are called."
@@ -25,7 +25,7 @@ _EDGES = (
 
 
 @dataclass(frozen=True, eq=False)
-class Truth:
+class Targets:
     """The arguments of `Head` that the user gives, and where they came from if not from them."""
 
     targets: Any
@@ -34,7 +34,7 @@ class Truth:
     note: str = ""
 
     @classmethod
-    def of(cls, inputs: Any, targets: Any, classes: Any, units: Any) -> "Truth":
+    def of(cls, inputs: Any, targets: Any, classes: Any, units: Any) -> "Targets":
         note, mask = "", None
         if targets is None and is_data(inputs):
             targets, mask = getattr(inputs, "y", None), getattr(inputs, "val_mask", None)
@@ -47,7 +47,7 @@ class Truth:
 
 
 @dataclass(frozen=True, eq=False)
-class Survey:
+class ModelSummary:
     layers: tuple[Layer, ...]
     #: The level of the model's own graph.
     base: Level
@@ -63,8 +63,10 @@ class Survey:
     notes: tuple[str, ...]
 
 
-def take(replica: Replica, graph: Graph, samples: Samples | None, truth: Truth) -> Survey:
-    model, base, notes = replica.model, Level.of(graph), [truth.note] * bool(truth.note)
+def summarise(
+    replica: Replica, graph: Graph, samples: Samples | None, targets: Targets
+) -> ModelSummary:
+    model, base, notes = replica.model, Level.of(graph), [targets.note] if targets.note else []
     passed = samples
     if isinstance(model, Network):
         if model.graph.n_nodes != graph.n_nodes:
@@ -77,7 +79,7 @@ def take(replica: Replica, graph: Graph, samples: Samples | None, truth: Truth) 
             passed = Samples(zeros, model, graph, replica.like)
     if passed is None:
         calls, output = _defined(replica, graph), None
-        notes += [_ORDER, *[_EDGES] * any(call.capture for call in calls)]
+        notes += [_ORDER, _EDGES] if any(call.capture for call in calls) else [_ORDER]
     else:
         calls, output = _called(replica, passed)
     copies = passed.count if passed and passed.layout == "stacked" else 1
@@ -94,11 +96,11 @@ def take(replica: Replica, graph: Graph, samples: Samples | None, truth: Truth) 
         items = n if per_node else 1
         straight = layers[-1].parameters and np.array_equal(last.ravel(), output.ravel())
         squashed = not straight and bool(((output >= 0) & (output <= 1)).all())
-        given = truth.targets, truth.classes, truth.units
+        given = targets.targets, targets.classes, targets.units
         head = Head(samples.count * items, output.size // items, *given, squashed)
     learnt = any(call.capture.is_learnt for call in calls if call.capture)
     listed = tuple([first, *layers] if first else layers)
-    return Survey(listed, base, first, head, per_node, learnt, (*warnings, *notes))
+    return ModelSummary(listed, base, first, head, per_node, learnt, (*warnings, *notes))
 
 
 def _called(replica: Replica, samples: Samples) -> tuple[list[Call], Any]:
@@ -110,7 +112,7 @@ def _called(replica: Replica, samples: Samples) -> tuple[list[Call], Any]:
     try:
         with (
             replica.running(gradients=tracked),
-            watching(model, lambda tensor: samples.of_sample(tensor, 0), operators=True) as calls,
+            tracing(model, lambda tensor: samples.of_sample(tensor, 0), operators=True) as calls,
         ):
             for weight in weights:
                 weight.requires_grad_()
@@ -134,7 +136,7 @@ def _defined(replica: Replica, graph: Graph) -> list[Call]:
         for name, module in parts_of(replica.model):
             capture = None
             if pyg.has_filters(module):
-                with watching(module, lambda tensor: tensor[:0], operators=True) as seen:
+                with tracing(module, lambda tensor: tensor[:0], operators=True) as seen:
                     try:
                         pyg.probe(module, graph, replica.like)
                     except (IndexError, RuntimeError, TypeError) as error:

@@ -1,4 +1,4 @@
-"""Two recipes that go past the papers."""
+"""Two methods that go past the papers."""
 
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
