@@ -13,6 +13,7 @@ from gcnn_engine.base.foreign import as_floats
 from gcnn_engine.base.limits import MAX_TERMS
 from gcnn_engine.filters import renumbering
 from gcnn_engine.filters.base import Filter, coefficients
+from gcnn_engine.filters.series import impulse_in
 from gcnn_engine.graphs.graph import Graph, per_graph
 from gcnn_engine.graphs.hops import ball
 from gcnn_engine.graphs.laplacian import Laplacian, check_laplacian
@@ -39,8 +40,7 @@ class LocalFilter(Filter):
         near = ball(lap.graph, node, self.reach)
         if len(near.nodes) > lap.n_nodes / 2:  # cutting the ball out would cost more than it saves
             return super().localize(lap, node)
-        step = CpuStep(near.restrict(self._operator(lap)), np.float64)
-        return near.spread(self._evaluate(step, np.eye(len(near.nodes), 1))[:, 0])
+        return near.spread(self._evaluate(*impulse_in(near, self._operator(lap)))[:, 0])
 
     def _filter(self, lap: Laplacian, x: Floats) -> Floats:
         matrix = self._operator(lap)

@@ -3,18 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.polynomial.chebyshev import chebvander
-from scipy import sparse
 
-from gcnn_engine.backends.cpu_step import CpuStep
 from gcnn_engine.base.arrays import Floats, Ints
 from gcnn_engine.base.limits import check_memory
-from gcnn_engine.filters.recurrence import fill_terms
-from gcnn_engine.graphs.graph import Graph
-from gcnn_engine.graphs.hops import ball
+from gcnn_engine.filters.series import Series
 
 if TYPE_CHECKING:
     from gcnn_engine.nn.base import GraphConv
@@ -57,7 +53,7 @@ class Bank(ABC):
     #: The most hops that a kernel can span, if the layer has such a limit.
     reach: int | None = None
     #: What the frequencies are the eigenvalues of, in prose.
-    operator: str = ""
+    operator: str = "the Laplacian"
 
     @abstractmethod
     def responses(self, source: int) -> Responses | None:
@@ -69,67 +65,38 @@ class Bank(ABC):
 
 
 class SeriesBank(Bank):
-    """Σ_k T_k(M)·x·W_k, for any sparse M. ``graph`` links the nodes that M links.
+    """Σ_k T_k(M)·x·W_k, where ``coefficients(source)`` is (K, out)."""
 
-    ``coefficients(source)`` is (K, out). M has the eigenvalue ``points[i]`` at ``frequencies[i]``.
-    """
-
-    def __init__(
-        self,
-        matrix: sparse.csr_array,
-        graph: Graph,
-        coefficients: Callable[[int], Floats],
-        in_channels: int,
-        axis: tuple[Floats, Floats],
-        operator: str,
-    ) -> None:
-        self.matrix, self.graph, self._coefficients = matrix, graph, coefficients
-        self.in_channels, self.operator = in_channels, operator
-        self._K, self.out_channels = coefficients(0).shape
-        self.reach = self._K - 1
-        self._frequencies, self._basis = axis[0], chebvander(axis[1], self.reach)
-        self._terms: tuple[int, Ints, Floats] | None = None
+    def __init__(self, series: Series, coefficients: Callable[[int], Floats], n_in: int) -> None:
+        self.graph, self.reach, self.operator = series.graph, series.K - 1, series.operator
+        self.in_channels, self.out_channels = n_in, coefficients(0).shape[1]
+        self._coefficients, self._gains = coefficients, series.gains()
+        self._terms = lru_cache(1)(series.kernels)
 
     def responses(self, source: int) -> Responses:
-        theta = self._coefficients(source)
-        return Responses(self._frequencies, (self._basis @ theta).T, theta.T)
+        (frequencies, gains), theta = self._gains, self._coefficients(source)
+        return Responses(frequencies, (gains @ theta).T, theta.T)
 
     def kernels(self, node: int, source: int, channels: slice) -> Kernels:
-        """All the kernels mix the same K terms T_k(M)δ, which are computed on the ball alone."""
-        theta = self._coefficients(source)[:, channels]
-        if self._terms is None or self._terms[0] != node:
-            near = ball(self.graph, node, self.reach)
-            size = 8 * len(near.nodes) * (self._K + theta.shape[1])
-            check_memory(size, "These kernels", "Choose a node with fewer others near it.")
-            terms = np.zeros((self._K, len(near.nodes), 1))
-            terms[0, 0] = 1
-            fill_terms(CpuStep(near.restrict(self.matrix), np.float64), list(terms))
-            self._terms = node, near.nodes, terms[..., 0]
-        return Kernels(self._terms[1], theta.T @ self._terms[2])
+        (nodes, terms), theta = self._terms(node), self._coefficients(source)[:, channels]
+        check_memory(8 * len(nodes) * theta.shape[1], "These kernels", "Ask for fewer channels.")
+        return Kernels(nodes, theta.T @ terms)
 
 
 class ImpulseBank(Bank):
-    """Any of our layers, seen by feeding it an impulse."""
+    """Any of our layers, as its own methods describe it."""
 
-    def __init__(self, layer: "GraphConv", reach: int | None, operator: str) -> None:
-        self._layer, self.reach, self.operator = layer, reach, operator
+    def __init__(self, layer: "GraphConv") -> None:
+        self._layer, self.reach = layer, layer.hops
         self.in_channels, self.out_channels = layer.in_channels, layer.out_channels
 
     def responses(self, source: int) -> Responses | None:
-        found = self._layer.responses()
-        if found is None:
+        if (found := self._layer.responses()) is None:
             return None
         frequencies, gains = found[0], found[1][:, source].T
-        return Responses(*(np.array(t.detach().cpu().numpy(), float) for t in (frequencies, gains)))
+        return Responses(*(np.array(t.numpy(force=True), float) for t in (frequencies, gains)))
 
     def kernels(self, node: int, source: int, channels: slice) -> Kernels:
-        layer = self._layer
-        impulse = layer.weight.new_zeros(layer.n_nodes, 1, layer.in_channels)
-        impulse[node, 0, source] = 1
-        bias, layer.bias = layer.bias, None  # subtracting it afterwards would round small values
-        try:
-            answers = layer.convolve(impulse)[:, 0].detach().cpu().numpy()
-        finally:
-            layer.bias = bias
+        answers = self._layer.kernels(node, slice(source, source + 1))[:, 0].numpy(force=True)
         nodes = np.union1d(np.flatnonzero(answers.any(axis=1)), [node])
         return Kernels(nodes, answers[nodes, channels].T.astype(float))

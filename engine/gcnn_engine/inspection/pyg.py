@@ -18,13 +18,13 @@ from gcnn_engine.backends.cpu_step import CpuStep
 from gcnn_engine.base.arrays import Floats
 from gcnn_engine.base.errors import InputError
 from gcnn_engine.filters.recurrence import clenshaw
+from gcnn_engine.filters.series import Series, curve_points
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.graphs.krylov import lanczos
 from gcnn_engine.inspection.banks import SeriesBank
 from gcnn_engine.inspection.levels import graph_of, same_edges
 from gcnn_engine.inspection.replica import as_array
 from gcnn_engine.inspection.samples import ONE_GRAPH
-from gcnn_engine.nn.chebconv import RESPONSE_POINTS
 
 _LAPLACIANS = {"sym": "normalised", "rw": "random-walk", None: "combinatorial"}
 _LANCZOS_STEPS = 60
@@ -104,7 +104,7 @@ def bank_of(call: Capture, copies: int) -> tuple[SeriesBank | None, str]:
 
     if is_pyg(layer, "ChebConv"):
         lmax = _lambda_max(call)
-        points = np.linspace(-1, max(high, -0.99), max(RESPONSE_POINTS, 4 * len(layer.lins)))
+        points = curve_points(-1, max(high, -0.99), len(layer.lins))
         axis = (points + 1) * lmax / 2, points
         operator = f"the {_LAPLACIANS[layer.normalization]} Laplacian, with lambda_max = {lmax:.4g}"
         if high > 1.001:
@@ -117,8 +117,8 @@ def bank_of(call: Capture, copies: int) -> tuple[SeriesBank | None, str]:
     def coefficients(source: int) -> Floats:
         return np.stack([as_array(each[:, source]) for each in _matrices(layer)]).astype(float)
 
-    width = _matrices(layer)[-1].shape[1]
-    return SeriesBank(matrix, graph_of(matrix), coefficients, width, axis, operator), warning
+    series = Series(matrix, graph_of(matrix), len(_matrices(layer)), lambda: axis, operator)
+    return SeriesBank(series, coefficients, _matrices(layer)[-1].shape[1]), warning
 
 
 def _matrices(layer: Any) -> list[Tensor]:

@@ -20,12 +20,10 @@ from gcnn_engine.inspection.levels import Level, same_edges
 from gcnn_engine.inspection.replica import as_array
 from gcnn_engine.inspection.samples import first_tensor
 from gcnn_engine.nn.base import GraphConv
-from gcnn_engine.nn.chebconv import ChebConv
 from gcnn_engine.nn.dense import Dropout
-from gcnn_engine.nn.gcn import GCNConv
 from gcnn_engine.nn.grid import GridPool
-from gcnn_engine.nn.local import LocallyConnected
 from gcnn_engine.nn.pooling import ClusterPool, TreePool
+from gcnn_engine.nn.routes import OperatorConv
 
 #: These do nothing outside training.
 _IDLE = (Dropout, torch.nn.Dropout, torch.nn.Dropout1d, torch.nn.AlphaDropout, torch.nn.Identity)
@@ -152,19 +150,13 @@ def describe(calls: list[Call], base: Level, copies: int) -> tuple[list[Layer], 
 
 
 def _bank_of(layer: GraphConv) -> Bank:
-    if isinstance(layer, ChebConv):
-        lap, frequencies = layer.lap, layer.responses()[0].numpy()
+    if not isinstance(layer, OperatorConv):
+        return ImpulseBank(layer)
 
-        def coefficients(source: int) -> Floats:
-            return as_array(layer.coefficients()[:, source]).astype(float)
+    def coefficients(source: int) -> Floats:
+        return as_array(layer.coefficients()[:, source]).astype(float)
 
-        axis = frequencies, 2 * frequencies / lap.lmax - 1
-        operator = f"the {lap.label}, with λmax = {lap.lmax:.4g}"
-        return SeriesBank(lap.scaled, lap.graph, coefficients, layer.in_channels, axis, operator)
-    if isinstance(layer, GCNConv):
-        operator = "I − Â" if layer.variant == "renormalized" else "the normalised Laplacian"
-        return ImpulseBank(layer, int(layer.variant != "perceptron"), operator)
-    return ImpulseBank(layer, 1 if isinstance(layer, LocallyConnected) else None, "the Laplacian")
+    return SeriesBank(layer.series(), coefficients, layer.in_channels)
 
 
 def _level_of(call: Call, bank: Bank, levels: dict[int, Level]) -> Level:

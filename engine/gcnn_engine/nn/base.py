@@ -3,12 +3,14 @@
 import math
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
+from copy import copy
 from typing import Any
 
 import torch
 from torch import Tensor
 
 from gcnn_engine.base.errors import InputError, check_integer
+from gcnn_engine.base.foreign import check_indices
 from gcnn_engine.base.limits import check_memory
 
 
@@ -19,7 +21,7 @@ class Structured(torch.nn.Module):
         """The extra entries of the ``state_dict``."""
         return {}
 
-    def adopt(self, saved: dict[str, Tensor]) -> None:
+    def load_structure(self, saved: dict[str, Tensor]) -> None:
         """Take on a ``saved`` structure that differs from this module's, or raise `InputError`."""
         raise InputError(f"These weights were saved with another {' or '.join(saved)}.")
 
@@ -33,7 +35,7 @@ class Structured(torch.nn.Module):
         missing_keys += [prefix + name for name in own if prefix + name not in state_dict]
         saved = {name: state_dict.pop(prefix + name, value).cpu() for name, value in own.items()}
         if not all(torch.equal(saved[name], value) for name, value in own.items()):
-            self.adopt(saved)
+            self.load_structure(saved)
         super()._load_from_state_dict(state_dict, prefix, *rest)
 
 
@@ -46,6 +48,7 @@ def check_tensor(x: object, n_nodes: int) -> None:
         )
     if x.is_complex():
         raise InputError("The input must be real.")
+    check_indices(x)
 
 
 def node_major(compute: Callable[[Tensor], Tensor], x: Tensor, n_nodes: int) -> Tensor:
@@ -116,6 +119,9 @@ class Weighted(Structured):
 class GraphConv(Weighted):
     """A convolution on a fixed graph. Each of the ``taps`` is an (in, out) matrix of weights."""
 
+    #: The most hops that a kernel spans, if there is such a limit.
+    hops: int | None = None
+
     def __init__(
         self,
         n_nodes: int,
@@ -139,24 +145,22 @@ class GraphConv(Weighted):
         check_tensor(x, self.n_nodes)
         x = self.checked(x)
         with own_precision(x):
-            if x.layout != torch.strided and x.ndim == 2:
-                return self.convolve_sparse(x.to_sparse_csr())
             return node_major(self.convolve, x, self.n_nodes)
-
-    def convolve_sparse(self, x: Tensor) -> Tensor:
-        """From a checked CSR (nodes, in) to (nodes, out)."""
-        return node_major(self.convolve, x, self.n_nodes)
 
     def convolve(self, x: Tensor) -> Tensor:
         """From a checked (nodes, batch, in) to (nodes, batch, out), bias included."""
         raise NotImplementedError
 
-    def kernels(self, node: int) -> Tensor:
-        """The (nodes, in, out) answer to an impulse at ``node`` in each channel, without bias."""
-        impulses = self.weight.new_zeros(self.n_nodes, self.in_channels + 1, self.in_channels)
-        impulses[check_integer("The node", node, 0, self.n_nodes - 1), 1:].fill_diagonal_(1)
-        answers = self.convolve(impulses)
-        return answers[:, 1:] - answers[:, :1]
+    def kernels(self, node: int, sources: slice = slice(None)) -> Tensor:
+        """The (nodes, in, out) answers, without bias, to an impulse at ``node`` in each of the
+        input channels ``sources``."""
+        channels = torch.arange(self.in_channels)[sources]
+        impulses = self.weight.new_zeros(self.n_nodes, len(channels), self.in_channels)
+        node = check_integer("The node", node, 0, self.n_nodes - 1)
+        impulses[node, torch.arange(len(channels)), channels] = 1
+        unbiased = copy(self)  # subtracting the bias afterwards would round small values
+        unbiased._parameters = self._parameters | {"bias": None}
+        return unbiased.convolve(impulses)
 
     def responses(self) -> tuple[Tensor, Tensor] | None:
         """Ascending frequencies, and the (frequencies, in, out) gains of the filters at them.

@@ -4,9 +4,6 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from gcnn_engine.nn.base import node_major
-from gcnn_engine.nn.pooling import _Clustered
-
 
 class Branch(torch.nn.Sequential):
     """Layers with a way round them: the last joins the input to what the others made of it."""
@@ -18,12 +15,6 @@ class Branch(torch.nn.Sequential):
             y = layer(y)
         joined: Tensor = join(x, y)
         return joined
-
-
-class ClusterUnpool(_Clustered):
-    def forward(self, x: Tensor) -> Tensor:
-        """From (batch, clusters, channels) to (batch, nodes, channels)."""
-        return node_major(lambda x: x.index_select(0, self.clusters.like(x)), x, self.n_clusters)
 
 
 class Add(torch.nn.Module):

@@ -8,16 +8,15 @@ from numpy.polynomial.chebyshev import chebpts1, chebvander
 from torch import Tensor
 
 from gcnn_engine.backends.registry import backend_for
+from gcnn_engine.base.arrays import Floats
 from gcnn_engine.base.errors import InputError, check_choice, check_integer
 from gcnn_engine.base.limits import MAX_TERMS, check_memory
 from gcnn_engine.filters.ops import Operator, shared_operator
+from gcnn_engine.filters.series import Series, curve_points
 from gcnn_engine.graphs.laplacian import Kind, Laplacian, check_laplacian, laplacian
 from gcnn_engine.nn import routes
 from gcnn_engine.nn.tensors import Constant
 from gcnn_engine.spectra.fourier import eigenbasis
-
-#: Frequencies at which a response curve is drawn.
-RESPONSE_POINTS = 129
 
 
 class ChebConv(routes.OperatorConv):
@@ -73,10 +72,6 @@ class ChebConv(routes.OperatorConv):
         self.operator = self.operator_of(lap)
         self._eigenbasis: tuple[Constant, Constant] | None = None
 
-    def coefficients(self) -> Tensor:
-        """The (K, in, out) Chebyshev coefficients of the filters."""
-        return self.weight
-
     def operator_of(self, graph: Laplacian) -> Operator:
         check_laplacian(graph)
         if graph.kind != self.lap.kind:
@@ -112,12 +107,16 @@ class ChebConv(routes.OperatorConv):
         self._eigenbasis = Constant(basis.vectors), Constant(terms)
         return self._eigenbasis
 
-    def responses(self) -> tuple[Tensor, Tensor]:
-        """Up to the graph's largest eigenvalue: past it, the gains act on nothing."""
-        top = min(self.lap.lmax, laplacian(self.lap.graph, self.lap.kind, "estimate").lmax)
-        frequencies = np.linspace(0, top, max(RESPONSE_POINTS, 4 * self.K))
-        terms = self.weight.new_tensor(chebvander(2 * frequencies / self.lap.lmax - 1, self.K - 1))
-        return torch.tensor(frequencies), routes.gains_from(terms, self.coefficients())
+    def series(self) -> Series:
+        lap, K = self.lap, self.K
+
+        def axis() -> tuple[Floats, Floats]:  # past the largest eigenvalue, gains act on nothing
+            top = min(lap.lmax, laplacian(lap.graph, lap.kind, "estimate").lmax)
+            return (frequencies := curve_points(0, top, K)), 2 * frequencies / lap.lmax - 1
+
+        return Series(
+            lap.scaled, lap.graph, K, axis, f"the {lap.label}, with λmax = {lap.lmax:.4g}"
+        )
 
     def structure(self) -> dict[str, Tensor]:
         return {
@@ -125,7 +124,7 @@ class ChebConv(routes.OperatorConv):
             "normalized": torch.tensor(self.lap.kind == "normalized"),
         }
 
-    def adopt(self, saved: dict[str, Tensor]) -> None:
+    def load_structure(self, saved: dict[str, Tensor]) -> None:
         kind: Kind = "normalized" if saved["normalized"] else "combinatorial"
         self._use(laplacian(self.lap.graph, kind, float(saved["lmax"])))
 

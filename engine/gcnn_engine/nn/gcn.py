@@ -2,6 +2,7 @@
 
 from typing import Literal, get_args
 
+import numpy as np
 import torch
 from scipy import sparse
 from torch import Tensor
@@ -9,6 +10,7 @@ from torch import Tensor
 from gcnn_engine.base.errors import check_choice
 from gcnn_engine.filters.ops import Operator, chebyshev_series, shared_operator
 from gcnn_engine.filters.polynomial import renormalised
+from gcnn_engine.filters.series import Series
 from gcnn_engine.graphs.coerce import ensure_graph
 from gcnn_engine.graphs.graph import Graph, per_graph
 from gcnn_engine.graphs.laplacian import laplacian
@@ -63,7 +65,7 @@ class GCNConv(routes.OperatorConv):
             bias=bias,
             generator=generator,
         )
-        self.variant = variant
+        self.graph, self.variant = graph, variant
         self.operator = self.operator_of(graph)
 
     def operator_of(self, graph: Graph) -> Operator:
@@ -82,14 +84,15 @@ class GCNConv(routes.OperatorConv):
         y = chebyshev_series(mixed.view(*x.shape[:-1], self.out_channels), theta, *matrix)
         return y if self.bias is None else y + self.bias
 
-    def responses(self) -> tuple[Tensor, Tensor]:
-        """Straight lines over the eigenvalues of I − S or, when renormalised, of I − Â."""
-        frequencies = self.weight.new_tensor([0, 2])
-        if self.variant in _SERIES:
-            first, second = (c * self.weight for c in (*_SERIES[self.variant], 0)[:2])
-        else:
-            first, second = self.weight
-        return frequencies.cpu(), first + (1 - frequencies[:, None, None]) * second
+    def coefficients(self) -> Tensor:
+        factors = _SERIES.get(self.variant)
+        return torch.stack([c * self.weight for c in factors]) if factors else self.weight
+
+    def series(self) -> Series:
+        """Its gains are straight lines over the eigenvalues of I − S or of I − Â."""
+        K, ends = len(_SERIES.get(self.variant, self.weight)), np.array([0.0, 2.0])
+        operator = "I − Â" if self.variant == "renormalized" else "the normalised Laplacian"
+        return Series(self.operator.matrix, self.graph, K, lambda: (ends, 1 - ends), operator)
 
     def extra_repr(self) -> str:
         return f"{super().extra_repr()}, variant={self.variant!r}"

@@ -22,6 +22,8 @@ class LocallyConnected(GraphConv):
     ``(i, j) = pairs[:, e]``.
     """
 
+    hops = 1
+
     def __init__(
         self,
         graph: Graph,
@@ -68,7 +70,7 @@ class LocallyConnected(GraphConv):
     def structure(self) -> dict[str, Tensor]:
         return {"pairs": torch.tensor(self.pairs, dtype=torch.int64)}
 
-    def adopt(self, saved: dict[str, Tensor]) -> None:
+    def load_structure(self, saved: dict[str, Tensor]) -> None:
         raise InputError("These weights belong to the edges of another graph.")
 
 

@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.nn import Module
 
 from gcnn_engine.base.errors import InputError, check_choice, check_integer
+from gcnn_engine.base.foreign import check_indices
 from gcnn_engine.base.limits import check_memory
 from gcnn_engine.coarsening import DEFAULT_METHOD, Tree, coarsen
 from gcnn_engine.graphs.coerce import ensure_graph
@@ -20,7 +21,7 @@ from gcnn_engine.nn.architecture import WEIGHTED, Layer, family_of, levels_neede
 from gcnn_engine.nn.base import GraphConv, Structured, check_tensor
 from gcnn_engine.nn.blueprint import Blueprint, Stage, check_depth
 from gcnn_engine.nn.dense import Dense, Dropout, FlatReLU
-from gcnn_engine.nn.pooling import TreePool
+from gcnn_engine.nn.pooling import ClusterUnpool, TreePool
 
 _ACTIVATIONS = {"relu": torch.nn.ReLU, "tanh": torch.nn.Tanh}
 
@@ -68,6 +69,7 @@ class Network(Structured):
     def forward(self, x: Tensor) -> Tensor:
         """The logits of (batch, nodes, channels), of (nodes, channels), or of (batch, nodes)."""
         n, channels = self.graph.n_nodes, self.blueprint.in_channels
+        check_indices(x)
         if isinstance(x, Tensor) and channels == 1 and x.shape[1:] == (n,) and x.shape != (1, 1):
             x = x.to_dense()[..., None]
         check_tensor(x, n)
@@ -166,7 +168,7 @@ def _stack(
                 add("pool", pools[counts["pool"]])
             case "U":
                 pool: Any = next(iter(nested[-1].values()))
-                add("unpool", blocks.ClusterUnpool(pool.clusters.array))
+                add("unpool", ClusterUnpool(pool.clusters.array))
                 add("concat", blocks.Concat())
                 add("skip", blocks.Branch(nested.pop()))
         pending |= kind in ("GC", "C", "FC")

@@ -28,7 +28,7 @@ class _Clustered(Structured):
     def structure(self) -> dict[str, Tensor]:
         return {"clusters": torch.tensor(self.clusters.array, dtype=torch.int64)}
 
-    def adopt(self, saved: dict[str, Tensor]) -> None:
+    def load_structure(self, saved: dict[str, Tensor]) -> None:
         raise InputError(
             "These weights were trained on another coarsening hierarchy, so the layers after the "
             "pooling would read the wrong nodes. Coarsen the same graph with the same method and "

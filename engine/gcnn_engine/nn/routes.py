@@ -11,8 +11,8 @@ import torch
 from torch import Tensor
 
 from gcnn_engine.backends.base import RouteCosts
-from gcnn_engine.base.foreign import check_indices
 from gcnn_engine.filters.ops import Operator, chebyshev_sum, chebyshev_terms
+from gcnn_engine.filters.series import Series
 from gcnn_engine.nn.base import GraphConv, check_tensor, node_major, own_precision
 from gcnn_engine.nn.tensors import matmul
 
@@ -32,7 +32,6 @@ class OperatorConv(GraphConv, ABC):
         """
         operator = self.operator if graph is None else self.operator_of(graph)
         check_tensor(x, operator.n_nodes)
-        check_indices(x)
         x = self.checked(x)
         with own_precision(x):
             if x.layout != torch.strided and x.ndim == 2:
@@ -41,6 +40,23 @@ class OperatorConv(GraphConv, ABC):
 
     def convolve(self, x: Tensor) -> Tensor:
         return self.convolve_with(self.operator, x)
+
+    def kernels(self, node: int, sources: slice = slice(None)) -> Tensor:
+        (nodes, terms), theta = self.series().kernels(node), self.coefficients()[:, sources]
+        answers = theta.new_zeros(self.n_nodes, *theta.shape[1:])
+        answers[torch.tensor(nodes)] = gains_from(theta.new_tensor(terms.T), theta)
+        return answers
+
+    def responses(self) -> tuple[Tensor, Tensor]:
+        (frequencies, gains), theta = self.series().gains(), self.coefficients()
+        return torch.tensor(frequencies), gains_from(theta.new_tensor(gains), theta)
+
+    def coefficients(self) -> Tensor:
+        """The (K, in, out) coefficients of the filters, one for each term of the `series`."""
+        return self.weight
+
+    @abstractmethod
+    def series(self) -> Series: ...
 
     @abstractmethod
     def operator_of(self, graph: Any) -> Operator:

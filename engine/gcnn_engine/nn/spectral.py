@@ -68,7 +68,7 @@ class SpectralConv(GraphConv):
             "modes": torch.tensor(self.modes.array),
         }
 
-    def adopt(self, saved: dict[str, Tensor]) -> None:
+    def load_structure(self, saved: dict[str, Tensor]) -> None:
         if saved["modes"].shape != self.modes.array.shape:
             raise InputError(
                 "These weights were trained on another graph, or with another number of modes: "
