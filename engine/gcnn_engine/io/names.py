@@ -18,6 +18,7 @@ _BETWEEN_WORDS = re.compile(r"(?<=[^\W_])[\s_-]+(?=[^\W_])")
 #: Each is applied on top of those before it.
 _NORMALISERS: tuple[Callable[[pd.Index], pd.Index], ...] = (
     lambda texts: texts,
+    lambda texts: texts.str.removesuffix(" 00:00:00"),  # a date, and its Timestamp
     lambda texts: texts.str.strip().str.casefold(),
     lambda texts: texts.str.replace(_BETWEEN_WORDS, " ", regex=True),
 )
@@ -32,7 +33,7 @@ def find_loosely(names: pd.Index, among: Iterable[object]) -> Ints:
     >>> find_loosely(pd.Index(["St-Brieuc", "Auray"]), ["Brest", "ST BRIEUC"]).tolist()
     [1, -1]
     """
-    wanted, offered = names.astype(str), pd.Index(list(map(str, among)), dtype=str)
+    wanted, offered = (pd.Index(list(map(str, each)), dtype=str) for each in (names, among))
     found = np.full(len(names), -1)
     for normalise in _NORMALISERS:
         wanted, offered = normalise(wanted), normalise(offered)

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import replace
 from typing import Any
@@ -27,6 +28,20 @@ from gcnn_engine.training.tasks.schema import Level
 from gcnn_engine.training.tasks.task import Split, Task
 
 
+class OutOfMemory(InputError):
+    """The device cannot hold the run."""
+
+
+@contextmanager
+def _within_memory(remedy: str = "Use a smaller batch or network.") -> Iterator[None]:
+    try:
+        yield
+    except (MemoryError, RuntimeError, OSError) as error:
+        if not is_out_of_memory(error):
+            raise
+        raise OutOfMemory(f"The run ran out of memory. {remedy}") from error
+
+
 class Trainer:
     """Trains a network on a task, and yields a `Snapshot` every ``report_every`` steps.
 
@@ -46,6 +61,7 @@ class Trainer:
     ('finished', 80, True)
     """
 
+    @_within_memory("Use fewer samples, a smaller network or another device.")
     def __init__(
         self,
         task: Task,
@@ -163,17 +179,21 @@ class Trainer:
             float(self.task.loss(*pair)), self.task.scores(*pair), outputs.cpu().numpy()
         )
 
+    @_within_memory()
     def snapshot(self) -> Snapshot:
         """Where the run stands, freshly evaluated. Not for use while another thread trains."""
         return self._snapshot(None, self.evaluate())
 
-    def state_dict(self) -> dict[str, Any]:
-        """All that a new trainer with this task and these settings needs to carry on."""
+    def state_dict(self, *, copy: bool = True) -> dict[str, Any]:
+        """All that a new trainer with this task and these settings needs to carry on. Without
+        ``copy`` its tensors are the trainer's own, which the next step changes."""
         with self.weights_lock:
             state = {"model": self.model.state_dict(), "optimizer": self.optimizer.state_dict()}
-            state |= {"early_stopping": self._stopping.state_dict(), "schedule": self._factors}
-            return deepcopy(state) | {"step": self.step, "seconds": self.seconds}
+            fixed = {"early_stopping": self._stopping.state_dict(), "schedule": self._factors}
+            position = {"step": self.step, "seconds": self.seconds}
+            return {**(deepcopy(state) if copy else state), **fixed, **position}
 
+    @_within_memory("Use another device.")
     def load_state_dict(self, state: dict[str, Any]) -> None:
         """Carry on from a ``state`` that `state_dict` gave, under its schedule if this has none."""
         if self._factors is None and (factors := state.get("schedule")) is not None:
@@ -199,8 +219,12 @@ class Trainer:
         self.status = "running"
         try:
             while self.status == "running":
-                with serial_if_small(self._step_bytes):
-                    snapshot = self._advance(steps)
+                try:
+                    with serial_if_small(self._step_bytes), _within_memory():
+                        snapshot = self._advance(steps)
+                except OutOfMemory as problem:
+                    self.optimizer.zero_grad()
+                    snapshot = self._fail(str(problem))
                 for observer in self.observers:
                     observer(self, snapshot)
                 yield snapshot
@@ -223,11 +247,6 @@ class Trainer:
             if validation is None and (ended or self._request or self._validates()):
                 validation = self.evaluate()
             test = self.evaluate("test") if ended and "test" in self._data else None
-        except (MemoryError, RuntimeError) as error:
-            if not is_out_of_memory(error):
-                raise
-            self.optimizer.zero_grad()
-            return self._fail("The run ran out of memory. Use a smaller batch or network.")
         finally:
             self.seconds += time.perf_counter() - started
         if cause := stopping.divergence(losses, validation):

@@ -151,6 +151,14 @@ def test_running_out_of_memory_stops_only_that_run(settings, empty):
     assert list(Trainer(TASK, settings).run())[-1].status == "finished"
 
 
+@pytest.mark.parametrize("copied", [torch.Tensor, torch.nn.Module])
+def test_running_out_of_memory_on_the_way_to_the_device_is_explained(settings, copied, monkeypatch):
+    model = torch.nn.Sequential(torch.nn.Flatten(), torch.nn.Linear(36, 2))
+    monkeypatch.setattr(copied, "to", lambda *_: torch.empty(2**55))
+    with pytest.raises(ge.InputError, match=r"out of memory\. Use fewer samples"):
+        Trainer(TASK, settings, model=model)
+
+
 @pytest.mark.parametrize(
     ("changes", "message"),
     [

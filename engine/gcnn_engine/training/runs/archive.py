@@ -1,27 +1,30 @@
 """Nested values and arrays as one .npz file, which never holds a pickle."""
 
-import io
 import json
 import os
+import zipfile
 from collections.abc import Callable, Mapping
+from functools import cache
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 
 from gcnn_engine.io import files
-from gcnn_engine.io.files import File
 
 type Writer = Callable[[IO[bytes]], object]
 
 _PARTIAL = ".partial"
+#: Weights hardly compress, so no run unpacks to this many times its size, however it is zipped.
+_MOST_COMPRESSED = 8
 
 
-def read_arrays(file: File) -> dict[str, Any]:
-    with files.parsing(file, "an .npz archive"):
-        files.check_archive(file, files.MAX_UNPACKED_BYTES)
-        with np.load(io.BytesIO(file.data), allow_pickle=False) as archive:
-            return {name: value for name, value in archive.items() if isinstance(value, np.ndarray)}
+def check_unpacked(name: str, archive: zipfile.ZipFile, packed: int) -> None:
+    """Refuse an ``archive`` that is both large and out of proportion to the ``packed`` bytes that
+    it came in. What a run saves is not compressed, so it passes at any size."""
+    size = sum(member.file_size for member in archive.infolist())
+    limit = max(files.MAX_UNPACKED_BYTES, _MOST_COMPRESSED * packed)
+    files.check_bytes(name, size, limit, "unpacks to")
 
 
 def pack(tree: Mapping[str, Any]) -> Writer:
@@ -40,20 +43,26 @@ def pack(tree: Mapping[str, Any]) -> Writer:
     return lambda stream: np.savez(stream, allow_pickle=False, **arrays)
 
 
-def unpack(file: File) -> dict[str, Any]:
-    """What `pack` wrote.
+def unpack(name: str, stream: IO[bytes], packed: int) -> dict[str, Any]:
+    """What `pack` wrote to ``stream``. ``name`` and ``packed`` are as for `check_unpacked`.
 
+    >>> import io
     >>> pack({"step": 3, "model": {"w": np.ones(2)}})(stream := io.BytesIO())
-    >>> unpack(File("state.npz", stream.getvalue()))
+    >>> unpack("state.npz", stream, stream.tell())
     {'step': 3, 'model': {'w': array([1., 1.])}}
     """
-    arrays = read_arrays(file)
+    with zipfile.ZipFile(stream) as archive:
+        check_unpacked(name, archive, packed)
 
-    def restore(found: dict[str, Any]) -> Any:
-        return arrays[found["$array"]] if "$array" in found else found
+        @cache  # an index that names one array many times must not multiply it
+        def array(path: str) -> Any:
+            with archive.open(f"{path}.npy") as member:
+                return np.lib.format.read_array(member, allow_pickle=False)
 
-    with files.parsing(file, "part of a run"):
-        return dict(json.loads(arrays["index"].tobytes(), object_hook=restore))
+        def restore(found: dict[str, Any]) -> Any:
+            return array(found["$array"]) if "$array" in found else found
+
+        return dict(json.loads(array("index").tobytes(), object_hook=restore))
 
 
 def to_json(value: Any, indent: int | None = None) -> bytes:

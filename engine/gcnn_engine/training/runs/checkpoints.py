@@ -40,16 +40,17 @@ def train_into(
             )
         run = load_run(path) if resume and (path / CHECKPOINT).exists() else None
         trainer = run.trainer(task, settings) if run else Trainer(task, settings)
-        history, due = run.history if run else None, 0.0
+        history, anew, due = run and run.history, run is None, 0.0
+        run = None  # its weights are the trainer's now, and need not be held twice
         for now in trainer.run():
             if now.status == "failed":
-                kept = f" {path} keeps the last sound checkpoint." if run else ""
+                kept = "" if anew else f" {path} keeps the last sound checkpoint."
                 raise InputError(now.message + kept)
             history = history.extended(now) if history else History.starting_at(now)
             report("Training", now.step / now.total_steps)
             if (started := time.monotonic()) >= due or now.status == "finished":
-                anew, run = run is None, SavedRun.of(trainer, history)
-                write_run(run, path, anew)
+                write_run(run := SavedRun.of(trainer, history, copy=False), path, anew)
+                anew = False
                 due = started + max(_EVERY, (time.monotonic() - started) / _SHARE)
     assert run is not None
     return run

@@ -4,11 +4,11 @@ import io
 import json
 import os
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import torch
@@ -19,7 +19,14 @@ from gcnn_engine.base.progress import report
 from gcnn_engine.io import files
 from gcnn_engine.io.files import File, Source
 from gcnn_engine.training.runs import record
-from gcnn_engine.training.runs.archive import Writer, pack, to_json, unpack, write_together
+from gcnn_engine.training.runs.archive import (
+    Writer,
+    check_unpacked,
+    pack,
+    to_json,
+    unpack,
+    write_together,
+)
 from gcnn_engine.training.runs.saved import SavedRun
 from gcnn_engine.training.settings import Settings
 
@@ -47,17 +54,20 @@ def zip_run(run: SavedRun) -> bytes:
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
         for name, write in _parts(run).items():
-            write(part := io.BytesIO())
-            archive.writestr(name, part.getvalue())
+            with archive.open(name, "w", force_zip64=True) as member:
+                write(member)
     return packed.getvalue()
 
 
 def load_run(source: Source) -> SavedRun:
     """The run at ``source``: a folder, or a zip archive of one. Nothing in it is executed."""
-    read = _reader(source)
-    manifest = _manifest(read(MANIFEST))
+    with _part(source, MANIFEST) as (stream, _):
+        manifest = _manifest(File(MANIFEST, stream.read(files.MAX_MARKUP_BYTES)))
     report("Reading the run")
-    fixed, state = unpack(read(GRAPH)), unpack(read(CHECKPOINT))
+    with _part(source, GRAPH) as graph_part:
+        fixed = unpack(GRAPH, *graph_part)
+    with _part(source, CHECKPOINT) as checkpoint:
+        state = unpack(CHECKPOINT, *checkpoint)
     with files.parsing(File("this", b""), "a saved run"):
         graph = record.graph_from(fixed)
         schema = record.schema_from(manifest["task"], fixed, graph.n_nodes)
@@ -67,7 +77,7 @@ def load_run(source: Source) -> SavedRun:
         state["optimizer"]["state"] = {int(number): moments[number] for number in moments}
         settings = replace(Settings(**manifest["settings"]), device="auto")
         run = SavedRun(settings, schema, graph, history, state)
-        if not all(weights.isfinite().all() for weights in run.model.parameters()):
+        if not all(weights.sum().isfinite() for weights in run.model.parameters()):
             raise ValueError("its weights are not all numbers")
     return run
 
@@ -132,7 +142,7 @@ def _parts(run: SavedRun) -> dict[str, Writer]:
 def _tensors(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _tensors(each) for key, each in value.items()}
-    return torch.tensor(value).contiguous() if isinstance(value, np.ndarray) else value
+    return torch.from_numpy(value).contiguous() if isinstance(value, np.ndarray) else value
 
 
 def _manifest(file: File) -> dict[str, Any]:
@@ -148,18 +158,35 @@ def _manifest(file: File) -> dict[str, Any]:
     return manifest
 
 
-def _reader(source: Source) -> Callable[[str], File]:
+@contextmanager
+def _part(source: Source, name: str) -> Iterator[tuple[IO[bytes], int]]:
+    """One of a run's files, and the size of what it came in. The limits on other files do not
+    apply, since a run is as large as its network."""
+    part = File(name, b"")
     if not isinstance(source, File) and (folder := Path(source).expanduser()).is_dir():
-        return lambda name: files.load(folder / name)
-    file = files.load(source)
-
-    def member(name: str) -> File:
-        with files.parsing(file, "a saved run"), zipfile.ZipFile(io.BytesIO(file.data)) as archive:
-            files.check_archive(file, files.MAX_UNPACKED_BYTES)
+        with _opened(folder / name) as found, files.parsing(part, "part of a run"):
+            yield found
+        return
+    whole = source if isinstance(source, File) else File(Path(source).name, b"")
+    with _opened(source) as (stream, size), files.parsing(whole, "a saved run"):
+        with zipfile.ZipFile(stream) as archive:
+            check_unpacked(whole.name, archive, size)
             # Zipping the folder itself puts its name in front.
-            found = [each for each in archive.namelist() if PurePosixPath(each).name == name]
-            if len(found) != 1:
-                raise InputError(f"{file.name} is not one saved run: it has {len(found)} {name}.")
-            return File(name, archive.read(found[0]))
+            named = [each for each in archive.namelist() if PurePosixPath(each).name == name]
+            if len(named) != 1:
+                raise InputError(f"{whole.name} is not one saved run: it has {len(named)} {name}.")
+            data = io.BytesIO(archive.read(named[0]))
+        with data, files.parsing(part, "part of a run"):
+            yield data, size
 
-    return member
+
+@contextmanager
+def _opened(source: Source) -> Iterator[tuple[IO[bytes], int]]:
+    """A stream and its size. A zip archive is read in place, and anything else by `files.load`."""
+    held = io.BytesIO(source.data) if isinstance(source, File) else Path(source).expanduser()
+    if not zipfile.is_zipfile(held):
+        held = io.BytesIO(files.load(source).data)
+    with held.open("rb") if isinstance(held, Path) else held as stream:
+        size = stream.seek(0, os.SEEK_END)
+        stream.seek(0)
+        yield stream, size

@@ -9,6 +9,7 @@ import pandas as pd
 from gcnn_engine.base.errors import InputError, check_choice, check_integer
 from gcnn_engine.graphs.edges import from_edges
 from gcnn_engine.graphs.graph import Graph
+from gcnn_engine.training.runs.names import from_plain, to_plain
 from gcnn_engine.training.snapshot import Curve, Evaluation, History, Responses, Snapshot, Status
 from gcnn_engine.training.tasks.nodes import KARATE
 from gcnn_engine.training.tasks.schema import Level, Metric, Objective, Origin, Scaling, Schema
@@ -23,11 +24,11 @@ def graph_record(graph: Graph) -> dict[str, Any]:
     low, high, weights = graph.edges()
     kept = {name: getattr(graph, name) for name in ("title", "positions", "geographic")}
     edges = {"sources": low, "targets": high, "weights": weights}
-    return edges | kept | {"grid_shape": graph.grid_shape, "names": graph.names.tolist()}
+    return edges | kept | {"grid_shape": graph.grid_shape, "names": to_plain(tuple(graph.names))}
 
 
 def graph_from(record: dict[str, Any]) -> Graph:
-    names = [tuple(name) if isinstance(name, list) else name for name in record["names"]]
+    names = list(from_plain(record["names"]))
     shape = record["grid_shape"] and tuple(
         check_integer("A side", n, 1) for n in record["grid_shape"]
     )
@@ -51,12 +52,16 @@ def graph_from(record: dict[str, Any]) -> Graph:
 def schema_record(schema: Schema) -> tuple[dict[str, Any], dict[str, Any]]:
     """What is readable, and the arrays."""
     record = vars(schema) | {"metrics": [vars(replace(m, compute=None)) for m in schema.metrics]}
+    record["outputs"] = to_plain(schema.outputs)
     scalings = {name: record.pop(name) for name in ("scaling", "target_scaler")}
     return record, {name: value and vars(value) for name, value in scalings.items()}
 
 
 def schema_from(record: dict[str, Any], arrays: dict[str, Any], n_nodes: int) -> Schema:
-    channels, outputs = check_integer("channels", record["channels"], 1), tuple(record["outputs"])
+    channels, outputs = (
+        check_integer("channels", record["channels"], 1),
+        from_plain([*record["outputs"]]),
+    )
     if "level" not in record:  # version 1, whose three kinds implied the rest
         check_choice("The kind of task", kind := record["kind"], ("classify", "regress", "nodes"))
         implied = Objective.QUANTITIES if kind == "regress" else Objective.CLASSES

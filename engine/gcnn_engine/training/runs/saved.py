@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
+from itertools import zip_longest
 from typing import Any
 
 import pandas as pd
@@ -11,14 +12,15 @@ from gcnn_engine.base.arrays import Floats
 from gcnn_engine.base.errors import InputError, counted
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.io.files import File, parsing
-from gcnn_engine.io.samples.matching import as_samples, match_nodes, on_nodes
+from gcnn_engine.io.samples.matching import as_samples, listed, match_nodes, on_nodes
 from gcnn_engine.nn.network import Network
 from gcnn_engine.training.loop import Trainer
 from gcnn_engine.training.recipe import network_for
+from gcnn_engine.training.runs.archive import to_json
 from gcnn_engine.training.settings import Settings
 from gcnn_engine.training.snapshot import History
 from gcnn_engine.training.tasks.nodes import as_features, attribute_matrix
-from gcnn_engine.training.tasks.schema import Level, Objective, Schema
+from gcnn_engine.training.tasks.schema import Level, Objective, Scaling, Schema
 from gcnn_engine.training.tasks.task import Task
 
 
@@ -41,15 +43,16 @@ class SavedRun:
     state: dict[str, Any] = field(repr=False)
 
     @classmethod
-    def of(cls, trainer: Trainer, history: History) -> "SavedRun":
-        """A copy of where ``trainer`` stands. ``history`` is what `Trainer.fit` gave."""
+    def of(cls, trainer: Trainer, history: History, *, copy: bool = True) -> "SavedRun":
+        """Where ``trainer`` stands. ``history`` is what `Trainer.fit` gave. Without ``copy`` the
+        weights are the trainer's own, so the run holds only until its next step."""
         if trainer.given_model:
             raise InputError(
                 "A run is rebuilt from its settings, which do not describe a model of your own. "
                 "Save that with torch.save(model.state_dict(), path)."
             )
-        state, task = trainer.state_dict(), trainer.task
-        if not all(weights.isfinite().all() for weights in state["model"].values()):
+        state, task = trainer.state_dict(copy=copy), trainer.task
+        if not all(weights.sum().isfinite() for weights in state["model"].values()):
             raise InputError("The run has diverged, so it has no weights worth saving.")
         step = state["step"]
         latest = replace(history.latest, step=step, epoch=step / trainer.steps_per_epoch)
@@ -98,18 +101,43 @@ class SavedRun:
             rows = (
                 names if schema.level is Level.NODE else pd.MultiIndex.from_product([rows, names])
             )
-        return pd.DataFrame(values.flatten(0, -2).numpy(), rows, list(schema.outputs))
+        columns = pd.Index(schema.outputs, tupleize_cols=False)
+        return pd.DataFrame(values.flatten(0, -2).numpy(), rows, columns)
 
     def fits(self, task: Task) -> bool:
-        """Whether ``task`` has the samples, split and graph that this run was trained on."""
-        return task.schema.digest == self.schema.digest and task.graph.has_weights_of(self.graph)
+        """Whether ``task`` has the data, names, split and graph that this run was trained on."""
+        return not self._difference(task)
+
+    def _difference(self, task: Task) -> str:
+        """What this run was trained on, where that is not what ``task`` has."""
+        old, new = self.schema, task.schema
+        if (old.digest, old.objective) != (new.digest, new.objective):
+            return "other data, or another split"
+        if not task.graph.has_weights_of(self.graph):
+            return "another graph"
+        # The digest is of scaled and numbered values, so it cannot tell what they stand for.
+        for what, before, now in [
+            ("nodes", self.graph.names, task.graph.names),
+            ("features", old.features, new.features),
+            (old.objective, old.outputs, new.outputs),
+        ]:
+            for one, other in zip_longest(before, now):
+                if one != other and to_json(one) != to_json(other):  # version 1 kept only text
+                    return (
+                        f"other {what}: it has {listed([one])} where these have {listed([other])}"
+                    )
+        if not (_alike(old.scaling, new.scaling) and _alike(old.target_scaler, new.target_scaler)):
+            return "data in other units"
+        if new.metric.compute and old.metric.key != new.metric.key:
+            return f"a task scored by {old.metric.label}"
+        return ""
 
     def trainer(self, task: Task, settings: Settings | None = None, **options: Any) -> Trainer:
         """A `Trainer` with these ``options`` that carries on from here, on the same ``task``. Of
         the ``settings``, only the device and the epochs may have changed."""
         settings = settings or self.settings
-        if not self.fits(task):
-            raise InputError("The run was trained on other data, another split or another graph.")
+        if difference := self._difference(task):
+            raise InputError(f"The run was trained on {difference}.")
         old, new = (asdict(replace(s, epochs=1, device="auto")) for s in (self.settings, settings))
         if changes := [
             f"{key} is {old[key]}, not {new[key]}" for key in old if old[key] != new[key]
@@ -155,3 +183,10 @@ class SavedRun:
         if given is None and (names or self.schema.channels != graph.n_nodes):
             raise InputError("Give the nodes' features: a run is saved without its data.")
         return as_features(graph, given)
+
+
+def _alike(one: Scaling | None, other: Scaling | None) -> bool:
+    if one is None or other is None:
+        return one is other
+    change = abs(one.offset - other.offset) + abs(one.scale - other.scale)
+    return bool((change <= 1e-6 * one.scale).all())

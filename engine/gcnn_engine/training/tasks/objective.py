@@ -51,7 +51,7 @@ class Objective(StrEnum):
             return "guessing the usual labels", np.log((mean + 1e-6) / (1 - mean + 1e-6))
         return "guessing the mean", mean
 
-    def encode(self, targets: Any) -> tuple[Any, Any]:
+    def as_numbers(self, targets: Any) -> tuple[Any, Any]:
         """The user's (rows,) or (rows, outputs) ``targets`` as numbers, and the outputs' names."""
         if self is Objective.CLASSES:
             if targets.ndim != 1:

@@ -127,7 +127,9 @@ class Schema:
     def answers(self, outputs: Floats) -> Any:
         """The network's (…, outputs) as classes, as labels that hold, or in the targets' units."""
         if self.objective is Objective.CLASSES:
-            return np.asarray(self.outputs)[outputs.argmax(axis=-1)]
+            plain = {*map(type, self.outputs)} in ({str}, {int}, {float}, {bool})
+            classes = np.array(self.outputs) if plain else np.fromiter(self.outputs, object)
+            return classes[outputs.argmax(axis=-1)]
         values = self.target_scaler.undo(outputs) if self.target_scaler else outputs
         values = values[..., 0] if len(self.outputs) == 1 else values
         return values > 0 if self.objective is Objective.LABELS else values

@@ -84,7 +84,7 @@ def signal_task(
         y = _as_labels(y, fold_case)
         strata = pd.factorize(y, sort=True)[0]
     else:
-        strata = quantile_strata(Objective.QUANTITIES.encode(y)[0][:, 0])
+        strata = quantile_strata(Objective.QUANTITIES.as_numbers(y)[0][:, 0])
     parts = choose_split(strata, seed, shares, split)
     if not len(parts[0]) or not len(parts[1]) or (split is None and not len(parts[2])):
         raise InputError("There are too few samples to train on some and hold out others.")

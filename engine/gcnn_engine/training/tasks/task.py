@@ -200,7 +200,7 @@ class Task:
 
     def _encode(self, parts: Sequence[Any], names: Sequence[Hashable] | None) -> list[Any]:
         """Each split's rows of targets as the network learns them. Training's come first."""
-        values, self.classes = self.objective.encode(np.concatenate(parts))
+        values, self.classes = self.objective.as_numbers(np.concatenate(parts))
         if self.objective is not Objective.CLASSES:
             self.classes = self.classes if names is None else np.asarray(names)
             if self.objective is Objective.QUANTITIES:
