@@ -40,7 +40,7 @@ def test_trains_on_a_table_and_never_overwrites(files, capsys):
     assert "The target is column 'kind'" in err
     status, out, err = train(capsys, line)
     assert (status, out) == (2, "")
-    assert "carry it on" in err
+    assert "To carry it on, pass --resume." in err
     _, out, _ = train(capsys, "data.csv --target c -K 2 --out run --epochs 1 --overwrite --json")
     assert load_run("run").settings.K == 2
     assert {"test_r2", "test_rmse"} <= set(json.loads(out))

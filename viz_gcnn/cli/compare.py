@@ -59,7 +59,7 @@ def compare(
     heading = f"{task.name}: {settings.architecture}, {settings.epochs:,} epochs"
     say(
         prose(heading, *task.notices),
-        table([_cells(row, result.score_name) for row in result.rows]),
+        table([_cells(result, row) for row in result.rows]),
         prose(*failures, result.verdict),
         saved or "With --out DIR the curves are drawn too.",
     )
@@ -72,15 +72,11 @@ def _graph(name: str) -> Graph | str:
     return read_graph(name) if Path(name).suffix or Path(name).is_file() else name
 
 
-def _cells(row: Summary, score_name: str) -> dict[str, str]:
-    from gcnn_engine.training.comparisons.verdict import shown
-
+def _cells(result: Comparison, row: Summary) -> dict[str, str]:
     return {
         "Network": f"{row.name} (control)" if row.control else row.name,
-        "Test accuracy, %" if score_name == "accuracy" else f"Test {score_name}": row.text(
-            score_name
-        ),
-        "Validation": "" if row.validation is None else shown(row.validation, score_name),
+        f"Test {result.heading}": result.text(row),
+        "Validation": result.figure(row.validation),
         "Runs": str(row.n),
         "Seconds": "" if row.seconds is None else f"{row.seconds:,.1f}",
         "Parameters": "" if row.parameters is None else f"{row.parameters:,}",
@@ -92,7 +88,7 @@ def _described(result: Comparison) -> dict[str, Any]:
 
     fields = (*COLUMNS, "graph", "values", "scores", "losses")
     return {
-        "score": result.score_name,
+        "score": result.metric.label,
         "answer": result.answer,
         "verdict": result.verdict,
         "best": result.best.name if result.best else None,

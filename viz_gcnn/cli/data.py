@@ -8,7 +8,8 @@ from cyclopts import Parameter
 
 from gcnn_engine.base.errors import InputError, Message, Remedy
 from gcnn_engine.io.options import Options
-from viz_gcnn.cli.flags import Given, app_of, flag, flags_of, group, parse, spell
+from gcnn_engine.training.tasks.registry import TASKS, read_task
+from viz_gcnn.cli.flags import Given, app_of, choices, flag, flags_of, group, parse, spell
 from viz_gcnn.cli.printing import progress_bar, warn
 from viz_gcnn.cli.reading import ReadingFlags, read_from
 
@@ -32,7 +33,7 @@ DataFlags: Any = group(
             str, "For reading it: those of check, quoted.", allow_leading_hyphen=True
         ),
         "k": flag(int, "Of a graph built from the samples; 8 by default.", name="--neighbours"),
-        "task": flag(str, "By default, as the target suggests."),
+        "task": flag(str, "By default, as the target suggests." + choices(TASKS)),
         "target": flag(list[str], "The column to predict. Repeat it to regress several."),
         "ignore": flag(list[str], "A column to leave out. May be repeated."),
         "seed": flag(int, "Decides which samples are held out.", name="--split-seed"),
@@ -47,30 +48,23 @@ DataFlags: Any = group(
 def task_from(data: str, flags: Given | None) -> Task:
     """The task in the file ``data``, made as the `DataFlags` say, or the task of that name."""
     from gcnn_engine.papers.named import NAMED
-    from gcnn_engine.training import digits_task, karate_task, node_task, read_task
+    from gcnn_engine.training import digits_task, karate_task
 
     options = dict(flags or {})
     file, reading = options.pop("graph", None), options.pop("graph_flags", "")
     with progress_bar():
         if data in ("digits", "karate", *NAMED):
-            if any(name != "seed" or value for name, value in options.items()) or (
-                file and data != "digits"
-            ):
+            if options not in ({}, {"seed": 0}) or (file and data != "digits"):
                 raise InputError(
                     f"{data} has its own target, split and graph. For a file, use ./{data}"
                 )
             if data == "digits":
                 return digits_task(_graph(file, reading) if file else None)
             return karate_task() if data == "karate" else NAMED[data].task()
-        if options.get("task") == "nodes":
-            if len(options.get("target", ())) != 1:
-                raise InputError("Name the attribute that holds the nodes' classes with --target.")
+        if (entry := TASKS.get(options.get("task", ""))) and not entry.needs_file:
+            # The data is the node table of --graph, or else a graph that has attributes.
             graph = _graph(file, reading, nodes=data) if file else _graph(data, reading)
-            own = {
-                name: options[name] for name in ("ignore", "per_class", "seed") if name in options
-            }
-            return node_task(graph, options["target"][0], **own)
-        options.pop("per_class", None)
+            return read_task(None, graph, **options)
         return read_task(data, _graph(file, reading) if file else None, **options)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from gcnn_engine.base.errors import Message
-from gcnn_engine.base.progress import listen
+from gcnn_engine.base.progress import Phase, listen
 from viz_gcnn.cli.flags import spell
 
 _WIDTH = 96
@@ -61,7 +61,7 @@ def progress_bar(if_interrupted: str = "") -> Iterator[None]:
     bar = tqdm(total=1, bar_format=form, leave=False, delay=0.5, mininterval=0.5)
 
     def show(stage: str, fraction: float | None) -> None:
-        if not stage.startswith("Evaluating"):
+        if stage is not Phase.EVALUATING:
             bar.set_description_str(for_terminal(stage), refresh=False)
             bar.update(min(fraction or 0, 1) - bar.n)
 

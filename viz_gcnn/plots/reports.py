@@ -21,7 +21,7 @@ def comparison_sheet(result: Comparison) -> str:
     losses = {row.name: row.losses for row in result.rows}
     title = "Mean over the seeds; the controls are dashed"
     charts = [
-        _chart(title, "epoch", f"validation {result.score_name}", scores, controls),
+        _chart(title, "epoch", f"validation {result.metric.label}", scores, controls),
         _chart("", "epoch", "training loss", losses, controls),
     ]
     return _page("Comparison", charts)

@@ -7,10 +7,18 @@ listener cancels the work by raising `Cancelled`.
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from enum import StrEnum
 
 type Listener = Callable[[str, float | None], None]
 
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+
+
+class Phase(StrEnum):
+    """The stages of a run that listeners tell apart. Any other stage is plain text."""
+
+    TRAINING = "Training"
+    EVALUATING = "Evaluating the network"
 
 
 class Cancelled(BaseException):

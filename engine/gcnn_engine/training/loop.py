@@ -14,7 +14,7 @@ from torch import Tensor
 
 from gcnn_engine.base.arrays import Floats
 from gcnn_engine.base.errors import InputError, check_integer
-from gcnn_engine.base.progress import report
+from gcnn_engine.base.progress import Phase, report
 from gcnn_engine.coarsening import Tree
 from gcnn_engine.nn.network import Network
 from gcnn_engine.training.devices import choose_device, is_out_of_memory, serial_if_small
@@ -121,7 +121,7 @@ class Trainer:
         history = History.starting_at(next(stream, None) or self.snapshot())
         for snapshot in stream:
             history = history.extended(snapshot)
-            report("Training", snapshot.step / snapshot.total_steps)
+            report(Phase.TRAINING, snapshot.step / snapshot.total_steps)
         return history
 
     def resume(self) -> Iterator[Snapshot]:
@@ -171,7 +171,7 @@ class Trainer:
         data, parts = self._data[split], []
         self.model.eval()
         for start in range(0, len(data), self.batch_size):
-            report("Evaluating the network", start / len(data))
+            report(Phase.EVALUATING, start / len(data))
             parts.append(self._answer(data[start : start + self.batch_size][0]))
         outputs = torch.cat(parts)
         pair = data.scored(outputs), data.targets

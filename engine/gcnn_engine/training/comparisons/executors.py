@@ -22,7 +22,10 @@ _KEPT = "The finished runs are kept, so the same command carries on from there."
 
 @contextmanager
 def executor_for(workers: int = 1, scheduler: str | None = None) -> Iterator[Executor | None]:
-    """An executor for `run_all`: None, which means this process, for a single local worker."""
+    """An executor of so many local ``workers``, or of the Dask ``scheduler`` at that address.
+
+    For a single worker it is None, which `compare` takes to mean this process.
+    """
     workers = check_integer("The number of workers", workers, 1, MAX_WORKERS)
     if scheduler is not None and workers > 1:
         raise InputError("A cluster has its own workers. Give a scheduler or workers, not both.")
@@ -38,9 +41,9 @@ def _processes(workers: int) -> Iterator[Executor]:
     if sys.platform == "win32":
         workers = min(workers, _MOST_ON_WINDOWS)
     context = multiprocessing.get_context("spawn")  # a fork would inherit torch's locks
-    line, our_end = context.Pipe(duplex=False)
+    reader, writer = context.Pipe(duplex=False)
     threads = max(1, (os.cpu_count() or 1) // workers)
-    with ProcessPoolExecutor(workers, context, _start_worker, (threads, line)) as pool, our_end:
+    with ProcessPoolExecutor(workers, context, _start_worker, (threads, reader)) as pool, writer:
         try:
             yield pool
         except BrokenExecutor:
@@ -49,11 +52,11 @@ def _processes(workers: int) -> Iterator[Executor]:
             ) from None
 
 
-def _start_worker(threads: int, line: Connection) -> None:
-    """Take a share of the cores, and end as soon as the parent hangs up or is killed."""
+def _start_worker(threads: int, pipe: Connection) -> None:
+    """Take a share of the cores, and end as soon as the parent closes the ``pipe`` or dies."""
 
     def watch() -> None:
-        line.poll(None)
+        pipe.poll(None)
         os._exit(0)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -11,11 +11,12 @@ from typing import Any
 from gcnn_engine.base.errors import InputError, check_integer
 from gcnn_engine.constructions.rewiring import rewire
 from gcnn_engine.graphs.graph import Graph, per_graph
-from gcnn_engine.nn.architecture import parse
+from gcnn_engine.nn.architecture import levels_needed, parse
 from gcnn_engine.nn.families import FAMILIES
-from gcnn_engine.training.comparisons import rivals
+from gcnn_engine.training.comparisons.controls import Control, uses_edges, without_graph
+from gcnn_engine.training.comparisons.graphs import GIVEN, aligned, construct, read_construction
 from gcnn_engine.training.comparisons.runner import MAX_SEEDS, Job, Outcome, Store, run_all, train
-from gcnn_engine.training.comparisons.verdict import NO_GRAPH, REWIRED, Comparison, Summary
+from gcnn_engine.training.comparisons.verdict import Comparison, Summary
 from gcnn_engine.training.settings import Settings
 from gcnn_engine.training.suggestion import suggested
 from gcnn_engine.training.tasks.task import Task
@@ -25,7 +26,7 @@ MAX_RUNS = 5_000
 
 @dataclass(frozen=True, eq=False)
 class Run(Job):
-    """Train on a task, or on the task with all its edges moved at random by the run's seed."""
+    """Train on ``task`` as ``settings`` say. If ``rewired``, their seed first moves every edge."""
 
     task: Task
     settings: Settings
@@ -43,8 +44,10 @@ class Run(Job):
             return Outcome(None, message=str(problem))
 
     def identity(self) -> object:
+        schema = self.task.schema
         return {
-            "data": [self.task.kind, self.task.schema.sizes, self.task.schema.digest],
+            "task": [type(self.task).__qualname__, schema.kind, schema.metric.key],
+            "data": [schema.sizes, schema.digest],
             "graph": _digest(self.task.graph),
             "rewired": self.rewired,
             "settings": asdict(self.settings),
@@ -64,11 +67,12 @@ def _digest(graph: Graph) -> str:
 
 
 class Plan:
-    """Every combination of the given values, for each seed. The rest is as in ``settings``.
+    """Every combination of the given values on ``task``. The rest is as in ``settings``.
 
-    ``graphs`` holds names from `rivals.constructions`, or maps names to such names or to graphs of
-    the same nodes. Combinations that make the same network, such as two K for GCN, are run once.
-    The controls come last, and copy the variant that validates best.
+    ``K``, ``family`` and ``method`` hold values of those settings, and ``seeds`` is how many runs
+    each variant gets. ``graphs`` holds names from `constructions`, or maps names to such names or
+    to graphs of the same nodes. Combinations that make the same network, such as two K for GCN,
+    are run once. The controls come last, and copy the variant that validates best.
 
     >>> from gcnn_engine.training import digits_task
     >>> plan = Plan(digits_task(), K=[3, 10], family=["chebyshev", "gcn"], seeds=2)
@@ -92,61 +96,60 @@ class Plan:
         self.seeds = range(settings.seed, settings.seed + count)
         named = graphs if isinstance(graphs, Mapping) else {name: name for name in _listed(graphs)}
         self._graphs = {name: self._checked(graph) for name, graph in named.items()}
-        self._graphs = self._graphs or {rivals.GIVEN: rivals.GIVEN}
+        self._graphs = self._graphs or {GIVEN: GIVEN}
         given = {"family": family, "K": K, "method": method}
-        axes = {
-            name: _listed(values) or [getattr(settings, name)] for name, values in given.items()
-        }
+        axes = {name: _listed(each) or [getattr(settings, name)] for name, each in given.items()}
         if (runs := math.prod(map(len, axes.values())) * len(self._graphs) * count) > MAX_RUNS:
             raise InputError(f"That makes {runs:,} runs; the limit is {MAX_RUNS:,}. Vary less.")
-        if len(axes["method"]) > 1 and not _pools(settings):
+        if len(axes["method"]) > 1 and not levels_needed(parse(settings.architecture)):
             raise InputError(
                 f"{settings.architecture} does not pool, so the coarsening method changes nothing. "
                 "Add a P layer, or vary something else."
             )
-        if len(axes["K"]) > 1 and not any(map(_has_k, axes["family"])):
-            raise InputError("None of these families has a K to vary. Add the family chebyshev.")
-        variants: dict[str, Summary] = {}
+        variants: dict[object, Summary] = {}
         for graph, *values in product(self._graphs, *axes.values()):
             varied = replace(settings, **dict(zip(axes, values, strict=True)))
-            name = self._name(varied, graph, len(axes["method"]) > 1)
-            variants.setdefault(name, Summary(name, varied, graph))
+            details = self._details(varied, graph, len(axes["method"]) > 1)
+            name = ", ".join((FAMILIES[varied.family].label, *details))
+            variants.setdefault((varied.family, details), Summary(name, varied, graph))
         self.variants = tuple(variants.values())
-        if not any(rivals.uses_edges(variant.settings) for variant in self.variants):
-            raise InputError(
-                "None of these networks convolves along the edges. Include a GC layer."
-            )
+        if len(axes["K"]) > 1 and not any(FAMILIES[name].k_counts for name in axes["family"]):
+            raise InputError("None of these families has a K to vary. Add the family chebyshev.")
+        if not any(uses_edges(variant.settings) for variant in self.variants):
+            raise InputError("No network here convolves along the edges. Include a GC layer.")
 
     @property
     def n_runs(self) -> int:
-        return (len(self.variants) + 2) * len(self.seeds)
+        return (len(self.variants) + len(Control)) * len(self.seeds)
 
     def run(
         self, store: Store | None = None, executor: Executor | None = None
     ) -> Iterator[Comparison]:
-        """The comparison so far, after each run. The last is ``complete``, with its verdict."""
+        """The comparison so far, after each run. The last is ``complete``, with its verdict.
+
+        Finished runs are kept in the ``store``. Without an ``executor``, they run on this thread.
+        """
         from gcnn_engine.training.devices import choose_device
 
         if executor is None:
             choose_device(self.settings.device)  # one message, and not one for every run
         schema, store = self.task.schema, store or Store()  # the tasks below share this schema
         tasks = {
-            name: self.task.on(rivals.construct(self.task, g) if isinstance(g, str) else g)
+            name: self.task.on(construct(self.task, g) if isinstance(g, str) else g)
             for name, g in self._graphs.items()
         }
         tested = schema.sizes.get("test", schema.sizes["validation"])
-        result = Comparison(self.variants, schema.score_name, tested)
+        result = Comparison(self.variants, schema.metric, tested)
         for rows in self._measure(self.variants, tasks, store, executor, 0):
             yield (result := replace(result, rows=rows))
 
         variants = result.rows
-        sound = [row for row in variants if row.n and rivals.uses_edges(row.settings)]
-        if best := max(sound, key=lambda row: (row.n, row.validation), default=None):
-            plain = rivals.without_graph(self.task, best.settings, best.parameters or 0)
-            controls = (
-                Summary(NO_GRAPH, plain, best.graph, control=True),
-                Summary(REWIRED, best.settings, best.graph, control=True),
-            )
+        sound = [row for row in variants if row.n and uses_edges(row.settings)]
+        sign = 1 if schema.metric.higher_is_better else -1
+        if best := max(sound, key=lambda row: (row.n, sign * (row.validation or 0)), default=None):
+            plain = without_graph(self.task, best.settings, best.parameters or 0)
+            copies = {Control.NO_GRAPH: plain, Control.REWIRED: best.settings}
+            controls = tuple(Summary(c.label, each, best.graph, c) for c, each in copies.items())
             for rows in self._measure(controls, tasks, store, executor, len(variants)):
                 yield (result := replace(result, rows=variants + rows, best=best))
         yield replace(result, complete=True)
@@ -161,7 +164,7 @@ class Plan:
     ) -> Iterator[tuple[Summary, ...]]:
         runs = [
             [
-                Run(tasks[row.graph], replace(row.settings, seed=seed), row.name == REWIRED)
+                Run(tasks[row.graph], replace(row.settings, seed=seed), row.role is Control.REWIRED)
                 for seed in self.seeds
             ]
             for row in rows
@@ -178,33 +181,25 @@ class Plan:
 
     def _checked(self, graph: Graph | str) -> Graph | str:
         if isinstance(graph, str):
-            rivals.read_construction(self.task, graph)
+            read_construction(self.task, graph)
             return graph
-        return rivals.aligned(self.task, graph)
+        return aligned(self.task, graph)
 
-    def _name(self, settings: Settings, graph: str, by_method: bool) -> str:
+    def _details(self, settings: Settings, graph: str, by_method: bool) -> tuple[str, ...]:
+        """Those of a variant's values that change its network, beside its family."""
         family = FAMILIES[settings.family]
         parts = (
-            (family.label, True),
-            (f"K = {settings.K}", _has_k(settings.family)),
+            (f"K = {settings.K}", family.k_counts),
             (settings.method, by_method and not family.pooling),
-            (f"{graph} graph", list(self._graphs) != [rivals.GIVEN] and not family.on_pixels),
+            (f"{graph} graph", list(self._graphs) != [GIVEN] and not family.on_pixels),
         )
-        return ", ".join(text for text, matters in parts if matters)
+        return tuple(text for text, matters in parts if matters)
 
 
 def _listed(values: Any) -> list[Any]:
     """The distinct values; a single one need not be in a list."""
     single = isinstance(values, str) or not isinstance(values, Iterable)
     return [values] if single else list(dict.fromkeys(values))
-
-
-def _has_k(family: str) -> bool:
-    return family not in FAMILIES or FAMILIES[family].k_counts is not None
-
-
-def _pools(settings: Settings) -> bool:
-    return any(layer.levels for layer in parse(settings.architecture))
 
 
 def compare(
@@ -215,8 +210,9 @@ def compare(
     executor: Executor | None = None,
     **varied: Any,
 ) -> Comparison:
-    """Run a `Plan` to its end. ``varied`` are its K, family, method, graphs and seeds."""
-    for result in Plan(task, settings, **varied).run(store, executor):
-        if result.complete:
-            break
-    return result
+    """Run the `Plan` of ``task``, ``settings`` and ``varied`` to its end.
+
+    ``varied`` are its K, family, method, graphs and seeds. Finished runs are kept in the ``store``,
+    and not repeated. An ``executor``, as from `executor_for`, runs them elsewhere.
+    """
+    return next(r for r in Plan(task, settings, **varied).run(store, executor) if r.complete)

@@ -11,13 +11,13 @@ from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from contextvars import copy_context
 from dataclasses import asdict, dataclass, field
 from functools import cache
-from importlib.metadata import version
+from importlib.metadata import distributions
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gcnn_engine.base.progress import listen, report
+from gcnn_engine.base.progress import Phase, listen, report
 from gcnn_engine.base.writing import write_whole, writing
 from gcnn_engine.training.snapshot import Curve
 
@@ -28,7 +28,7 @@ MAX_SEEDS = 1_000
 #: The most data that waits in an executor at one time.
 _BYTES_IN_FLIGHT = 2**31
 #: Seconds between the reports made while waiting, each of which is a chance to cancel.
-_PATIENCE = 0.25
+_REPORT_EVERY = 0.25
 
 
 @dataclass(frozen=True)
@@ -70,11 +70,11 @@ class Job(ABC):
 
 @cache
 def _version() -> str:
-    return version("viz-gcnn")
+    return next((found.version for found in distributions(name="viz-gcnn")), "source")
 
 
 def train(trainer: "Trainer") -> Outcome:
-    """Run to the end. The score is the test set's, or the validation set's if there is none."""
+    """Run ``trainer`` to the end. The score is the test set's, or else the validation set's."""
     history = trainer.fit()
     last = history.latest
     tested = last.test or last.validation
@@ -90,7 +90,7 @@ def train(trainer: "Trainer") -> Outcome:
 
 
 def mean_curve(curves: Sequence[Curve]) -> Curve:
-    """The mean of the curves. One that stopped early counts with its last value from then on.
+    """The mean of the ``curves``. One that stopped early counts with its last value from then on.
 
     >>> mean_curve([((0, 0.0), (2, 1.0)), ((0, 0.5), (1, 0.5))])
     ((0, 0.25), (2, 0.75))
@@ -119,6 +119,7 @@ class Store:
                 tempfile.TemporaryFile(dir=self.folder).close()
 
     def get(self, job: Job) -> Outcome | None:
+        """What came of ``job``, or None if it has still to be run."""
         if (key := job.key) not in self._known and self.folder:
             try:
                 saved = json.loads((self.folder / f"{key}.json").read_bytes())["outcome"]
@@ -129,6 +130,7 @@ class Store:
         return self._known.get(key)
 
     def put(self, job: Job, outcome: Outcome) -> None:
+        """Keep the ``outcome`` of ``job``."""
         self._known[job.key] = outcome
         if self.folder:
             record = {"job": job.identity(), "outcome": asdict(outcome)}
@@ -141,9 +143,9 @@ def run_all(
     executor: Executor | None = None,
     count: tuple[int, int] | None = None,
 ) -> Iterator[tuple[str, Outcome]]:
-    """The key and outcome of each distinct job, as it ends. Those in the ``store`` come first.
+    """The key and outcome of the distinct ``jobs``, as they end. Those in ``store`` come first.
 
-    Any `concurrent.futures.Executor` will do. Without one, the jobs run in turn on this thread.
+    Any ``executor`` of `concurrent.futures` will do. Without one, they run in turn on this thread.
     A failed run is not stored, as its cause (a lack of memory, say) may pass. If these jobs are
     part of more, ``count`` says how many came before and how many there are, for the progress.
     """
@@ -172,15 +174,15 @@ def _here(job: Job, done: int, total: int) -> Outcome:
 
     def relay(stage: str, fraction: float | None) -> None:
         nonlocal share
-        if stage == "Training":
+        if stage is Phase.TRAINING:
             share = fraction or 0
-        detail = "" if stage.startswith(("Training", "Evaluating")) else f": {stage}"
+        detail = "" if isinstance(stage, Phase) else f": {stage}"
         if detail and fraction is not None:
             detail += f" ({fraction:.0%})"
         outside.run(report, f"Run {done + 1} of {total}{detail}", (done + share) / total)
 
     with listen(relay):
-        report("Training")
+        report(Phase.TRAINING)
         return job()
 
 
@@ -195,7 +197,7 @@ def _through(
                 job = queue.popleft()
                 sent[executor.submit(operator.call, job)] = job
             report(f"{done} of {total} runs finished", done / total)
-            wait(sent, _PATIENCE, FIRST_COMPLETED)
+            wait(sent, _REPORT_EVERY, FIRST_COMPLETED)
             # Results come before errors, so that an error loses none of them.
             ended = [future for future in sent if future.done()]
             for future in sorted(ended, key=lambda f: f.cancelled() or bool(f.exception())):

@@ -8,24 +8,16 @@ from typing import Literal
 import pandas as pd
 from scipy import special
 
+from gcnn_engine.training.comparisons.controls import Control
 from gcnn_engine.training.comparisons.runner import Outcome, mean_curve
 from gcnn_engine.training.settings import Settings
 from gcnn_engine.training.snapshot import Curve
+from gcnn_engine.training.tasks.metrics import Metric
 
-Answer = Literal["yes", "no", "unclear"]
+type Answer = Literal["yes", "no", "unclear"]
 
-NO_GRAPH, REWIRED = "No graph", "Rewired graph"
-COLUMNS = (
-    "name",
-    "control",
-    "n",
-    "mean",
-    "spread",
-    "validation",
-    "seconds",
-    "parameters",
-    "message",
-)
+_OVER_SEEDS = "n", "mean", "spread", "validation", "seconds", "parameters"
+COLUMNS = "name", "control", *_OVER_SEEDS, "message"
 
 
 @dataclass(frozen=True)
@@ -35,8 +27,13 @@ class Summary:
     name: str
     settings: Settings
     graph: str
-    control: bool = False
+    #: Which control it is; None for a variant.
+    role: Control | None = None
     outcomes: tuple[Outcome, ...] = ()
+
+    @property
+    def control(self) -> bool:
+        return self.role is not None
 
     @property
     def finished(self) -> list[Outcome]:
@@ -88,34 +85,39 @@ class Summary:
         failed = [outcome.message for outcome in self.outcomes if outcome.score is None]
         return f"{len(failed)} of {len(self.outcomes)} failed: {failed[0]}" if failed else ""
 
-    def text(self, score_name: str) -> str:
-        if self.mean is None:
-            return "failed" if self.outcomes else ""
-        known = (value for value in (self.mean, self.spread) if value is not None)
-        return " ± ".join(shown(value, score_name) for value in known)
-
     def _mean(self, field: str) -> float | None:
         values = [getattr(outcome, field) for outcome in self.finished]
         return statistics.fmean(values) if values else None
 
 
-def shown(score: float, score_name: str) -> str:
-    """An accuracy in percent, or an R² as it is."""
-    return f"{100 * score:.1f}" if score_name == "accuracy" else f"{score:.3f}"
-
-
 @dataclass(frozen=True)
 class Comparison:
+    """The ``rows`` of a `Plan`, variants before controls, scored by ``metric``."""
+
     rows: tuple[Summary, ...]
-    score_name: str
+    metric: Metric
     #: How many samples, or nodes, the scores are measured on.
     n_tested: int
     #: The row that validates best, which the controls copy. None until that is known.
     best: Summary | None = None
     complete: bool = False
 
+    @property
+    def heading(self) -> str:
+        """What `figure` shows, for the top of a column."""
+        return f"{self.metric.label}, %" if self.metric.share else self.metric.label
+
+    def figure(self, score: float | None) -> str:
+        """A ``score`` for a table: a share is in percent, without the sign."""
+        return "" if score is None else self.metric.format(score).removesuffix("%")
+
+    def text(self, row: Summary) -> str:
+        """The ``row``'s test score, as its mean ± its spread."""
+        known = " ± ".join(filter(None, map(self.figure, (row.mean, row.spread))))
+        return known or ("failed" if row.outcomes else "")
+
     def gap(self, control: Summary) -> tuple[float, float] | None:
-        """How far the best row is ahead of a control, and the 95% margin of that.
+        """How far the best row is ahead of the row ``control``, and the 95% margin of that.
 
         The margin joins two kinds of chance: the seeds, by Welch's interval, and the draw of the
         test set, without which networks that agree on every seed would differ "for certain".
@@ -124,17 +126,23 @@ class Comparison:
         if len(pair) < 2:
             return None
         means = [statistics.fmean(row.values) for row in pair]
+        lead = means[0] - means[1] if self.metric.higher_is_better else means[1] - means[0]
         if any(row.n < 2 for row in pair):
-            return means[0] - means[1], math.inf
+            return lead, math.inf
         errors = [statistics.variance(row.values) / row.n for row in pair]
         weights = sum(error**2 / (row.n - 1) for error, row in zip(errors, pair, strict=True))
         t = special.stdtrit(sum(errors) ** 2 / weights, 0.975) if weights else 0
         of_samples = sum(self._variance(mean) for mean in means) / self.n_tested
-        return means[0] - means[1], math.sqrt(t**2 * sum(errors) + 1.96**2 * of_samples)
+        return lead, math.sqrt(t**2 * sum(errors) + 1.96**2 * of_samples)
 
     def _variance(self, score: float) -> float:
-        """Of one sample's part in the score: a coin for accuracy, a squared normal error for R²."""
-        return score * (1 - score) if self.score_name == "accuracy" else 2 * (1 - score) ** 2
+        """Of one sample's part in the score: Bernoulli for a share, or else for normal errors."""
+        if self.metric.share:
+            return score * (1 - score)
+        # R² has the first. MAE has the second, and RMSE a little less.
+        return (
+            2 * (1 - score) ** 2 if self.metric.higher_is_better else (math.pi / 2 - 1) * score**2
+        )
 
     @property
     def answer(self) -> Answer | None:
@@ -145,35 +153,49 @@ class Comparison:
         known = [gap for gap in gaps if gap and math.isfinite(gap[1])]
         if any(lead <= 0 for lead, _ in known):
             return "no"
-        return "yes" if sum(lead > margin for lead, margin in known) == 2 else "unclear"
+        return "yes" if sum(lead > margin for lead, margin in known) == len(Control) else "unclear"
 
     @property
-    def verdict(self) -> str:
+    def headline(self) -> str:
+        """The `answer` as a sentence. Empty until the comparison is complete."""
         if self.answer is None:
             return ""
         if self.best is None:
             return "No network on the graph finished its runs, so there is nothing to compare."
         opening = {
-            "yes": f"Yes, the {self.best.graph} graph helps.",
-            "no": f"No, there is no sign that the {self.best.graph} graph helps.",
-            "unclear": f"It is unclear whether the {self.best.graph} graph helps.",
-        }[self.answer]
-        several = sum(not row.control for row in self.rows) > 1
-        chosen = [f"The controls copy the row that validates best ({self.best.name})."] * several
-        return " ".join([opening, *chosen, *(self._against(r) for r in self.rows if r.control)])
+            "yes": "Yes,",
+            "no": "No, there is no sign that",
+            "unclear": "It is unclear whether",
+        }
+        return f"{opening[self.answer]} the {self.best.graph} graph helps."
 
-    def _against(self, control: Summary) -> str:
-        rival = {NO_GRAPH: "a network with no graph", REWIRED: "a rewired graph"}[control.name]
+    @property
+    def details(self) -> str:
+        """The sentences that support the `headline`."""
+        if not (self.complete and self.best):
+            return ""
+        sentences = [self._against(row, row.role.phrase) for row in self.rows if row.role]
+        if len(self.rows) - len(sentences) > 1:
+            sentences.insert(
+                0, f"The controls copy the row that validates best ({self.best.name})."
+            )
+        return " ".join(sentences)
+
+    @property
+    def verdict(self) -> str:
+        return f"{self.headline} {self.details}".strip()
+
+    def _against(self, control: Summary, phrase: str) -> str:
         if (gap := self.gap(control)) is None:
-            return f"The runs with {rival} failed."
+            return f"The runs with {phrase} failed."
         lead, margin = gap
-        unit = " points" if self.score_name == "accuracy" else " in R²"
+        unit = "points" if self.metric.share else f"in {self.metric.label}"
         side = "behind" if lead < 0 else "ahead of"
-        sentence = f"It is {shown(abs(lead), self.score_name)}{unit} {side} {rival}"
+        sentence = f"It is {self.figure(abs(lead))} {unit} {side} {phrase}"
         if math.isinf(margin):
             return f"{sentence}, but one seed cannot tell that from chance."
         chance = "more than" if abs(lead) > margin else "within"
-        return f"{sentence}, {chance} the {shown(margin, self.score_name)} that chance allows."
+        return f"{sentence}, {chance} the {self.figure(margin)} that chance allows."
 
     def table(self) -> pd.DataFrame:
         """A row for each network. Accuracies are shares, from 0 to 1."""
@@ -184,7 +206,7 @@ class Comparison:
         points = [
             (row.name, kind, *point)
             for row in self.rows
-            for kind, curve in ((self.score_name, row.scores), ("loss", row.losses))
+            for kind, curve in ((self.metric.label, row.scores), ("loss", row.losses))
             for point in curve
         ]
         return pd.DataFrame(points, columns=["name", "curve", "epoch", "value"])

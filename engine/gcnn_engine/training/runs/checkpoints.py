@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 from gcnn_engine.base.errors import InputError, Remedy
-from gcnn_engine.base.progress import report
+from gcnn_engine.base.progress import Phase, report
 from gcnn_engine.training.loop import Trainer
 from gcnn_engine.training.runs.folder import CHECKPOINT, claimed, holds_run, load_run, write_run
 from gcnn_engine.training.runs.saved import SavedRun
@@ -47,7 +47,7 @@ def train_into(
                 kept = "" if anew else f" {path} keeps the last sound checkpoint."
                 raise InputError(now.message + kept)
             history = history.extended(now) if history else History.starting_at(now)
-            report("Training", now.step / now.total_steps)
+            report(Phase.TRAINING, now.step / now.total_steps)
             if (started := time.monotonic()) >= due or now.status == "finished":
                 write_run(run := SavedRun.of(trainer, history, copy=False), path, anew)
                 anew = False

@@ -12,13 +12,16 @@ from scipy import stats
 
 import gcnn_engine as ge
 from gcnn_engine.base.progress import Cancelled, listen
+from gcnn_engine.nn.families import FAMILIES
 from gcnn_engine.training import NodeClassification, Settings, SignalRegression, Trainer
+from gcnn_engine.training.comparisons import graphs as others
 from gcnn_engine.training.comparisons import plan as module
-from gcnn_engine.training.comparisons import rivals
+from gcnn_engine.training.comparisons.controls import Control, without_graph
 from gcnn_engine.training.comparisons.executors import executor_for
 from gcnn_engine.training.comparisons.plan import Plan, Run, compare
 from gcnn_engine.training.comparisons.runner import Outcome, Store, run_all
-from gcnn_engine.training.comparisons.verdict import NO_GRAPH, REWIRED, Comparison, Summary
+from gcnn_engine.training.comparisons.verdict import Comparison, Summary
+from gcnn_engine.training.tasks.metrics import ACCURACY, MAE
 
 GCN = Settings("GC8", K=2, family="gcn", learning_rate=0.05, dropout=0, epochs=15, device="cpu")
 SMALL = Settings("GC4-P2", K=2, dropout=0, epochs=2, batch_size=30, device="cpu")
@@ -51,7 +54,7 @@ def trained(monkeypatch):
 @pytest.mark.parametrize(("informative", "answer"), [(True, "yes"), (False, "no")])
 def test_it_tells_a_useful_graph_from_a_useless_one(informative, answer):
     result = compare(node_task(informative), GCN)
-    assert [row.name for row in result.rows] == ["GCN", NO_GRAPH, REWIRED]
+    assert [row.name for row in result.rows] == ["GCN", "No graph", "Rewired graph"]
     assert result.answer == answer
     assert result.verdict.lower().startswith(answer)
 
@@ -80,7 +83,7 @@ def test_the_controls_copy_the_best_on_validation_and_never_on_test(monkeypatch)
 @pytest.mark.parametrize("make", [signal_task, node_task])
 def test_the_no_graph_control_cannot_tell_one_graph_from_another(make):
     task = make()
-    settings = rivals.without_graph(task, GCN if task.per_node else SMALL, 1000)
+    settings = without_graph(task, GCN if task.per_node else SMALL, 1000)
     assert Run(task, settings)().losses == Run(task, settings, rewired=True)().losses
 
 
@@ -106,24 +109,24 @@ def test_everything_varies_and_repeats_are_merged():
 def test_constructions_see_only_the_training_signals():
     task, other = signal_task(), signal_task(seed=1)
     other.splits["train"] = task.splits["train"]
-    for name in rivals.constructions(task):
+    for name in others.constructions(task):
         assert (
-            rivals.construct(task, name).weights != rivals.construct(other, name).weights
+            others.construct(task, name).weights != others.construct(other, name).weights
         ).nnz == 0
-    sources, targets, _ = rivals.construct(task, "correlation:1").edges()
+    sources, targets, _ = others.construct(task, "correlation:1").edges()
     assert (targets - sources == 1).all()  # a random walk is most like its last step
 
 
 def test_another_graph_is_matched_by_name():
     task = signal_task()
     shuffled = task.graph.subgraph(np.random.default_rng(0).permutation(12))
-    assert (rivals.aligned(task, shuffled).weights != task.graph.weights).nnz == 0
+    assert (others.aligned(task, shuffled).weights != task.graph.weights).nnz == 0
     with pytest.raises(ge.InputError, match=r"lacks .*11"):
-        rivals.aligned(task, ge.path_graph(11))
+        others.aligned(task, ge.path_graph(11))
     with pytest.raises(ge.InputError, match=r"has no data for .*12"):
-        rivals.aligned(task, ge.path_graph(13))
+        others.aligned(task, ge.path_graph(13))
     inner = task.on(ge.path_graph(20).subgraph(np.arange(4, 16)))
-    assert (rivals.aligned(inner, ge.ring_graph(20)).weights != ge.path_graph(12).weights).nnz == 0
+    assert (others.aligned(inner, ge.ring_graph(20)).weights != ge.path_graph(12).weights).nnz == 0
 
 
 @pytest.mark.parametrize(
@@ -147,7 +150,7 @@ def test_a_bad_plan_is_refused_before_any_run(settings, varied, message):
 
 def test_a_variant_that_fails_is_a_row_and_the_rest_go_on():
     result = compare(signal_task(), SMALL, family=["cnn", "chebyshev"], seeds=2)
-    assert result.rows[0].text("R²") == "failed"
+    assert result.text(result.rows[0]) == "failed"
     assert "2 of 2 failed: An ordinary convolution needs the pixels" in result.rows[0].message
     assert [row.n for row in result.rows] == [0, 2, 2, 2]
 
@@ -159,22 +162,60 @@ def test_when_everything_diverges_it_says_so():
     assert "nothing to compare" in result.verdict
 
 
-def summary(name, scores):
-    return Summary(name, SMALL, "given", name != "ours", tuple(map(Outcome, scores)))
+def summary(role, scores):
+    return Summary("", SMALL, "given", role, tuple(map(Outcome, scores)))
 
 
 def test_the_margin_is_welchs_interval_on_an_endless_test_set():
     ours, theirs = [0.8, 0.83, 0.82], [0.7, 0.78, 0.75, 0.71]
-    result = Comparison((), "accuracy", 10**15, summary("ours", ours))
-    lead, margin = result.gap(summary(REWIRED, theirs))
+    result = Comparison((), ACCURACY, 10**15, summary(None, ours))
+    lead, margin = result.gap(summary(Control.REWIRED, theirs))
     interval = stats.ttest_ind(ours, theirs, equal_var=False).confidence_interval()
     assert (lead - margin, lead + margin) == pytest.approx(tuple(interval))
 
 
 @pytest.mark.parametrize(("tested", "answer"), [(20, "unclear"), (2000, "yes")])
 def test_one_more_right_answer_on_every_seed_proves_nothing(tested, answer):
-    rows = summary("ours", [0.9] * 3), summary(NO_GRAPH, [0.85] * 3), summary(REWIRED, [0.85] * 3)
-    assert Comparison(rows, "accuracy", tested, rows[0], complete=True).answer == answer
+    rows = (
+        summary(None, [0.9] * 3),
+        summary(Control.NO_GRAPH, [0.85] * 3),
+        summary(Control.REWIRED, [0.85] * 3),
+    )
+    assert Comparison(rows, ACCURACY, tested, rows[0], complete=True).answer == answer
+
+
+@pytest.mark.parametrize(("control_error", "answer"), [(0.9, "yes"), (0.1, "no")])
+def test_for_an_error_the_lowest_is_best(monkeypatch, control_error, answer):
+    def outcome(run):
+        control = run.rewired or run.settings.family == "perceptron"
+        error = control_error if control else run.settings.K / 10
+        return Outcome(error, validation=error, parameters=500)
+
+    monkeypatch.setattr(Run, "__call__", outcome)
+    task = signal_task()
+    task.metrics = (MAE,)
+    result = compare(task, SMALL, K=[3, 2, 5])
+    assert (result.best.settings.K, result.answer) == (2, answer)
+    assert result.gap(result.rows[-1])[0] == pytest.approx(control_error - 0.2)
+    assert "in MAE" in result.details
+    assert result.verdict == f"{result.headline} {result.details}"
+
+
+def test_the_margin_of_an_error_is_its_sampling_error():
+    errors = np.abs(np.random.default_rng(0).normal(size=(4000, 2, 200))).mean(axis=2)
+    row = summary(None, [errors.mean()] * 3)
+    _, margin = Comparison((), MAE, 200, row).gap(row)
+    assert np.mean(np.abs(errors[:, 0] - errors[:, 1]) < margin) == pytest.approx(0.95, abs=0.015)
+
+
+def test_the_no_graph_control_of_a_u_net_does_not_pool():
+    settings = replace(GCN, architecture="GC4-P2-[LN-GC4]-U2-GC4")
+    assert without_graph(node_task(), settings, 100).architecture == "GC4-[LN-GC4]-GC4"
+
+
+def test_families_that_share_a_label_are_both_run(monkeypatch):
+    monkeypatch.setitem(FAMILIES, "twin", FAMILIES["gcn"])
+    assert len(Plan(signal_task(), SMALL, family=["gcn", "twin"]).variants) == 2
 
 
 def test_finished_runs_are_not_repeated_after_an_interruption(tmp_path, trained):
@@ -233,6 +274,7 @@ def scores(result):
     return np.array([row.values for row in result.rows])
 
 
+@pytest.mark.slow
 def test_threads_and_processes_give_the_local_results():
     expected = scores(compare(signal_task(), SMALL, seeds=2))
     for opened in (ThreadPoolExecutor(2), executor_for(workers=2)):
@@ -241,6 +283,7 @@ def test_threads_and_processes_give_the_local_results():
         assert np.allclose(found, expected, atol=1e-5)
 
 
+@pytest.mark.slow
 def test_a_cluster_finishes_although_a_worker_is_killed_in_a_run(tmp_path):
     distributed = pytest.importorskip("distributed")
     place = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": None}

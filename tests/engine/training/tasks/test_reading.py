@@ -10,7 +10,7 @@ import gcnn_engine as ge
 from gcnn_engine.io.files import File
 from gcnn_engine.io.questions import Ambiguous
 from gcnn_engine.training import read_task, signal_task
-from gcnn_engine.training.comparisons.rivals import aligned
+from gcnn_engine.training.comparisons.graphs import aligned
 
 NAMES = ["Oslo", "Bern", "Rome", "Riga", "Kyiv"]
 GRAPH = replace(ge.path_graph(5), names=NAMES)

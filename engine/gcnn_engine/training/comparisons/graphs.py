@@ -1,36 +1,34 @@
-"""Other graphs for a task's nodes, and the network that uses no graph at all."""
+"""Other graphs for a task's nodes: built from its data, or matched to it by name."""
 
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
 from gcnn_engine.base.errors import InputError
-from gcnn_engine.constructions.features import feature_graph
+from gcnn_engine.constructions.features import Measure, feature_graph
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.graphs.neighbours.knn import knn_graph
 from gcnn_engine.io.convert import as_graph
 from gcnn_engine.io.samples.matching import listed, named_like, only_count
-from gcnn_engine.nn.architecture import parse
-from gcnn_engine.nn.families import FAMILIES
-from gcnn_engine.training.settings import Settings
+from gcnn_engine.training.tasks.schema import Level
 from gcnn_engine.training.tasks.task import Task
 
 GIVEN = "given"
 _NEIGHBOURS = 8
 #: Enough samples to rank correlations; more would only cost time.
 _MOST_SAMPLES = 20_000
-_WIDTHS = 16, 2048
 
 
 def constructions(task: Task) -> dict[str, str]:
-    """The graphs that `construct` can build for this task, each with a description."""
+    """The graphs that `construct` can build for ``task``, each with a description."""
     found = {GIVEN: "The task's own graph"}
     if task.graph.weighted:
         found["unweighted"] = "The same edges, all of weight 1"
     if task.graph.positions is not None:
         found["positions"] = "Each node joined to its nearest in space"
-    if task.per_node:
+    if task.level is Level.NODE:
         found["features"] = "Each node joined to those with the most similar features"
     else:
         found["correlation"] = "Each node joined to those most correlated with it in training"
@@ -39,7 +37,7 @@ def constructions(task: Task) -> dict[str, str]:
 
 
 def read_construction(task: Task, name: str) -> tuple[str, int]:
-    """The kind and the number of neighbours in a name such as "correlation" or "positions:4"."""
+    """The kind and the neighbours that a ``name`` such as "positions:4" means for ``task``."""
     kind, colon, k = name.strip().lower().partition(":")
     if kind not in constructions(task):
         choices = ", ".join(constructions(task))
@@ -52,7 +50,7 @@ def read_construction(task: Task, name: str) -> tuple[str, int]:
 
 
 def construct(task: Task, name: str) -> Graph:
-    """One of the task's `constructions`. It never sees a target, or a held-out signal."""
+    """The ``task``'s construction of this ``name``. It sees no target or held-out signal."""
     (kind, k), graph = read_construction(task, name), task.graph
     inputs = task.splits["train"][0]
     if kind == GIVEN:
@@ -67,18 +65,14 @@ def construct(task: Task, name: str) -> Graph:
         built = knn_graph(inputs[0], k)
     else:
         samples = inputs[:: -(-len(inputs) // _MOST_SAMPLES)]
-        centred = samples - samples.mean(
-            axis=0, dtype=np.float64
-        )  # each channel about its own mean
+        centred = samples - samples.mean(axis=0, dtype=np.float64)  # each channel on its own
         rows = centred.transpose(0, 2, 1).reshape(-1, graph.n_nodes)
-        built = feature_graph(
-            rows, k, measure="covariance" if kind == "covariance" else "correlation"
-        )
+        built = feature_graph(rows, k, measure=cast(Measure, kind))
     return replace(graph, weights=built.weights, arcs=None, notices=(), title=name)
 
 
 def aligned(task: Task, other: object) -> Graph:
-    """Another graph on the task's nodes, in the task's order. A matrix is taken to be in it.
+    """The graph ``other``, in the order of the ``task``'s nodes. A matrix is taken to be in it.
 
     If the task's nodes have names of their own, the graph may have further nodes.
     """
@@ -94,23 +88,3 @@ def aligned(task: Task, other: object) -> Graph:
         )
         raise InputError(f"The graph {graph.title!r} is not on the data's nodes: it {faults}.")
     return replace(own, weights=graph.weights, arcs=None, notices=(), title=graph.title)
-
-
-def uses_edges(settings: Settings) -> bool:
-    """Whether the network has a convolution that follows the graph."""
-    convolves = any(layer.kind == "GC" for layer in parse(settings.architecture))
-    return convolves and FAMILIES[settings.family].uses_edges
-
-
-def without_graph(task: Task, settings: Settings, parameters: int) -> Settings:
-    """The nearest network to one of so many ``parameters`` that knows nothing of the edges.
-
-    For nodes it is the same layers with no propagation. For signals it is the dense layers alone,
-    as pooling follows the graph too; if there are none, it is one of about the same total size.
-    """
-    if task.per_node:
-        return replace(settings, family="perceptron")
-    dense = [f"FC{each.size}" for each in parse(settings.architecture) if each.kind == "FC"]
-    width = parameters // (task.splits["train"][0][0].size + task.n_outputs)
-    architecture = "-".join(dense) or f"FC{np.clip(width, *_WIDTHS)}"
-    return replace(settings, architecture=architecture, family="perceptron")
