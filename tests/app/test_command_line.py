@@ -1,6 +1,7 @@
 """How command lines are parsed, and how their faults are worded."""
 
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -8,10 +9,14 @@ from pathlib import Path
 
 import pytest
 
+from gcnn_engine import training
 from gcnn_engine.base.errors import Message, Remedy
 from gcnn_engine.base.settings import declared
+from gcnn_engine.coarsening import METHODS
 from gcnn_engine.io.options import Options
+from gcnn_engine.nn.families import FAMILIES
 from gcnn_engine.training import Settings
+from gcnn_engine.training.tasks.registry import TASKS
 from viz_gcnn.cli import COMMANDS, main
 from viz_gcnn.cli.flags import app_of, parse, spell
 from viz_gcnn.cli.printing import for_terminal
@@ -130,6 +135,7 @@ def test_every_flag_of_the_first_release_arrives(line):
 @pytest.mark.parametrize(
     ("line", "flags"),
     [
+        ("compare d --epochs 1 --epochs 2 --json --json", {"epochs": 2, "json": True}),
         ("compare d -K 1 3 -K 5", {"K": [1, 3, 5]}),
         ("compare --target a --target b d", {"target": ["a", "b"]}),
         (
@@ -173,6 +179,15 @@ def test_only_remedies_are_respelt_and_a_users_text_stays():
         ("check karate --bogus", "--bogus"),
         ("check karate extra", "extra"),
         ("check karate -K three", "three"),
+        ("check karate -K 3.5", "'3.5' is not a whole number"),
+        ("check karate --seed -1", "seed must be"),
+        ("compare karate -K 2 3.5", "'3.5' is not a whole number"),
+        ("compare karate --workers 1.5", "--workers"),
+        ("train karate --out o --epochs 0.9", "--epochs"),
+        ("train karate --out o --dropout half", "--dropout"),
+        ("train d.csv --out o --graph-flags=--directed", "with --graph"),
+        ("train d.csv --out o --per-class 3", "does not take per_class"),
+        ("train karate2 --graph karate --out o --task nodez", "Did you mean 'nodes'"),
         ("check g.csv --metric cosin", "Did you mean 'cosine'?"),
         ("compare karate -K", "-K"),
         ("export filter karate --response warm", "warm"),
@@ -192,6 +207,20 @@ def test_a_question_about_the_graph_is_answered_inside_its_flags(tmp_path, capsy
     line = ["train", "d.csv", "--out", "o", "--graph", str(graph), "--graph-flags=--directed"]
     assert main(line) == 2
     assert "--graph-flags='--directed --bad-weights drop'" in capsys.readouterr().err
+
+
+def test_the_help_lists_what_is_registered(capsys):
+    assert main(["train", "--help"]) == 0
+    assert {*FAMILIES, *METHODS, *TASKS} <= set(re.findall(r"[\w-]+", capsys.readouterr().out))
+
+
+def test_an_interruption_says_how_to_carry_on(monkeypatch, tmp_path, capsys):
+    def interrupt(*_, **__):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(training, "train_into", interrupt)
+    assert main(["train", "karate", "--out", str(tmp_path)]) == 130
+    assert "Interrupted. Add --resume" in capsys.readouterr().err
 
 
 @pytest.mark.slow

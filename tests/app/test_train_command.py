@@ -60,6 +60,7 @@ def test_classifies_nodes(files, capsys):
         ("data.csv --out run --graph karate", "no column for 34 nodes"),
         ("data.csv --out run --epochs 0", "Epochs must be"),
         ("data.csv --out data.csv", "Cannot keep a run in data.csv"),
+        ("edges.csv --out run --task nodes --target a --no-scale", "does not take scale"),
         ("karate --out run --target club", "its own target"),
     ],
 )

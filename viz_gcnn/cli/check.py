@@ -5,6 +5,7 @@ from dataclasses import asdict
 from json import dumps
 from typing import TYPE_CHECKING, Any
 
+from gcnn_engine.base.errors import check_integer
 from gcnn_engine.training.settings import Settings
 from viz_gcnn.cli.flags import Terms
 from viz_gcnn.cli.printing import for_terminal, prose
@@ -36,7 +37,7 @@ def check(
     """
     from gcnn_engine.checkup.report import check_up
 
-    checkup = check_up(read_from(file, reading), seed)
+    checkup = check_up(read_from(file, reading), check_integer("The seed", seed, 0))
     memory = checkup.memory(architecture, K=K, batch_size=batch_size)
     if json:
         print(dumps(checkup.to_dict() | {"memory": asdict(memory)}))

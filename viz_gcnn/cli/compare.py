@@ -5,6 +5,7 @@ from json import dumps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from gcnn_engine.base.errors import counted
 from gcnn_engine.base.settings import declared
 from gcnn_engine.training.settings import Settings
 from viz_gcnn.cli.data import SUITED, Data, DataFlags, settings_from, task_from
@@ -56,7 +57,7 @@ def compare(
         print(dumps(_described(result) | {"notices": task.notices}))
         return
     failures = [f"{row.name}: {row.message}" for row in result.rows if row.message]
-    heading = f"{task.name}: {settings.architecture}, {settings.epochs:,} epochs"
+    heading = f"{task.name}: {settings.architecture}, {counted(settings.epochs, 'epoch')}"
     say(
         prose(heading, *task.notices),
         table([_cells(result, row) for row in result.rows]),

@@ -65,6 +65,8 @@ def task_from(data: str, flags: Given | None) -> Task:
             # The data is the node table of --graph, or else a graph that has attributes.
             graph = _graph(file, reading, nodes=data) if file else _graph(data, reading)
             return read_task(None, graph, **options)
+        if reading and not file:
+            raise InputError("--graph-flags says how to read a graph. Give one with --graph.")
         return read_task(data, _graph(file, reading) if file else None, **options)
 
 

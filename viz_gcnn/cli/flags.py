@@ -4,9 +4,9 @@ import shlex
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import partial
 from types import GenericAlias
-from typing import Annotated, Any, TypedDict
+from typing import Annotated, Any, TypedDict, get_args
 
-from cyclopts import App, CycloptsError, Group, Parameter
+from cyclopts import App, CycloptsError, Group, Parameter, Token, convert
 
 from gcnn_engine.base.errors import InputError, Remedy
 from gcnn_engine.base.settings import declared
@@ -18,10 +18,26 @@ type Given = dict[str, Any]
 type Terms[T] = Annotated[T, Parameter(name=_NAMES["K"], metavar="K")]
 
 
+def _convert(kind: Any, tokens: Sequence[Token]) -> Any:
+    """As cyclopts does, except that it would round 3.5 to a whole number."""
+    for token in tokens if int in (kind, *get_args(kind)) else ():
+        if not token.value.lstrip("+-").isdecimal():
+            raise ValueError(f"{token.value!r} is not a whole number.")
+    return convert(kind, tokens)
+
+
+_USUAL = Parameter(
+    converter=_convert,
+    allow_repeating=True,
+    negative_bool=(),
+    negative_iterable=(),
+    json_list=False,
+)
+
+
 def app_of(commands: Mapping[str, str]) -> App:
     """An app of these ``commands``, by name and summary. Each is imported when it is named."""
-    usual = Parameter(negative_bool=(), negative_iterable=(), json_list=False, json_dict=False)
-    app = App("viz-gcnn", default_parameter=usual, help_format="plaintext", parse_mode="strict")
+    app = App("viz-gcnn", default_parameter=_USUAL, help_format="plaintext", parse_mode="strict")
     for name, summary in commands.items():
         app.command(f"viz_gcnn.cli.{name}:{name}", name=name, help=summary)
     return app

@@ -3,7 +3,7 @@
 from json import dumps
 from typing import Any
 
-from gcnn_engine.base.errors import InputError
+from gcnn_engine.base.errors import InputError, counted
 from gcnn_engine.training.settings import Settings
 from viz_gcnn.cli.data import SUITED, Data, DataFlags, settings_from, task_from
 from viz_gcnn.cli.flags import flags_of, group
@@ -37,7 +37,8 @@ def train(
         raise InputError("Give --resume or --overwrite, not both.")
     task = task_from(data, data_flags)
     settings = settings_from(data, task, settings_flags)
-    plan = f"{settings.architecture} ({settings.family}, K={settings.K}), {settings.epochs} epochs"
+    epochs = counted(settings.epochs, "epoch")
+    plan = f"{settings.architecture} ({settings.family}, K={settings.K}), {epochs}"
     warn(task.schema.summary, repr(task.graph)[1:-1], *task.notices, plan)
     with progress_bar("Add --resume to carry on from the last checkpoint."):
         metrics = train_into(out, task, settings, resume=resume, overwrite=overwrite).metrics

@@ -5,6 +5,7 @@ This module imports no large library, so that a command's help can list them at 
 
 from collections.abc import Callable
 from functools import partial
+from inspect import signature
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gcnn_engine import training
@@ -26,12 +27,18 @@ class TaskType(NamedTuple):
     needs_file: bool = True
 
 
+def _check_options(make: Callable[..., "Task"], options: dict[str, Any]) -> None:
+    if unused := sorted(options.keys() - signature(make).parameters):
+        raise InputError(f"This task does not take {' or '.join(unused)}. Leave that out.")
+
+
 def _signals(source: Any, graph: Any, task: Any = None, **options: Any) -> "Task":
     from gcnn_engine.io.samples.read import TABLE_OPTIONS, read_samples
 
     reading = {
         key: options.pop(key) for key in ("target", "ignore", *TABLE_OPTIONS) & options.keys()
     }
+    _check_options(training.signal_task, options)
     found = read_samples(source, graph, numeric=task and task == "regress", **reading)
     options = {"split": found.split, "names": found.names} | options
     made = training.signal_task(found.signals, found.targets, found.graph, task=task, **options)
@@ -43,6 +50,7 @@ def _nodes(_: None, graph: Any, target: Any = None, **options: Any) -> "Task":
     names = [target] if isinstance(target, str) else list(target or ())
     if len(names) != 1:
         raise InputError("Name one target: the attribute that holds the nodes' classes.")
+    _check_options(training.node_task, options)
     return training.node_task(graph, names[0], **options)
 
 
