@@ -76,7 +76,7 @@ def _graph(name: str) -> Graph | str:
 def _cells(result: Comparison, row: Summary) -> dict[str, str]:
     return {
         "Network": f"{row.name} (control)" if row.control else row.name,
-        f"Test {result.heading}": result.text(row),
+        f"Test {result.metric.heading}": result.text(row),
         "Validation": result.figure(row.validation),
         "Runs": str(row.n),
         "Seconds": "" if row.seconds is None else f"{row.seconds:,.1f}",

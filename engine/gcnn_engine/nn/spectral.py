@@ -1,4 +1,4 @@
-"""Layers that learn their gains in the eigenbasis: the rivals that ChebNet replaced."""
+"""Layers that learn their gains in the eigenbasis: the methods that ChebNet replaced."""
 
 from typing import get_args
 

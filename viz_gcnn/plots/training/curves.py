@@ -65,13 +65,7 @@ class LearningCurves:
             each: _points(each.scores) * [1, unit] for each in lines if each.scores is not None
         }
         low, high = _score_range([line.scores for line in lines if line.scores], metric)
-        self._scores.show(scores, epochs, low * unit, high * unit, score_label(metric))
-
-
-def score_label(metric: Metric) -> str:
-    """The name of ``metric`` for an axis or a column, with its unit and, if unusual, direction."""
-    label = f"{metric.label}, %" if metric.share else metric.label
-    return label if metric.higher_is_better else f"{label} (lower is better)"
+        self._scores.show(scores, epochs, low * unit, high * unit, metric.heading)
 
 
 def _score_range(curves: Sequence[Curve], metric: Metric) -> tuple[float, float]:

@@ -6,11 +6,11 @@ from functools import partial
 from typing import Any
 
 import param
-from gcnn_engine.training.comparisons.rivals import GIVEN, constructions
 
 from gcnn_engine import training
 from gcnn_engine.base.errors import InputError
 from gcnn_engine.base.settings import declared
+from gcnn_engine.training.comparisons.graphs import GIVEN, constructions
 from gcnn_engine.training.comparisons.verdict import Comparison
 from gcnn_engine.training.settings import Settings
 from gcnn_engine.training.tasks.task import Task

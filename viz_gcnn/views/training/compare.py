@@ -3,10 +3,9 @@
 from itertools import cycle
 
 from gcnn_engine.base.errors import InputError, counted
-from gcnn_engine.training.comparisons.verdict import Comparison, Summary, shown
-from gcnn_engine.training.tasks.schema import Metric
+from gcnn_engine.training.comparisons.verdict import Comparison, Summary
 from viz_gcnn.plots.colours import CATEGORIES, GREY, VERMILION
-from viz_gcnn.plots.training.curves import LearningCurves, Line, score_label
+from viz_gcnn.plots.training.curves import LearningCurves, Line
 from viz_gcnn.views import widgets
 from viz_gcnn.views.legend import key_of
 from viz_gcnn.views.tables import table
@@ -76,23 +75,23 @@ class ComparePage(TrainingPage):
         planned = state.form.values()["epochs"]
         epochs = max((line.scores[-1][0] for line in lines if line.scores), default=planned)
         self._curves.show(lines, epochs, data.task.schema if data else None)
-        if result and data:
-            self._describe(result, lines, data.task.metric)
+        if result:
+            self._describe(result, lines)
         else:
             self._verdict.say(_INTRODUCTION)
             self._table.say("")
 
-    def _describe(self, result: Comparison, lines: list[Line], metric: Metric) -> None:
+    def _describe(self, result: Comparison, lines: list[Line]) -> None:
         if result.complete:
-            self._verdict.say("<b>{}.</b> {}", *result.verdict.partition(". ")[::2])
+            self._verdict.say("<b>{}</b> {}", result.headline, result.details)
         else:
             self._verdict.say("The answer comes when all the runs have finished.")
-        test = f"test {score_label(metric)}, mean ± s.d."
+        test = f"test {result.metric.heading}, mean ± s.d."
         header = "network", test, "validation", "seeds", "seconds", "parameters"
         rows = [
             [
                 key_of("compared-*", captions.key(line.colour, row.name, row.control)),
-                *_facts(row, metric),
+                *_facts(result, row),
             ]
             for row, line in zip(result.rows, lines, strict=True)
         ]
@@ -100,8 +99,8 @@ class ComparePage(TrainingPage):
         self._table.say("{} {}", table(header, rows, left=1), " ".join(failures))
 
 
-def _facts(row: Summary, metric: Metric) -> list[object]:
+def _facts(result: Comparison, row: Summary) -> list[object]:
     if row.validation is None:
-        return [row.text(metric.label) or "–", "–", 0, "–", "–"]
-    validation = shown(row.validation, metric.label)
-    return [row.text(metric.label), validation, row.n, f"{row.seconds:.1f}", f"{row.parameters:,}"]
+        return [result.text(row) or "–", "–", 0, "–", "–"]
+    validation = result.figure(row.validation)
+    return [result.text(row), validation, row.n, f"{row.seconds:.1f}", f"{row.parameters:,}"]

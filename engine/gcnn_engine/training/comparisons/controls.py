@@ -33,7 +33,8 @@ def without_graph(task: Task, settings: Settings, parameters: int) -> Settings:
     """
     layers = parse(settings.architecture)
     if task.per_node:
-        words = [str(layer) for layer in layers if not layer.levels]
+        # P1 and U1 merge no nodes, and keep the skip connections.
+        words = [str(replace(layer, size=1) if layer.levels else layer) for layer in layers]
     else:
         width = parameters // (task.graph.n_nodes * task.channels + task.n_outputs)
         words = [f"FC{layer.size}" for layer in layers if layer.kind == "FC"]

@@ -102,11 +102,6 @@ class Comparison:
     best: Summary | None = None
     complete: bool = False
 
-    @property
-    def heading(self) -> str:
-        """What `figure` shows, for the top of a column."""
-        return f"{self.metric.label}, %" if self.metric.share else self.metric.label
-
     def figure(self, score: float | None) -> str:
         """A ``score`` for a table: a share is in percent, without the sign."""
         return "" if score is None else self.metric.format(score).removesuffix("%")

@@ -22,6 +22,12 @@ class Metric:
     #: Whether it has no unit. Otherwise quantities reach ``compute`` in the user's units.
     unitless: bool = False
 
+    @property
+    def heading(self) -> str:
+        """The label for an axis or a column, with its unit and, if unusual, its direction."""
+        label = f"{self.label}, %" if self.share else self.label
+        return label if self.higher_is_better else f"{label} (lower is better)"
+
     def format(self, value: float) -> str:
         return format(value, ".1%" if self.share else ".3f" if self.unitless else ".4g")
 

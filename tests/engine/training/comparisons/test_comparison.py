@@ -210,7 +210,12 @@ def test_the_margin_of_an_error_is_its_sampling_error():
 
 def test_the_no_graph_control_of_a_u_net_does_not_pool():
     settings = replace(GCN, architecture="GC4-P2-[LN-GC4]-U2-GC4")
-    assert without_graph(node_task(), settings, 100).architecture == "GC4-[LN-GC4]-GC4"
+    task = node_task()
+    plain = without_graph(task, settings, 100)
+    assert plain.architecture == "GC4-P1-[LN-GC4]-U1-GC4"
+    losses = Run(task, plain)().losses
+    assert len(losses) > 1
+    assert losses == Run(task, plain, rewired=True)().losses
 
 
 def test_families_that_share_a_label_are_both_run(monkeypatch):
