@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike
 from scipy import sparse
 
 from gcnn_engine.backends.lanes import add_scaled, lane_count, store, zeros
-from gcnn_engine.base.arrays import Floats
+from gcnn_engine.base.arrays import Floats, read_only
 from gcnn_engine.base.jit import kernel
 from gcnn_engine.base.parallel import parallel_for
 
@@ -40,7 +40,8 @@ class CpuStep:
             part.astype(np.int32, copy=False).view(np.uint32)
             for part in (matrix.indptr, matrix.indices)
         )
-        self._matrix = (indptr, indices, matrix.data.astype(dtype, copy=False))
+        # numba would compile read-only and writable arrays separately.
+        self._matrix = read_only((indptr, indices, matrix.data.astype(dtype, copy=False).view()))
         self._entries = len(indices) + len(indptr)
 
     def __call__(

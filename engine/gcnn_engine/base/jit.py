@@ -6,9 +6,15 @@ from typing import Any, cast
 import numba
 
 
-def kernel[F: Callable[..., Any]](function: F) -> F:
-    """Compile a loop: cached on disk, and serial without the GIL, so that any thread may run it."""
-    return cast(F, numba.njit(cache=True, nogil=True)(function))
+def kernel[F: Callable[..., Any]](function: F, **options: Any) -> F:
+    """Compile a loop: serial and without the GIL, so that any thread may run it.
+
+    It is cached on disk if there is a folder to write to, and otherwise compiled in each process.
+    """
+    try:
+        return cast(F, numba.njit(cache=True, nogil=True, **options)(function))
+    except RuntimeError:  # "cannot cache function"
+        return cast(F, numba.njit(nogil=True, **options)(function))
 
 
 def vector_kernel[F: Callable[..., Any]](function: F) -> F:
@@ -16,5 +22,4 @@ def vector_kernel[F: Callable[..., Any]](function: F) -> F:
 
     NaN and infinity keep their meaning, so a diverging computation still shows as one.
     """
-    options = {"reassoc", "contract", "nsz"}
-    return cast(F, numba.njit(cache=True, nogil=True, fastmath=options)(function))
+    return kernel(function, fastmath={"reassoc", "contract", "nsz"})

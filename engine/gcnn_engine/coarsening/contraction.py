@@ -9,6 +9,7 @@ from gcnn_engine.base.arrays import Floats, Ints
 from gcnn_engine.base.intrinsics import LANES, count_below, prefetch
 from gcnn_engine.base.jit import kernel
 from gcnn_engine.graphs.graph import Graph
+from gcnn_engine.graphs.weights import trusted
 
 #: Up to this length a row is sorted by counting smaller keys, which has no branch to mispredict.
 _SHORT_ROW = 256
@@ -54,7 +55,7 @@ def contract(level: Level, partners: Ints) -> tuple[Ints, Level]:
     parents = labels >> 2
     for array in (indices, data):
         array.resize(indptr[-1], refcheck=False)
-    weights = sparse.csr_array((data, indices, indptr), shape=(len(first),) * 2)
+    weights = trusted(sparse.csr_array((data, indices, indptr), shape=(len(first),) * 2))
 
     groups = parents.astype(np.intp)
     sizes, inner, degrees = (

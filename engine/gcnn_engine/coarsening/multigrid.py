@@ -16,6 +16,7 @@ from gcnn_engine.base.progress import report
 from gcnn_engine.coarsening.contraction import Level, contract
 from gcnn_engine.coarsening.matching import Scores, ascending, match
 from gcnn_engine.graphs.graph import Graph
+from gcnn_engine.graphs.weights import trusted
 
 _DENSE_NODES = 400
 #: Vectors carried beyond those asked for, so that a cluster of eigenvalues at the cut converges.
@@ -48,13 +49,18 @@ class _Grid:
 
 
 def lowest_eigenpairs(
-    graph: Graph, k: int, mass: Floats | Ints | None = None, tolerance: float = 1e-3
+    graph: Graph,
+    k: int,
+    mass: Floats | Ints | None = None,
+    tolerance: float = 1e-3,
+    strict: bool = False,
 ) -> tuple[Floats, Floats]:
     """The ``k`` lowest eigenpairs of (D − W) u = λ M u, skipping the zero of each component.
 
     M is diagonal and holds ``mass``: ones by default, or the degrees for the normalised spectrum.
     The columns returned are M-orthonormal, and fewer than ``k`` if the graph has no more.
-    ``tolerance`` is the relative error aimed at in the eigenvalues.
+    ``tolerance`` is the relative error aimed at in the eigenvalues. Badly scaled weights can stall
+    the solver far short of it, which raises `numpy.linalg.LinAlgError` if ``strict``.
 
     >>> from gcnn_engine import path_graph
     >>> lowest_eigenpairs(path_graph(3), 5)[0].round(9).tolist()
@@ -71,8 +77,11 @@ def lowest_eigenpairs(
     masses = np.ones(len(linked)) if mass is None else np.asarray(mass, dtype=float)[linked]
     unit, heaviest = weights.data.max(), masses.max()
     weights.data /= unit
-    grid = _grids(Level.finest(Graph(weights)))
-    values, found = _solve(grid, masses / heaviest, k, tolerance)
+    grid = _grids(Level.finest(Graph(trusted(weights))))
+    values, found, step = _solve(grid, masses / heaviest, k, tolerance)
+    # Rounding hides steps of 1e-16, so they must not matter either.
+    if strict and (step[:k] + 1e-16 > max(tolerance, 1e-6) * values[:k]).any():
+        raise np.linalg.LinAlgError("The eigenvalues had not settled.")
     vectors[linked] = found[:, :k] / np.sqrt(heaviest)
     return values[:k] * (unit / heaviest), vectors
 
@@ -99,8 +108,8 @@ def _grids(level: Level) -> _Grid:
     return _Grid(graph, matrix, _grids(level), gather)
 
 
-def _solve(grid: _Grid, masses: Floats, k: int, tolerance: float) -> tuple[Floats, Floats]:
-    """LOBPCG (Knyazev, 2001), with the multigrid cycle as its preconditioner.
+def _solve(grid: _Grid, masses: Floats, k: int, tolerance: float) -> tuple[Floats, Floats, Floats]:
+    """LOBPCG (Knyazev, 2001), preconditioned by the cycle: values, vectors and values' last step.
 
     Each step takes the best vectors within the span of the current ones, their residuals after a
     multigrid cycle, and the previous step. SciPy's version stops on an absolute residual, which
@@ -129,7 +138,7 @@ def _solve(grid: _Grid, masses: Floats, k: int, tolerance: float) -> tuple[Float
     if graph.n_nodes <= _DENSE_NODES:
         span = [graph.n_components, graph.n_components + width - 1]
         values, vectors = linalg.eigh(matrix.toarray(), np.diag(masses), subset_by_index=span)
-        return np.maximum(values, 0), vectors
+        return np.maximum(values, 0), vectors, np.zeros(width)
     # A coarse level's answer would be a quicker start, but can lack a mode altogether.
     vectors = images = np.zeros((graph.n_nodes, 0))
     values = np.zeros(0)
@@ -151,10 +160,8 @@ def _solve(grid: _Grid, masses: Floats, k: int, tolerance: float) -> tuple[Float
         vectors, images = vectors @ old + fresh, images @ old + moved @ new
         del moved  # the largest array, which the cycle does not need
         # The steps shrink geometrically, so the error left is a few times the last of them.
-        if (
-            len(previous) >= k
-            and (previous[:k] - values[:k] <= tolerance / 10 * values[:k] + 1e-16).all()
-        ):
+        step = previous[:k] - values[:k] if len(previous) >= k else np.full(k, np.inf)
+        if len(previous) >= k and (step <= tolerance / 10 * values[:k] + 1e-16).all():
             break
         fresh = np.hstack([grid.cycle(images - mass * vectors * values), fresh])
-    return np.maximum(values, 0), vectors
+    return np.maximum(values, 0), vectors, step

@@ -110,7 +110,7 @@ class Chebyshev(LocalFilter):
         if not renumbering.should_reorder(lap.n_nodes, self.K):
             return chebyshev_series(x, theta, *shared_operator(lap, matrix).like(x))
         order, places = (
-            torch.as_tensor(each, device=x.device) for each in renumbering.numbering(lap.graph)
+            torch.tensor(each, device=x.device) for each in renumbering.numbering(lap.graph)
         )
         matrix = renumbering.reordered(lap, matrix, f"f{x.element_size()}")
         y = chebyshev_series(x.index_select(0, order), theta, *shared_operator(lap, matrix).like(x))

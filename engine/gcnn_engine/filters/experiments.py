@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.polynomial import chebyshev, polynomial
@@ -111,7 +111,7 @@ def growth(lap: Laplacian, lmax: float, K: int) -> Floats:
     check_memory(8 * K * lap.n_nodes, "Keeping every term", "Lower K.")
     terms = np.empty((K, lap.n_nodes, 1))
     terms[0] = np.random.default_rng(0).normal(size=(lap.n_nodes, 1))
-    fill_terms(CpuStep(replace(lap, lmax=lmax).scaled, terms.dtype), list(terms))
+    fill_terms(CpuStep(lap.rescaled(lmax), terms.dtype), list(terms))
     sizes = np.array([np.linalg.norm(term) for term in terms])
     return np.asarray(sizes / sizes[0])
 
@@ -136,7 +136,7 @@ def conditioning(response: Response, lap: Laplacian, most: int) -> Conditioning:
         fit = Chebyshev.fit(response, lap, K)
         exact = fit.response(lap, eigenvalues)
         # Powers of λ/lmax: the kindest case, which spares them the scale of the Laplacian.
-        powers = Chebyshev(fit.theta).as_powers(replace(lap, lmax=1.0)).theta
+        powers = chebyshev.Chebyshev(fit.theta, (0, 1)).convert(kind=polynomial.Polynomial).coef
         bases = chebyshev.chebvander(scaled, K - 1), polynomial.polyvander((scaled + 1) / 2, K - 1)
         rounded = (np.pad(c.astype(np.float32), (0, K - len(c))) for c in (fit.theta, powers))
         errors = (np.abs(basis @ c - exact).max() for basis, c in zip(bases, rounded, strict=True))

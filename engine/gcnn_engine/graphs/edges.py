@@ -6,11 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from gcnn_engine.base.arrays import Floats, Ints
+from gcnn_engine.base.arrays import Floats, Ints, read_only
 from gcnn_engine.base.errors import InputError, Remedy, check_choice, counted
 from gcnn_engine.base.foreign import detached
 from gcnn_engine.base.limits import check_size
 from gcnn_engine.graphs.graph import Graph
+from gcnn_engine.graphs.weights import trusted
 
 Symmetrize = Literal["max", "mean", "sum"]
 BadWeights = Literal["refuse", "abs", "drop"]
@@ -81,15 +82,14 @@ def from_edges(
         parts = [f"{counted(one_way, 'edge')} listed one way only"] if one_way else []
         parts += [f"{counted(uneven, 'edge')} with another weight each way"] if uneven else []
         said.append(f"Made symmetric with {formula}: {' and '.join(parts)}.")
-    matrix.sort_indices()
     if matrix.nnz and not np.isfinite(matrix.sum() * 4):
         raise InputError("The weights are too large to add up. Divide them by a constant.")
     check_size(n_nodes, matrix.nnz // 2)
     directed = not undirected and bool(one_way or uneven)
     return Graph(
-        matrix,
+        trusted(matrix),
         notices=tuple(said),
-        arcs=arcs if directed else None,
+        arcs=read_only(arcs) if directed else None,
         self_loops=self_loops,
         **fields,
     )

@@ -12,9 +12,10 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from gcnn_engine.base.arrays import Floats, Ints
+from gcnn_engine.base.arrays import Floats, Ints, ReadOnlyCsr, read_only
 from gcnn_engine.base.errors import InputError, check_integer, counted
 from gcnn_engine.base.foreign import as_floats, detached
+from gcnn_engine.graphs.weights import checked_arcs, checked_weights, trusted
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -22,7 +23,8 @@ class Graph:
     """An undirected weighted graph, with whatever is known about its nodes.
 
     Get one from `as_graph`, `from_edges` or a construction: those clean their input, whereas this
-    constructor trusts ``weights``. Vary one with `dataclasses.replace`.
+    constructor refuses what is not clean. It keeps read-only copies of the arrays that it is given.
+    Vary one with `dataclasses.replace`.
     """
 
     #: Symmetric float64 CSR matrix with sorted indices, positive entries and an empty diagonal.
@@ -46,7 +48,13 @@ class Graph:
     title: str = "Graph"
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "weights", checked_weights(self.weights))
         n = self.n_nodes
+        if self.arcs is not None:
+            if not isinstance(self.arcs, ReadOnlyCsr):
+                object.__setattr__(self, "arcs", checked_arcs(self.arcs))
+            if self.arcs.shape != (n, n):
+                raise InputError(f"The arcs have shape {self.arcs.shape} for {n:,} nodes.")
         names = _checked_names(self.names, n)
         object.__setattr__(self, "names", names)
         given = detached(self.attributes)
@@ -58,7 +66,7 @@ class Graph:
         table = table.set_axis(names) if len(table.columns) else pd.DataFrame(index=names)
         object.__setattr__(self, "attributes", table)
         if self.positions is not None:
-            positions = as_floats(self.positions)
+            positions = read_only(as_floats(self.positions).copy())
             if positions.shape not in ((n, 2), (n, 3)) or not np.isfinite(positions).all():
                 raise InputError(f"Positions must be {n:,} rows of 2 or 3 finite numbers.")
             object.__setattr__(self, "positions", positions)
@@ -84,17 +92,18 @@ class Graph:
     @cached_property
     def degrees(self) -> Floats:
         """Each node's total edge weight."""
-        return np.asarray(self.weights.sum(axis=1))
+        return read_only(np.asarray(self.weights.sum(axis=1)))
 
     @cached_property
     def neighbour_counts(self) -> Ints:
-        return np.asarray(np.diff(self.weights.indptr))
+        return read_only(np.diff(self.weights.indptr))
 
     @cached_property
     def components(self) -> Ints:
         """Each node's connected component, numbered from 0."""
         # On a symmetric matrix the strong components are the same, and need no transpose.
-        return np.asarray(csgraph.connected_components(self.weights, connection="strong")[1])
+        _, labels = csgraph.connected_components(self.weights, connection="strong")
+        return read_only(np.asarray(labels))
 
     @property
     def n_components(self) -> int:
@@ -109,7 +118,7 @@ class Graph:
     def subgraph(self, nodes: Ints) -> "Graph":
         """These nodes, in this order, with the edges among them, undirected."""
         return Graph(
-            self.weights[nodes][:, nodes].sorted_indices(),
+            trusted(self.weights[nodes][:, nodes]),
             self.names[nodes],
             None if self.positions is None else self.positions[nodes],
             self.attributes.iloc[nodes],
@@ -170,28 +179,31 @@ class Graph:
         return check_integer("The node", node, 0, self.n_nodes - 1)
 
     @cached_property
-    def _memo(self) -> dict[str, Any]:
+    def _memo(self) -> dict[Hashable, Any]:
         return {}
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __reduce__(self) -> tuple[Any, ...]:
         """Copies leave behind whatever can be computed again."""
-        return {each.name: getattr(self, each.name) for each in fields(self)}
+        return type(self), tuple(getattr(self, each.name) for each in fields(self))
 
     def __repr__(self) -> str:
         return f"<{self.title}: {counted(self.n_nodes, 'node')}, {counted(self.n_edges, 'edge')}>"
 
 
-def per_graph[T](function: Callable[[Graph], T]) -> Callable[[Graph], T]:
-    """Remember a function's result for as long as its graph lives."""
-    key = f"{function.__module__}.{function.__qualname__}"
+def per_graph[F: Callable[..., Any]](function: F) -> F:
+    """Remember a function's results, read-only, for as long as its graph lives.
+
+    It takes a `Graph`, or a `Laplacian` whose lmax does not matter, and then hashable values.
+    """
 
     @wraps(function)
-    def remembered(graph: Graph) -> T:
-        if key not in graph._memo:
-            graph._memo[key] = function(graph)
-        return cast(T, graph._memo[key])
+    def remembered(owner: Any, *arguments: Hashable) -> Any:
+        key = (function, *arguments)
+        if key not in owner._memo:
+            owner._memo[key] = read_only(function(owner, *arguments))
+        return owner._memo[key]
 
-    return remembered
+    return cast(F, remembered)
 
 
 def _checked_names(given: object, n_nodes: int) -> pd.Index:

@@ -1,35 +1,58 @@
 """The normalised and combinatorial Laplacians, each with a safe bound on its spectrum."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Real
-from typing import Literal, get_args
+from typing import Any, Literal, cast, get_args
 
 import numpy as np
 from scipy import sparse
 
-from gcnn_engine.base.arrays import Floats
+from gcnn_engine.base.arrays import read_only
 from gcnn_engine.base.errors import InputError, check_choice
 from gcnn_engine.graphs.coerce import ensure_graph
 from gcnn_engine.graphs.graph import Graph, per_graph
-from gcnn_engine.graphs.krylov import lanczos
+from gcnn_engine.graphs.spectral_bound import LargestEigenvalue
 
 Kind = Literal["normalized", "combinatorial"]
-
-_DENSE_NODES = 200
-_MARGIN = 0.01
-_RISK = 1e-6
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Laplacian:
-    """A graph's Laplacian ``matrix``, with the ``lmax`` that maps its spectrum into [−1, 1]."""
+    """A graph's read-only Laplacian ``matrix``, and the ``lmax`` that maps its spectrum into ±1."""
 
     graph: Graph
     kind: Kind
-    matrix: sparse.csr_array
     lmax: float
+    matrix: sparse.csr_array = field(init=False)
+
+    def __post_init__(self) -> None:
+        check_choice("kind", self.kind, get_args(Kind))
+        graph, weights, diagonal = self.graph, self.graph.weights, self.graph.degrees
+        if self.kind == "normalized":
+            scale = 1 / np.sqrt(np.where(graph.degrees > 0, graph.degrees, 1))
+            data = weights.data * np.repeat(scale, graph.neighbour_counts) * scale[weights.indices]
+            weights = sparse.csr_array((data, weights.indices, weights.indptr), shape=weights.shape)
+            diagonal = np.ones(graph.n_nodes)
+        matrix = sparse.diags_array(diagonal, format="csr") - weights
+        object.__setattr__(self, "matrix", read_only(matrix))
+        lmax: Any = self.lmax
+        if isinstance(lmax, str) and lmax == "estimate":
+            lmax = _largest(self).estimate
+        elif not isinstance(lmax, Real) or not 0 < lmax < math.inf:
+            raise InputError(f'lmax must be a positive number, "estimate" or None, not {lmax!r}.')
+        elif lmax < _ceiling(self) and not _largest(self).is_at_most(float(lmax), matrix):
+            raise InputError(
+                f"lmax={lmax:.8g} is below this Laplacian's largest eigenvalue, which is at least "
+                f"{_largest(self).low:.8g}, so the recurrence would diverge. "
+                'Leave lmax out, or pass "estimate".'
+            )
+        object.__setattr__(self, "lmax", float(lmax))
+
+    @property
+    def _memo(self) -> Any:
+        return self.graph._memo.setdefault(self.kind, {})
 
     @property
     def n_nodes(self) -> int:
@@ -38,7 +61,11 @@ class Laplacian:
     @cached_property
     def scaled(self) -> sparse.csr_array:
         """L̃ = 2L/lmax − I, the operator of the Chebyshev recurrence."""
-        return self.matrix * (2 / self.lmax) - sparse.eye_array(self.n_nodes, format="csr")
+        return read_only(self.rescaled(self.lmax))
+
+    def rescaled(self, lmax: float) -> sparse.csr_array:
+        """2L/lmax − I for any ``lmax``, even one with which the recurrence diverges."""
+        return self.matrix * (2 / lmax) - sparse.eye_array(self.n_nodes, format="csr")
 
     @property
     def label(self) -> str:
@@ -52,7 +79,7 @@ class Laplacian:
 def laplacian(
     graph: Graph, kind: Kind = "normalized", lmax: float | Literal["estimate"] | None = None
 ) -> Laplacian:
-    """L = I − D^-½ W D^-½ (``"normalized"``) or L = D − W (``"combinatorial"``).
+    """The ``graph``'s L = I − D^-½ W D^-½ (``kind="normalized"``) or D − W (``"combinatorial"``).
 
     An isolated node has 1 on the normalised diagonal, as in PyTorch Geometric.
 
@@ -69,37 +96,8 @@ def laplacian(
     >>> round(lap.lmax, 6)
     3.0
     """
-    graph = ensure_graph(graph)
-    check_choice("kind", kind, get_args(Kind))
-    weights = graph.weights
-    diagonal: Floats
-    if kind == "normalized":
-        scale = 1 / np.sqrt(np.where(graph.degrees > 0, graph.degrees, 1))
-        data = weights.data * np.repeat(scale, graph.neighbour_counts) * scale[weights.indices]
-        weights = sparse.csr_array((data, weights.indices, weights.indptr), shape=weights.shape)
-        diagonal, ceiling = np.ones(graph.n_nodes), 2.0
-    else:
-        diagonal, ceiling = graph.degrees, 2 * float(graph.degrees.max())
-    matrix = sparse.diags_array(diagonal, format="csr") - weights
-
-    def bracket() -> tuple[float, float]:
-        known = _brackets(graph)
-        if kind not in known:
-            known[kind] = _bracket_largest(matrix, ceiling) if ceiling else (0.0, 1.0)
-        return known[kind]
-
-    if lmax is None and kind == "normalized":
-        lmax = ceiling
-    elif lmax is None or lmax == "estimate":
-        lmax = bracket()[1]
-    elif not isinstance(lmax, Real) or not 0 < lmax < math.inf:
-        raise InputError(f'lmax must be a positive number, "estimate" or None, not {lmax!r}.')
-    elif lmax < ceiling and lmax < bracket()[0] * (1 - 1e-6):  # float32 rounding passes
-        raise InputError(
-            f"lmax={lmax:g} is below this Laplacian's largest eigenvalue, {bracket()[0]:.6g}, "
-            'so the recurrence would diverge. Leave lmax out, or pass "estimate".'
-        )
-    return Laplacian(graph, kind, matrix, float(lmax))
+    default = 2.0 if kind == "normalized" else "estimate"
+    return Laplacian(ensure_graph(graph), kind, cast(float, default if lmax is None else lmax))
 
 
 def check_laplacian(lap: object) -> None:
@@ -109,24 +107,11 @@ def check_laplacian(lap: object) -> None:
         )
 
 
+def _ceiling(lap: Laplacian) -> float:
+    """No eigenvalue is above twice the diagonal's largest entry."""
+    return 2.0 if lap.kind == "normalized" else 2 * float(lap.graph.degrees.max())
+
+
 @per_graph
-def _brackets(graph: Graph) -> dict[Kind, tuple[float, float]]:
-    return {}
-
-
-def _bracket_largest(matrix: sparse.csr_array, ceiling: float) -> tuple[float, float]:
-    """A value just below the largest eigenvalue and one just above it.
-
-    Lanczos approaches from below, and a small residual does not show that it has found the top.
-    So the number of steps is fixed instead: from a random start, m steps fall short by more than a
-    share ε with probability at most 1.648 √n exp(−√ε (2m − 1)), whatever the spectrum
-    (Kuczyński and Woźniakowski, 1992).
-    """
-    n = matrix.shape[0]
-    if n <= _DENSE_NODES:
-        largest = float(np.linalg.eigvalsh(matrix.toarray())[-1])
-        return largest, min(largest * (1 + 1e-9), ceiling)
-    steps = math.ceil((math.log(1.648 * math.sqrt(n) / _RISK) / math.sqrt(_MARGIN) + 1) / 2)
-    start = np.random.default_rng(0).standard_normal(n)
-    largest = float(lanczos(matrix, start, steps, stage="Bounding the spectrum").values[-1])
-    return largest, min(largest / (1 - _MARGIN), ceiling)
+def _largest(lap: Laplacian) -> LargestEigenvalue:
+    return LargestEigenvalue(lap.matrix, _ceiling(lap))

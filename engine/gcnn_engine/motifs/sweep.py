@@ -10,6 +10,8 @@ from gcnn_engine.base.errors import InputError, check_integer
 from gcnn_engine.coarsening.multigrid import lowest_eigenpairs
 from gcnn_engine.graphs.coerce import ensure_graph
 from gcnn_engine.graphs.graph import Graph
+from gcnn_engine.graphs.laplacian import laplacian
+from gcnn_engine.spectra.fourier import eigenbasis
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,9 +63,13 @@ def sweep_cut(graph: Graph) -> Sweep:
         raise InputError(f"{graph.title} has no edges, so there is nothing to cut.")
     labels = graph.components
     nodes = np.flatnonzero(labels == labels[np.bincount(labels)[labels].argmax()])
-    part = graph if len(nodes) == graph.n_nodes else Graph(graph.weights[nodes][:, nodes])
+    part = graph if len(nodes) == graph.n_nodes else graph.subgraph(nodes)
     tolerance = 1e-9 if part.n_edges < 200_000 else 1e-4
-    values, vectors = lowest_eigenpairs(part, 1, part.degrees, tolerance)
+    try:
+        values, vectors = lowest_eigenpairs(part, 1, part.degrees, tolerance, strict=True)
+    except np.linalg.LinAlgError:  # badly scaled weights, for which eigenbasis has other solvers
+        basis = eigenbasis(laplacian(part), 2)
+        values, vectors = basis.values[1:], basis.vectors[:, 1:] / np.sqrt(part.degrees)[:, None]
     order = np.argsort(vectors[:, 0], kind="stable")
     profile = _conductances(part, order)
     size, n = int(profile.argmin()) + 1, len(order)

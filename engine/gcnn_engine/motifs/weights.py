@@ -11,6 +11,7 @@ from gcnn_engine.base.limits import check_memory
 from gcnn_engine.base.progress import report
 from gcnn_engine.graphs.coerce import ensure_graph
 from gcnn_engine.graphs.graph import Graph
+from gcnn_engine.graphs.weights import trusted
 from gcnn_engine.motifs.catalogue import MOTIFS, Motif, motif_named
 from gcnn_engine.motifs.kernels import add_fans, add_triangles
 
@@ -41,8 +42,7 @@ def motif_graph(graph: Graph, motif: str) -> Graph:
     else:
         half = _three_node(codes, chosen) if chosen.n_nodes == 3 else _bifan(codes)
         weights = half + half.T.tocsr()  # the sum stores no zeros
-        weights.sort_indices()
-    instances = chosen.instances(Graph(weights))
+    instances = chosen.instances(Graph(trusted(weights)))
     absent = int((np.diff(weights.indptr) == 0).sum())
     notice = (
         f"Each weight counts the instances of {chosen.name} ({chosen.description}) that hold both "

@@ -7,9 +7,9 @@ from scipy import linalg
 from scipy.sparse import csgraph
 
 from gcnn_engine.base.arrays import Floats
-from gcnn_engine.graphs.graph import Graph, per_graph
+from gcnn_engine.graphs.graph import per_graph
 from gcnn_engine.graphs.krylov import lanczos
-from gcnn_engine.graphs.laplacian import Kind, Laplacian
+from gcnn_engine.graphs.laplacian import Laplacian
 
 _STEPS = 80
 
@@ -38,24 +38,21 @@ class Distribution:
         return counts
 
 
+@per_graph
 def spectrum(lap: Laplacian) -> Distribution:
     """The eigenvalues, each of weight 1 where that is quick, and otherwise an estimate.
 
     The estimate is stochastic Lanczos quadrature: white noise has equal energy in every mode.
     """
-    known, n = _spectra(lap.graph), lap.n_nodes
-    if lap.kind not in known:
-        values = _quick_eigenvalues(lap)
-        if values is not None:
-            known[lap.kind] = Distribution(np.maximum(values, 0), np.ones(n), exact=True)
-        else:
-            probes = np.random.default_rng(0).choice([-1.0, 1.0], (min(50_000 // n + 1, 8), n))
-            parts = [signal_spectrum(lap, probe) for probe in probes]
-            values = np.concatenate([part.values for part in parts])
-            weights = np.concatenate([part.weights for part in parts]) / len(parts)
-            splits = tuple(np.cumsum([len(part.values) for part in parts[:-1]]))
-            known[lap.kind] = Distribution(values, weights, exact=False, splits=splits)
-    return known[lap.kind]
+    n, values = lap.n_nodes, _quick_eigenvalues(lap)
+    if values is not None:
+        return Distribution(np.maximum(values, 0), np.ones(n), exact=True)
+    probes = np.random.default_rng(0).choice([-1.0, 1.0], (min(50_000 // n + 1, 8), n))
+    parts = [signal_spectrum(lap, probe) for probe in probes]
+    values = np.concatenate([part.values for part in parts])
+    weights = np.concatenate([part.weights for part in parts]) / len(parts)
+    splits = tuple(np.cumsum([len(part.values) for part in parts[:-1]]))
+    return Distribution(values, weights, exact=False, splits=splits)
 
 
 def signal_spectrum(lap: Laplacian, x: Floats) -> Distribution:
@@ -64,11 +61,6 @@ def signal_spectrum(lap: Laplacian, x: Floats) -> Distribution:
         return Distribution(np.zeros(1), np.zeros(1), exact=False)
     space = lanczos(lap.matrix, x.astype(np.float64), _STEPS, stage="Estimating the spectrum")
     return Distribution(np.maximum(space.values, 0), space.weights * (x @ x), exact=False)
-
-
-@per_graph
-def _spectra(graph: Graph) -> dict[Kind, Distribution]:
-    return {}
 
 
 def _quick_eigenvalues(lap: Laplacian) -> Floats | None:

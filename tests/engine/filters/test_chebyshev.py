@@ -57,7 +57,8 @@ def test_a_kernel_is_exactly_zero_beyond_k_minus_1_hops(seed, kind, K):
 def test_localize_reads_only_the_ball():
     lap, chosen = ge.laplacian(ge.path_graph(100)), ge.Chebyshev([1, 2, 3])
     expected = chosen.localize(lap, 5)
-    lap.scaled.data[lap.scaled.indptr[8] :] = np.nan
+    poisoned = vars(lap)["scaled"] = lap.scaled.copy()
+    poisoned.data[poisoned.indptr[8] :] = np.nan
     assert np.array_equal(chosen.localize(lap, 5), expected)
 
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -60,3 +62,21 @@ def test_hop_distances(name):
 def test_paths_and_rings():
     for ours, theirs in ((ge.path_graph, nx.path_graph), (ge.ring_graph, nx.cycle_graph)):
         assert np.array_equal(ours(9).weights.toarray(), nx.to_numpy_array(theirs(9)))
+
+
+@pytest.mark.parametrize(("kind", "true"), [("normalized", 2), ("combinatorial", 4 - 2.5e-8)])
+def test_an_lmax_just_below_the_true_one_is_refused(kind, true):
+    with pytest.raises(ge.InputError, match="would diverge"):
+        ge.laplacian(ge.path_graph(20_000), kind, true * (1 - 5e-5))
+
+
+def test_lmax_is_judged_to_within_float32_rounding():
+    graph = ge.ring_graph(401)  # odd, so that the largest eigenvalue is just below 2
+    true, estimate = 1 + np.cos(np.pi / 401), ge.laplacian(graph, lmax="estimate").lmax
+    with pytest.raises(ge.InputError, match="would diverge"):
+        ge.laplacian(graph, lmax=true * (1 - 3e-7))
+    for good in (true * (1 + 1e-5), true, np.float32(true)):
+        assert ge.laplacian(graph, lmax=good).lmax == good
+    assert ge.laplacian(graph, lmax="estimate").lmax == estimate
+    with pytest.raises(ge.InputError, match="would diverge"):
+        replace(ge.laplacian(graph), lmax=1.5)

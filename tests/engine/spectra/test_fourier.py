@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy import sparse
+from scipy import linalg, sparse
 
 import gcnn_engine as ge
 from gcnn_engine.spectra import analysis, density, factorised, fourier
@@ -43,8 +43,8 @@ def test_factorising_declines_a_tangled_graph_and_notices_a_missed_mode(monkeypa
     values, _ = modes(ge.ring_graph(1100))
     assert np.allclose(np.sort(values), 2 - 2 * np.cos(2 * np.pi * (np.arange(10) // 2 + 1) / 1100))
 
-    def all_but_one(matrix, null, k, lowest=factorised._lowest):
-        values, vectors = lowest(matrix, null, k + 1)
+    def all_but_one(matrix, null, k, below, lowest=factorised._lowest):
+        values, vectors = lowest(matrix, null, k + 1, below)
         kept = values.argsort()[1:]
         return values[kept], vectors[:, kept]
 
@@ -52,8 +52,12 @@ def test_factorising_declines_a_tangled_graph_and_notices_a_missed_mode(monkeypa
     assert modes(ge.ring_graph(1100)) is None
 
 
-def test_a_solver_that_stops_early_is_an_error_and_not_a_wrong_answer(monkeypatch):
+def test_a_solver_that_stops_early_gives_way_to_the_next_or_to_an_error(monkeypatch):
     monkeypatch.setattr("gcnn_engine.coarsening.multigrid._MOST_STEPS", 2)
+    expected = 1 - np.cos(2 * np.pi * np.array([0, 1, 1, 2, 2]) / 2000)
+    np.testing.assert_allclose(ge.eigenbasis(ge.laplacian(ge.ring_graph(2000)), 5).values, expected)
+    monkeypatch.setattr(factorised, "_MAX_NODES", 0)
+    monkeypatch.setattr(fourier, "_LAST_RESORT_NODES", 0)
     with pytest.raises(ge.InputError, match="did not converge"):
         ge.eigenbasis(ge.laplacian(ge.ring_graph(2000)), 5)
 
@@ -99,3 +103,33 @@ def test_a_signals_energy_is_conserved_and_found_at_its_frequency():
     for find in (analysis.energy_by_frequency, density.signal_spectrum):
         assert np.allclose(find(lap, wave).histogram(edges), 9 * np.eye(8)[3])
         assert not find(lap, np.zeros(200)).histogram(edges).any()
+
+
+def badly_scaled_path(n, decades, kind):
+    """Its Laplacian, and its two lowest non-zero eigenvalues by a method exact to the last digits.
+
+    They are the squared singular values of the bidiagonal incidence matrix, which bisection on the
+    Golub-Kahan form finds to full relative accuracy (Demmel and Kahan, 1990).
+    """
+    weights = 10 ** np.random.default_rng(0).uniform(-decades / 2, decades / 2, n - 1)
+    graph = ge.from_edges(np.arange(n - 1), np.arange(1, n), weights, n_nodes=n, undirected=True)
+    mass = graph.degrees if kind == "normalized" else np.ones(n)
+    beside = np.sqrt(np.c_[weights / mass[:-1], weights / mass[1:]]).ravel()
+    roots = linalg.eigvalsh_tridiagonal(np.zeros(2 * n - 1), beside, "i", (n, n + 1), tol=1e-300)
+    return ge.laplacian(graph, kind), roots**2
+
+
+@pytest.mark.parametrize("kind", ["normalized", "combinatorial"])
+@pytest.mark.parametrize(("n", "decades"), [(3000, 6), (1200, 3), (300, 14)])
+def test_badly_scaled_weights_get_the_right_modes(n, decades, kind):
+    lap, exact = badly_scaled_path(n, decades, kind)
+    np.testing.assert_allclose(ge.eigenbasis(lap, 3).values[1:], exact, rtol=1e-4)
+    if kind == "normalized":
+        assert ge.sweep_cut(lap.graph).eigenvalue == pytest.approx(exact[0], rel=1e-3, abs=0)
+
+
+@pytest.mark.parametrize(("n", "decades"), [(1200, 14), (300, 40)])
+def test_modes_that_no_solver_can_tell_apart_are_refused(n, decades, monkeypatch):
+    monkeypatch.setattr(fourier, "_LAST_RESORT_NODES", 0)
+    with pytest.raises(ge.InputError, match="orders of magnitude"):
+        ge.eigenbasis(badly_scaled_path(n, decades, "combinatorial")[0], 3)

@@ -12,10 +12,12 @@ from scipy import sparse
 
 from gcnn_engine.base.arrays import Floats, Ints
 from gcnn_engine.base.errors import InputError, check_integer, counted
+from gcnn_engine.base.foreign import check_indices
 from gcnn_engine.base.limits import check_size
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.graphs.neighbours.points import Metric, as_cloud
 from gcnn_engine.graphs.neighbours.search import search
+from gcnn_engine.graphs.weights import trusted
 
 #: exp(−d²/σ²) reaches zero at 10σ in float32, and a zero weight would be no edge at all.
 MIN_WEIGHT = 1e-12
@@ -61,6 +63,7 @@ def usable_k(k: int, n_points: int) -> int:
 
 def gaussian_graph(distances: sparse.csr_array, sigma: float, **fields: Any) -> Graph:
     """The graph with an edge wherever a distance is stored, in either direction."""
+    check_indices(distances)
     distances.data = gaussian_weights(distances.data, sigma)  # a new array, safe to sort
     distances.sort_indices()
     weights = distances.maximum(distances.T.tocsr())
@@ -71,7 +74,7 @@ def gaussian_graph(distances: sparse.csr_array, sigma: float, **fields: Any) -> 
             f"Raised the weight of {counted(faint, 'edge')} far longer than σ = {sigma:.3g} "
             f"to {MIN_WEIGHT:g}, so that rounding cannot remove any.",
         )
-    return Graph(weights, notices=notices, **fields)
+    return Graph(trusted(weights), notices=notices, **fields)
 
 
 @dataclass(frozen=True, eq=False)
