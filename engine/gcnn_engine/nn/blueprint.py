@@ -13,6 +13,9 @@ from gcnn_engine.graphs.laplacian import Kind
 from gcnn_engine.nn.architecture import WEIGHTED, Layer, family_of, levels_needed, parse
 from gcnn_engine.nn.families import ConvSpec, Cost, Family
 
+#: Bytes for the libraries' buffers, and for freed blocks that the allocator keeps.
+_WORKSPACE = 128 * 2**20
+
 
 @dataclass(frozen=True)
 class Stage:
@@ -43,11 +46,24 @@ class Footprint:
     def parameters(self) -> int:
         return sum(stage.parameters for stage in self.stages)
 
-    def training_bytes(self, batch_size: int) -> int:
-        """In float32, with gradients for everything and Adam's two averages for each weight."""
+    @property
+    def model_bytes(self) -> int:
+        """The weights and constants, in float32."""
+        return 4 * (self.parameters + sum(stage.cost.constants for stage in self.stages))
+
+    def step_bytes(self, batch_size: int) -> int:
+        """What a step touches, with gradients for everything and Adam's two averages."""
         kept = self.inputs + sum(s.cost.activations + s.nodes * s.channels for s in self.stages)
-        constants = sum(stage.cost.constants for stage in self.stages)
-        return 4 * (4 * self.parameters + 2 * kept * batch_size + constants)
+        return self.model_bytes + 4 * (3 * self.parameters + 2 * kept * batch_size)
+
+    def training_bytes(self, batch_size: int) -> int:
+        """A run's peak, without its data and the libraries.
+
+        Early stopping holds the best and the last weights, a saved run copies the weights and
+        their averages, and one more copy is made in passing.
+        """
+        step = self.step_bytes(batch_size)
+        return step + step // 4 + 4 * 6 * self.parameters + _WORKSPACE
 
 
 @dataclass(frozen=True)
@@ -161,7 +177,7 @@ def estimate_memory(
 
     >>> from gcnn_engine import grid_graph
     >>> round(estimate_memory("GC32", grid_graph(28)) / 2**20)
-    39
+    182
     """
     layers, graphs = parse(architecture), tree.graphs if tree else [graph]
     check_depth(layers, tree)

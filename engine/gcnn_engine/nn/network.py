@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import Module
 
+from gcnn_engine.backends.registry import backend_for
 from gcnn_engine.base.errors import InputError, check_choice, check_integer
 from gcnn_engine.base.foreign import check_indices
 from gcnn_engine.base.limits import check_memory
@@ -23,6 +24,7 @@ from gcnn_engine.nn.blueprint import Blueprint, Stage, check_depth
 from gcnn_engine.nn.dense import Dense, Dropout, FlatReLU
 from gcnn_engine.nn.pooling import ClusterUnpool, TreePool
 
+_SMALLER = "Use fewer feature maps or units, a smaller K, or more pooling"
 _ACTIVATIONS = {"relu": torch.nn.ReLU, "tanh": torch.nn.Tanh}
 
 
@@ -49,18 +51,18 @@ class Network(Structured):
             return coarse
 
         self.footprint = blueprint.footprint(graph, pool)
-        self.check_batch(1)
+        check_memory(self.footprint.model_bytes, "This network", f"{_SMALLER}.")
         self.layers = _stack(blueprint, self.footprint.stages, pools)
         self._built = loading.structured_parts(self.layers)
 
-    def check_batch(self, batch_size: int) -> None:
-        """Refuse to train on batches of this size if that would pass the memory limit."""
-        smaller = ", or a smaller batch" if batch_size > 1 else ""
-        check_memory(
+    def check_batch(self, batch_size: int, device: torch.device) -> None:
+        """Refuse to train on batches of this size if that would pass the budget of ``device``."""
+        remedy = f"{_SMALLER}, or a smaller batch." if batch_size > 1 else f"{_SMALLER}."
+        needed, budget = (
             self.footprint.training_bytes(batch_size),
-            "Training this network",
-            f"Use fewer feature maps or units, a smaller K, or more pooling{smaller}.",
+            backend_for(device).memory_budget,
         )
+        check_memory(needed, "Training this network", remedy, budget)
 
     @property
     def convolutions(self) -> list[GraphConv]:

@@ -91,8 +91,8 @@ class Trainer:
         self._factors = _factors(schedule, steps) if schedule else None
         self._step_bytes = np.inf
         if isinstance(self.model, Network):
-            self.model.check_batch(self.batch_size)
-            self._step_bytes = self.model.footprint.training_bytes(self.batch_size)
+            self.model.check_batch(self.batch_size, self.device)
+            self._step_bytes = self.model.footprint.step_bytes(self.batch_size)
         self.optimizer = new_optimizer(self.model.to(self.device), self.settings)
         self._dtype = next(self.model.parameters()).dtype
         self._masks = torch.Generator(self.device)

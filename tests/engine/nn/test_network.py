@@ -159,9 +159,31 @@ def test_the_estimate_covers_what_training_keeps():
     parameters = sum(parameter.numel() for parameter in model.parameters())
     assert model.footprint.parameters == parameters
     needed = sum(kept.values()) + 12 * parameters
-    assert (
-        needed < nn.estimate_memory(nn.PAPER, model.graph, model.tree, batch_size=20) < 2 * needed
-    )
+    assert needed < model.footprint.step_bytes(20) < 2 * needed
+
+
+PEAK = """
+import resource, sys, numpy as np, psutil, gcnn_engine as ge
+def train(side):
+    x, y = np.random.default_rng(0).random((10, side**2), dtype="float32"), np.arange(10)
+    task = ge.training.SignalClassification(ge.grid_graph(side), (x, y), (x, y))
+    settings = ge.training.Settings("GC16-FC512", 2, epochs=3, keep="best", learning_rate=1e-6)
+    ge.training.train_into(f"{sys.argv[1]}/{side}", task, settings)
+train(3)
+before = psutil.Process().memory_info().rss
+train(50)
+print(1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before)
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="ru_maxrss is in KiB only on Linux")
+def test_the_estimate_covers_the_peak_of_a_run_that_is_saved(tmp_path):
+    # Through a shell, so that the child does not inherit this process's peak.
+    command = ["sh", "-c", '"$@"; exit $?', "sh", sys.executable, "-c", PEAK, tmp_path]
+    peak = int(subprocess.check_output(command))
+    estimate = nn.estimate_memory("GC16-FC512", ge.grid_graph(50), K=2, batch_size=10)
+    assert peak < estimate < 3 * peak
 
 
 def test_estimates_and_settings_need_no_torch():
