@@ -56,14 +56,20 @@ class Footprint:
         kept = self.inputs + sum(s.cost.activations + s.nodes * s.channels for s in self.stages)
         return self.model_bytes + 4 * (3 * self.parameters + 2 * kept * batch_size)
 
-    def training_bytes(self, batch_size: int) -> int:
-        """A run's peak, without its data and the libraries.
+    @property
+    def state_bytes(self) -> int:
+        """One copy of the ``state_dict``."""
+        return 4 * (self.parameters + sum(stage.cost.saved for stage in self.stages))
 
-        Early stopping holds the best and the last weights, a saved run copies the weights and
-        their averages, and one more copy is made in passing.
-        """
-        step = self.step_bytes(batch_size)
-        return step + step // 4 + 4 * 6 * self.parameters + _WORKSPACE
+    def trainer_bytes(self, batch_size: int) -> int:
+        """A step, and the best and the last state that early stopping holds."""
+        return self.step_bytes(batch_size) + 2 * self.state_bytes
+
+    def training_bytes(self, batch_size: int) -> int:
+        """A run's peak, erring high: saving may copy the state and Adam's averages, and a copy of
+        the state is made in passing."""
+        spare = self.step_bytes(batch_size) // 4 + _WORKSPACE
+        return self.trainer_bytes(batch_size) + 4 * self.state_bytes + spare
 
 
 @dataclass(frozen=True)

@@ -37,13 +37,15 @@ class ConvSpec:
 
 @dataclass(frozen=True)
 class Cost:
-    """The numbers that a layer holds, apart from its bias and its output."""
+    """The float32 numbers that a layer holds, apart from its bias and its output."""
 
     weights: int
     #: Kept for the backward pass, for each sample of a batch.
     activations: int = 0
     #: Such as eigenvectors and gains: neither trained nor growing with the batch.
     constants: int = 0
+    #: In the ``state_dict``, beside the weights.
+    saved: int = 0
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,8 @@ def _chebyshev_cost(c: ConvSpec, weights: int | None = None) -> Cost:
 
 def _spectral_cost(c: ConvSpec, taps: int) -> Cost:
     n, pairs = c.graph.n_nodes, c.n_in * c.n_out
-    return Cost(taps * pairs, n * (c.n_in + c.n_out), 4 * n * n + 2 * n * pairs)
+    modes = 2 * n * n  # in float64; the eigensolver needs four such matrices
+    return Cost(taps * pairs, n * (c.n_in + c.n_out), 4 * modes + 2 * n * pairs, modes)
 
 
 def _local_cost(c: ConvSpec) -> Cost:

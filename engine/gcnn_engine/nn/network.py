@@ -59,7 +59,7 @@ class Network(Structured):
         """Refuse to train on batches of this size if that would pass the budget of ``device``."""
         remedy = f"{_SMALLER}, or a smaller batch." if batch_size > 1 else f"{_SMALLER}."
         needed, budget = (
-            self.footprint.training_bytes(batch_size),
+            self.footprint.trainer_bytes(batch_size),
             backend_for(device).memory_budget,
         )
         check_memory(needed, "Training this network", remedy, budget)
