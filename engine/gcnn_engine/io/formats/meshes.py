@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gcnn_engine.base.arrays import Floats, Ints
+from gcnn_engine.base.arrays import Floats
 from gcnn_engine.base.errors import InputError
 from gcnn_engine.base.limits import check_size
 from gcnn_engine.io.files import File
@@ -48,10 +48,9 @@ def read_ply(file: File, options: Options) -> RawGraph:
     layout = re.findall(r"format\s+(\w+)", header)[0]
     if layout == "ascii":  # as floats, the same reading serves text too
         body = np.fromstring(bytes(body), sep=" ").view("u1").data
-    order = ">" if layout == "binary_big_endian" else "<"
 
     def dtype(word: str) -> np.dtype[Any]:
-        given = np.dtype(_PLY_TYPES.get(word, word)).newbyteorder(order)
+        given = np.dtype(_PLY_TYPES.get(word, word)).newbyteorder(">" if "big" in layout else "<")
         return np.dtype(float) if layout == "ascii" else given
 
     elements = {}
@@ -130,7 +129,7 @@ def read_off(file: File, options: Options) -> RawGraph:
     return _from_faces(file, points, lines.nodes(listed, n, base=0), sizes)
 
 
-def _from_faces(file: File, points: Floats, corners: Ints, sizes: Ints) -> RawGraph:
+def _from_faces(file: File, points: Floats, corners: Any, sizes: Any) -> RawGraph:
     """``corners`` lists the faces in turn, which have ``sizes``. With none, these are points."""
     n = len(points)
     if not n:
