@@ -27,6 +27,7 @@ def train(capsys, line):
     return status, *capsys.readouterr()
 
 
+@pytest.mark.slow
 def test_trains_on_the_digits(files, capsys):
     status, out, _ = train(capsys, "digits --out run --epochs 1 --architecture GC4-P4 --K 3 --json")
     assert status == 0
@@ -70,6 +71,7 @@ def test_bad_input_is_one_message(files, capsys, line, message):
     assert message in err.splitlines()[-1]
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_to_the_same_weights(files, capsys):
     line = "data.csv --epochs 500 --seed 3 --device cpu --out"
     command = [Path(sys.executable).parent / "viz-gcnn", "train", *line.split(), "cut"]

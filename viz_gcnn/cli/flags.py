@@ -54,7 +54,7 @@ def parse(app: App, words: str | Sequence[str]) -> Callable[[], Any]:
 
 def flag(kind: Any, help: str, **more: Any) -> Any:
     """The annotation of a flag of this ``kind``. ``more`` goes to cyclopts's `Parameter`."""
-    return Annotated[kind, Parameter(help=help, **{"negative_bool": "no-"} | more)]
+    return Annotated[kind, Parameter(help=help, negative_bool="no-", **more)]
 
 
 def choices(names: Collection[str]) -> str:
