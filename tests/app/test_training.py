@@ -1,3 +1,5 @@
+from itertools import groupby
+
 import numpy as np
 import pytest
 import torch
@@ -6,7 +8,9 @@ from bokeh.document import Document
 import gcnn_engine as ge
 import viz_gcnn as vg
 from gcnn_engine.training import Settings, Trainer, digits_task
-from viz_gcnn.plots.training.network import KernelTiles
+from viz_gcnn.plots.model import tiles
+from viz_gcnn.plots.model.sheet import Sheet
+from viz_gcnn.plots.training.network import show_kernels
 from viz_gcnn.state.training.tab import TrainingState
 from viz_gcnn.state.workspace import Workspace
 
@@ -96,8 +100,8 @@ def test_every_family_is_drawn(view):
     root = view.body.get_root(Document())
     for family in ge.nn.FAMILIES:
         view.family = family
-        (sheet,) = root.select_one({"name": "kernel-tiles"}).data["image"]
-        assert np.nanmax(np.abs(sheet)) == pytest.approx(1)
+        (sheet,) = root.select_one({"name": "kernels-image"}).data["image"]
+        assert np.isin(sheet, [2, 254]).any()  # each kernel's peak is at an end of the palette
         assert ("not a function of" in words(view)) == (family in ("local", "cnn"))
     view.architecture = "FC8"
     assert "no convolution" in words(view)
@@ -112,9 +116,9 @@ def test_a_diverging_run_says_so_on_the_page(view):
     assert "Lower the learning rate" in words(view)
 
 
-def test_kernels_are_drawn_at_their_pixels():
-    tiles, pixels = KernelTiles(), np.arange(784)[::-1]
-    right_of_centre = (pixels == 14 * 28 + 15)[None] * -2.0
-    tiles.show(right_of_centre, pixels)
-    (sheet,) = tiles.figure.select_one({"name": "kernel-tiles"}).data["image"]
-    assert np.nan_to_num(sheet).tolist() == [[0, 0, 0], [0, 0, -1], [0, 0, 0]]
+def test_kernels_are_drawn_at_their_nodes():
+    sheet, xy = Sheet("kernels"), np.array([[2.0, 0], [1, 0], [0, 0], [9, 0]])
+    show_kernels(sheet, np.array([[-2.0, 0, 0.5, 0]]), xy)
+    (image,) = sheet.figure.select_one({"name": "kernels-image"}).data["image"]
+    across = [code for code, _ in groupby(image[tiles.CELL // 2]) if code]
+    assert across == [int(128.5 + 126 * 0.25**0.5), 1, 2]

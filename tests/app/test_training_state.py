@@ -11,13 +11,15 @@ import gcnn_engine as ge
 import viz_gcnn as vg
 from gcnn_engine.base.settings import declared
 from gcnn_engine.coarsening import METHODS
+from gcnn_engine.io.files import File
 from gcnn_engine.nn.families import FAMILIES
 from gcnn_engine.training import Settings, signal_task
 from gcnn_engine.training.tasks.metrics import MAE
+from gcnn_engine.training.tasks.nodes import NodeTask
 from gcnn_engine.training.tasks.registry import TASKS, TaskType
 from gcnn_engine.training.tasks.schema import Level, Objective
 from gcnn_engine.training.tasks.task import DIGITS, SignalTask
-from tests.app.test_training_lab import TABLE, X, finished, on_the_table, words
+from tests.app.test_training_lab import FRAME, TABLE, X, finished, on_the_table, words
 from viz_gcnn.state.training.sessions import SessionStore
 from viz_gcnn.state.training.tab import TrainingState
 from viz_gcnn.state.workspace import Workspace
@@ -64,7 +66,7 @@ def test_a_registered_task_is_drawn_under_its_own_metric(monkeypatch, tmp_path):
     chart = root.select_one({"name": "score"})
     assert chart.yaxis[0].axis_label == "MAE (lower is better)"
     assert all(chart.y_range.start <= y < chart.y_range.end for _, y in view.history.scores)
-    for page in ("data", "inside", "runs"):
+    for page in ("data", "inside", "runs", "compare"):
         assert "R²" not in words(view, page)
     view.save(tmp_path)
     bare = vg.TrainingView(data="karate")
@@ -146,3 +148,20 @@ def test_unknown_settings_are_refused():
     view = vg.TrainingView("path", active=False)
     with pytest.raises(AttributeError, match="epochs"):
         view.epoch = 3
+
+
+@pytest.mark.parametrize("objective", ["quantities", "labels"])
+def test_every_page_draws_a_task_on_the_nodes_that_has_no_classes(objective):
+    kind = type("Mine", (NodeTask,), {"objective": Objective(objective)})
+    task = kind(ge.ring_graph(120), X, (X[:, :2] > 0) * 1.0, *np.split(np.arange(120), 3))
+    view = vg.TrainingView(task=task, epochs=2)
+    view.body.get_root(Document())
+    said = {page: words(finished(view), page) for page in ("train", "data", "inside", "runs")}
+    assert f"Validation {task.metric.label}, on 40 held-out nodes" in said["train"]
+    assert "not a function" not in said["train"]
+
+
+def test_a_remedy_is_worded_as_a_choice_on_the_page():
+    rows = FRAME.assign(label=np.arange(120) % 3).to_csv(index=False)
+    view = vg.TrainingView("path", data="table", file=File("counts.csv", rows.encode()))
+    assert "choose “regress” under" in words(view, "data")

@@ -32,13 +32,13 @@ def test_train_pause_resume_stop_and_reset(app, browser, server):
     enter(app, "Architecture", "GC8-P4")
     enter(app, "Epochs", "9999")
     app.text("213×8")
-    untrained = app.column("filter-gains", "y")
+    untrained = app.column("responses-now", "y")
 
     app.press("Start")
     app.until(f"{POINTS} >= 3")
     app.until(f"{POINTS} > {app.page.evaluate(POINTS)}")
     app.until("model('score-lines').data.ys[0].at(-1) > 80")
-    assert app.column("filter-gains", "y")[:100] != untrained[:100]
+    assert app.column("responses-now", "y")[:100] != untrained[:100]
     app.press("Pause")
     app.text("Paused")
     paused_at = step_shown(app)
@@ -62,6 +62,13 @@ def test_train_pause_resume_stop_and_reset(app, browser, server):
     app.press("Reset")
     app.text("previous run")
     app.until(f"{POINTS} == 0")
+
+    app.idle()
+    app.press("Data")
+    app.text("Press Start to train on it")
+    app.press("Train")
+    enter(app, "Architecture", "GC32-P4")
+    app.until("model('responses').x_range.end >= 8 && model('kernels').y_range.start <= -4")
 
 
 def test_a_run_pauses_when_its_tab_closes(tab, tmp_path):
@@ -204,7 +211,7 @@ def test_in_jupyterlab(notebook):
     app.text("Paused")
     assert app.run_cell(1).split() == ["paused", "25", "True"]
     points = app.page.evaluate(POINTS)
-    kernels = "model('kernel-tiles').data.image[0].slice(0, 20).join()"
+    kernels = "model('kernels-image').data.image[0].slice(12000, 12300).join()"
     before = app.page.evaluate(kernels)
     app.run_cell(2)
     app.until(f"{POINTS} > {points} + 3 && {kernels} != {before!r}")

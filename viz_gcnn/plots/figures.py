@@ -1,5 +1,6 @@
 """The small parts that all the Bokeh figures are made of."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,9 @@ def plain_figure(name: str, **options: Any) -> Any:
 
 def picture(name: str, padding: float = 0.01, **options: Any) -> Any:
     """A `plain_figure` with no axes or outline. Unless given ranges, it frames what is drawn."""
-    ranges = {axis: models.DataRange1d(range_padding=padding) for axis in ("x_range", "y_range")}
+    # A range that the browser reported would be fixed from then on, once the figure is sent again.
+    fitted = partial(models.DataRange1d, range_padding=padding, syncable=False)
+    ranges = {"x_range": fitted(), "y_range": fitted()}
     bare = {"x_axis_type": None, "y_axis_type": None, "outline_line_color": None, "min_border": 2}
     return plain_figure(name, **ranges | bare | options)
 

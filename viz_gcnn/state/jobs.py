@@ -11,14 +11,27 @@ from typing import Any
 import param
 
 from gcnn_engine.base import progress
-from gcnn_engine.base.errors import InputError
+from gcnn_engine.base.errors import InputError, Message, Remedy
+from gcnn_engine.base.settings import declared
+from gcnn_engine.io.options import Options
 
 #: Runs a function on the page's thread, soon. Safe to call from any thread.
 type Post = Callable[[Callable[[], None]], None]
 
 #: Work that ends within this many seconds is shown at once, with no progress bar in between.
-_PATIENCE = 0.15
+_SHOWN_AT_ONCE = 0.15
 _REPORT_EVERY = 0.25
+
+
+def for_page(message: str) -> str:
+    """An error or a notice, with its remedies named as the page's controls are."""
+
+    def spell(way: Remedy) -> str:
+        setting = declared(Options).get(way.option)
+        label, choices = (setting.label, setting.options()) if setting else (way.option, {})
+        return f"“{choices.get(way.value, way.value)}” under “{label}”"
+
+    return message.worded(spell, "choose") if isinstance(message, Message) else message
 
 
 @dataclass(eq=False)
@@ -77,7 +90,7 @@ class Jobs(param.Parameterized):
         job = _Job(label, done, failed or (lambda problem: self.fail(problem, key)))
         self._running[key] = job
         threading.Thread(target=self._work, args=(key, job, work, older, post), daemon=True).start()
-        if futures.wait([job.outcome], 0 if older else _PATIENCE).done:
+        if futures.wait([job.outcome], 0 if older else _SHOWN_AT_ONCE).done:
             self._deliver(key, job)
         else:
             self._show_status()
@@ -87,7 +100,7 @@ class Jobs(param.Parameterized):
         """Put ``problem`` on the page, until the next request with this key."""
         self._failed_key = key
         if isinstance(problem, InputError):
-            self.error = str(problem)
+            self.error = for_page(problem.message)
         elif isinstance(problem, MemoryError):
             self.error = "There was not enough memory for that. Nothing has changed."
         else:

@@ -20,7 +20,9 @@ _IMAGE = ("image", "dw", "dh")
 class _Cells:
     """Cell (row, column) spans x from column to column + 1, and y from −row − 1 to −row."""
 
-    def __init__(self, name: str, on_tap: Callable[[int, int], None], **options: Any) -> None:
+    def __init__(
+        self, name: str, on_tap: Callable[[int, int], None] | None, **options: Any
+    ) -> None:
         self.figure = picture(name, **options)
         self.figure.grid.visible = False
         self._image = named_source(f"{name}-image", *_IMAGE)
@@ -31,10 +33,11 @@ class _Cells:
 
         def tapped(event: Any) -> None:
             row, column = int(-event.y // 1), int(event.x // 1)
-            if 0 <= row < self._shape[0] and 0 <= column < self._shape[1]:
+            if on_tap and 0 <= row < self._shape[0] and 0 <= column < self._shape[1]:
                 on_tap(row, column)
 
-        self.figure.on_event(events.Tap, tapped)
+        if on_tap:  # a saved page cannot call Python
+            self.figure.on_event(events.Tap, tapped)
 
     def _draw_images(self, palette: Sequence[str]) -> None:
         mapper = models.LinearColorMapper(palette=palette, low=-0.5, high=len(palette) - 0.5)
@@ -55,12 +58,14 @@ class _Cells:
 class Sheet(_Cells):
     """Square cells with captions, each holding a thumbnail or a curve."""
 
-    def __init__(self, name: str, on_tap: Callable[[int], None], **options: Any) -> None:
+    def __init__(
+        self, name: str, on_tap: Callable[[int], None] | None = None, **options: Any
+    ) -> None:
         def tapped(row: int, column: int) -> None:
-            if (index := row * self._shape[1] + column) < len(self._boxes.data["x"]):
+            if on_tap and (index := row * self._shape[1] + column) < len(self._boxes.data["x"]):
                 on_tap(index)
 
-        super().__init__(name, tapped, match_aspect=True, **options)
+        super().__init__(name, tapped if on_tap else None, match_aspect=True, **options)
         plot = self.figure
         self._boxes = named_source(f"{name}-cells", "x", "y", "caption")
         self._corners = named_source(f"{name}-corners", "x", "y")
@@ -92,7 +97,12 @@ class Sheet(_Cells):
             _set(source, x=[], y=[])
 
     def show_curves(
-        self, x: Floats, now: Floats, first: Floats, captions: Sequence[object], chosen: int
+        self,
+        x: Floats,
+        now: Floats,
+        first: Floats,
+        captions: Sequence[object],
+        chosen: int | None = None,
     ) -> None:
         """A row of ``now`` in each cell, in front of that of ``first``. Both lie in [−1, 1]."""
         self._arrange(captions, chosen, None)

@@ -17,9 +17,9 @@ PALETTE = ("#00000000", f"{GREY}30", *DIVERGING[1:-1])
 _MAX_POINTS = 20_000
 
 
-def arrangement(count: int, columns: int | None = None, least: int = 4) -> tuple[int, int]:
+def arrangement(count: int, columns: int | None = None) -> tuple[int, int]:
     """Rows and columns of a sheet that is about twice as wide as it is high."""
-    columns = columns or max(min(count, math.ceil(math.sqrt(2 * count))), least)
+    columns = columns or max(min(count, math.ceil(math.sqrt(2 * count))), 4)
     return max(-(-count // columns), 1), columns
 
 
@@ -96,14 +96,11 @@ def mosaic(tiles: Sequence[Ints] | Ints, shape: tuple[int, int]) -> Ints:
     return cells.reshape(rows, columns, CELL, CELL).swapaxes(1, 2).reshape(rows * CELL, -1)
 
 
-def in_cells(
-    x: Floats, heights: Floats, columns: int, captioned: bool = True
-) -> tuple[Floats, Floats]:
+def in_cells(x: Floats, heights: Floats, columns: int) -> tuple[Floats, Floats]:
     """Rows of ``heights`` in [−1, 1] as one line, broken by NaN. Cells are 1 wide; y points up."""
     keep = np.unique(np.linspace(0, len(x) - 1, min(len(x), 200)).round().astype(int))
     along = np.append((x[keep] - x[0]) / (x[-1] - x[0] or 1), np.nan)
     row, column = np.divmod(np.arange(len(heights))[:, None], columns)
-    half, middle = (0.4, 0.55) if captioned else (0.45, 0.5)
-    ups = half * np.pad(heights[:, keep], ((0, 0), (0, 1))) - row - middle
+    ups = 0.4 * np.pad(heights[:, keep], ((0, 0), (0, 1))) - row - 0.55
     ups[:, -1] = np.nan
     return (column + 0.07 + 0.86 * along).ravel().astype("f4"), ups.ravel().astype("f4")

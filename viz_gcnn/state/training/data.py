@@ -16,9 +16,11 @@ from gcnn_engine.papers.named import NAMED, Preset, presets
 from gcnn_engine.training.settings import Settings
 from gcnn_engine.training.tasks.registry import TASKS
 from gcnn_engine.training.tasks.task import Task
+from viz_gcnn.state.jobs import for_page
 from viz_gcnn.state.training.part import Part, choice, labelled
 from viz_gcnn.state.workspace import Workspace, drawing
 
+_OWN = {"digits": "Handwritten digits", "karate": "Karate club", "table": "Your table of samples"}
 PRESETS = {f"{name}: {preset.label}": preset for name, rows in presets().items() for preset in rows}
 
 
@@ -59,9 +61,7 @@ class LoadedData:
 class DataState(Part):
     """It holds uploads as bytes, so nothing that a browser sends can open a file on the server."""
 
-    data = choice(
-        "Data", "What the network learns from. Named data sets download once.", {"digits": ""}
-    )
+    data = choice("Data", "What the network learns from. Named data sets download once.", _OWN)
     task = param.Parameter(doc="Set a `Task` made in Python to train on that.")
     experiment = choice(
         "Experiment", "A row of a published table, with its settings.", {n: n for n in PRESETS}
@@ -96,12 +96,8 @@ class DataState(Part):
         self._requested: DataRequest | str | None = None
         of_files = {name: each.label for name, each in TASKS.items() if each.needs_file}
         self.param.aim.objects = labelled({"auto": "As the target suggests"} | of_files)
-        sources = {"digits": "Handwritten digits", "karate": "Karate club"}
-        sources["table"] = "Your table of samples"
-        sources |= {
-            name: each.label for name, each in (TASKS | NAMED).items() if name not in of_files
-        }
-        self.param.data.objects = labelled(sources | {"paper": "An experiment from a paper"})
+        more = {name: each.label for name, each in (TASKS | NAMED).items() if name not in of_files}
+        self.param.data.objects = labelled(_OWN | more | {"paper": "An experiment from a paper"})
         self.param.watch(self._offer_task, "task")
 
     def take(self, file: File) -> None:
@@ -128,9 +124,7 @@ class DataState(Part):
             case "given":
                 return DataRequest(_given, {"task": self.task})
             case "table" if self.file is None:
-                return (
-                    "Drop a table with a row for each sample, a column for each node and a target."
-                )
+                return "Drop a table with a row for each sample, a column a node, and a target."
             case "table":
                 options = {
                     "graph": graph if self.joined == "open" else None,
@@ -191,7 +185,7 @@ class DataState(Part):
         if isinstance(problem, Ambiguous):
             self._publish(questions=[problem.question])
         elif isinstance(problem, InputError):
-            self._publish(problem=str(problem))
+            self._publish(problem=for_page(problem.message))
         else:
             jobs.fail(problem, self.name)
         if jobs.current_page() is None:

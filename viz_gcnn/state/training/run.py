@@ -66,7 +66,7 @@ class RunInputs:
         if not fits or family_of(settings.architecture, settings.family).pooling:
             tree = None
         trainer = ge.training.Trainer(task, settings, model=self.model, tree=tree, **_options(task))
-        return _live(trainer, inputs=self)
+        return replace(_live(trainer), inputs=self)
 
 
 @dataclass(eq=False)
@@ -177,17 +177,18 @@ def _options(task: Task) -> dict[str, Any]:
     return {"probe": probe_of(task.schema, task.graph), "report_every": every}
 
 
-def _live(trainer: Trainer, history: History | None = None, inputs: RunInputs | None = None) -> Run:
+def _live(trainer: Trainer, history: History | None = None) -> Run:
     from gcnn_engine.inspection.inspector import Inspector
 
     task, rest = trainer.task, _DEMONSTRATION[1] if trainer.task.origin is Origin.KARATE else 0
     background = ge.training.BackgroundRun(trainer, history, rest)
     (samples, targets), units = task.splits["validation"], task.target_scaler
+    targets = targets[0] if task.level is Level.NODE else targets
     inspector = Inspector(
         trainer.model,
         task.graph,
         samples,
-        units.undo(targets) if units else targets[0] if task.level is Level.NODE else targets,  # type: ignore[arg-type]
+        units.undo(targets) if units else targets,  # type: ignore[arg-type]
         classes=task.schema.outputs,
         units=(units.offset, units.scale) if units else None,
         step=trainer.step,
@@ -197,9 +198,7 @@ def _live(trainer: Trainer, history: History | None = None, inputs: RunInputs | 
         inspector.record(snapshot.step, f"epoch {snapshot.epoch:.1f}")
 
     trainer.observers.append(record)
-    return Run(
-        trainer.settings, task.schema, task.graph, trainer.model, inspector, background, inputs
-    )
+    return Run(trainer.settings, task.schema, task.graph, trainer.model, inspector, background)
 
 
 @cache

@@ -23,6 +23,7 @@ class SessionStore:
         self._open: dict[str, Callable[[], SessionState]] = {}
         self._closed: dict[str, SessionState] = {}
         self._claimed: set[str] = set()
+        self._lock = threading.Lock()
 
     def register(self, read: Callable[[], SessionState]) -> str:
         """A new token for an open page, whose state ``read`` gives at any moment."""
@@ -32,21 +33,23 @@ class SessionStore:
 
     def claim(self, token: str) -> SessionState | None:
         """The state under ``token``. A page counts as open for a while after it is reloaded."""
-        if read := self._open.get(token):
-            self._claimed.add(token)
-            return read()
-        return self._closed.pop(token, None)
+        with self._lock:
+            if read := self._open.get(token):
+                self._claimed.add(token)
+                return read()
+            return self._closed.pop(token, None)
 
     def close(self, token: str) -> None:
         """Hold the state of the page with this ``token``, unless another has claimed it."""
-        if (read := self._open.pop(token, None)) and token not in self._claimed:
-            self._closed[token] = read()
-            for oldest in list(self._closed)[: -self._capacity]:
-                self._closed.pop(oldest, None)
-            timer = threading.Timer(self._seconds, self._closed.pop, [token, None])
-            timer.daemon = True
-            timer.start()
-        self._claimed.discard(token)
+        with self._lock:
+            if (read := self._open.pop(token, None)) and token not in self._claimed:
+                self._closed[token] = read()
+                for oldest in list(self._closed)[: -self._capacity]:
+                    self._closed.pop(oldest, None)
+                timer = threading.Timer(self._seconds, self._closed.pop, [token, None])
+                timer.daemon = True
+                timer.start()
+            self._claimed.discard(token)
 
 
 #: The one that all served pages share.

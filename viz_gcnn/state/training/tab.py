@@ -148,15 +148,14 @@ class TrainingState(TabState):
                 if data and data.task.schema.digest == run.schema.digest:
                     self.form.take(run.settings)
 
-        if archived and archived.saved:
+        if archived and archived.saved and self.current.status != "running":
             work = partial(reopened, archived.saved, data.task if data else None)
             self.workspace.jobs.run(f"{self.name} recall", "Opening the run", work, done)
 
     def register(self) -> str:
         """The token by which a reloaded page finds this one; empty while it has nothing to lose."""
-        if not self._token and (
-            self.current.status != "ready" or self.dataset.file or self.archive.runs
-        ):
+        has_work = self.current.status != "ready" or self.dataset.file or self.archive.runs
+        if has_work and not self._token:
             self._token = SESSIONS.register(
                 lambda: [{"page": self.page}, *(part.state_dict() for part in self.parts)]
             )

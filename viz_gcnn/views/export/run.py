@@ -12,14 +12,15 @@ from gcnn_engine.base.errors import counted
 from gcnn_engine.training.settings import Settings
 from gcnn_engine.training.snapshot import Responses
 from viz_gcnn.plots.canvas import GraphCanvas
-from viz_gcnn.plots.colours import GREY, Scale
+from viz_gcnn.plots.colours import Scale
+from viz_gcnn.plots.model.sheet import Sheet
 from viz_gcnn.plots.training.curves import LearningCurves, lines_of
-from viz_gcnn.plots.training.network import MAX_CELLS, ResponseCells
+from viz_gcnn.plots.training.network import MAX_CELLS, show_responses
 from viz_gcnn.state.workspace import central_node, drawing
 from viz_gcnn.views.export import document
 from viz_gcnn.views.export.document import packed, words
 from viz_gcnn.views.legend import key_of
-from viz_gcnn.views.training.captions import key, legend, score
+from viz_gcnn.views.training.captions import legend, score
 
 if TYPE_CHECKING:
     from gcnn_engine.inspection.inspector import Inspector
@@ -83,18 +84,10 @@ def _responses(run: SavedRun, inspector: Inspector, layer: int) -> list[Any]:
     found, start = inspector.responses(layer), run.history.first.responses
     if found is None:
         return []
-    now = Responses(found.frequencies, found.gains[:MAX_CELLS])
-    cells = ResponseCells()
-    cells.figure.max_height = 340
-    axes = "A cell a filter: gain (±{:.2g}) against frequency λ (0 to {:.3g}). {}"
-    title = words(
-        "<b>Frequency responses</b> of the first layer from input channel 0, in reading order. "
-        + key_of("responses", axes),
-        cells.show(now, start or now),
-        now.frequencies[-1],
-        key(GREY, "before training") if start else "",
-    )
-    return [title, cells.figure]
+    now, sheet = Responses(found.frequencies, found.gains), Sheet("responses", max_height=340)
+    axes = key_of("responses", show_responses(sheet, now, start or now))
+    title = words("<b>Frequency responses</b> of the first layer, from input channel 0. {}", axes)
+    return [title, sheet.figure]
 
 
 def _kernels(inspector: Inspector, layer: int) -> list[Any]:

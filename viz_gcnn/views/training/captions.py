@@ -29,13 +29,9 @@ def key(colour: str, words: object = "", dashed: bool = False) -> Markup:
 
 def legend(lines: list[Line]) -> Markup:
     """The entries for these ``lines`` of the figures named loss and score."""
-    return Markup(" &ensp;").join(
-        key_of(
-            "loss" if line.scores is None else "loss score",
-            key(line.colour, line.label, line.dashed),
-        )
-        for line in lines
-    )
+    figures = ("loss" if line.scores is None else "loss score" for line in lines)
+    entries = (key(line.colour, line.label, line.dashed) for line in lines)
+    return Markup(" &ensp;").join(map(key_of, figures, entries, strict=True))
 
 
 def title(settings: Settings, schema: Schema) -> str:
@@ -52,7 +48,7 @@ def score(found: Evaluation | None, schema: Schema) -> str:
 
 def noun(schema: Schema) -> str:
     """What ``schema`` counts."""
-    return "digit" if schema.origin is Origin.DIGITS else schema.noun
+    return "digit" if schema.origin is Origin.DIGITS else schema.level.noun
 
 
 def progress(run: Run) -> Markup:
@@ -121,6 +117,5 @@ def layers(run: Run) -> Markup:
 
 def _scored(found: Evaluation | None, schema: Schema, split: str) -> Markup:
     form = "<b>{1}</b> of the {2} right" if schema.metric == ACCURACY else "{} <b>{}</b> on the {}"
-    return Markup(form).format(
-        schema.metric.label, score(found, schema), f"{split} {noun(schema)}s"
-    )
+    samples = f"{split} {noun(schema)}s"
+    return Markup(form).format(schema.metric.label, score(found, schema), samples)

@@ -120,4 +120,4 @@ def more_settings(view: View[TrainingState]) -> list[Any]:
 
     view.draw(lock, state.current.param.status, form.param.optimizer)
     others = [widget for widget in fields.values() if widget not in numbers]
-    return [*others, *(pair(*two) for two in batched(numbers, 2, strict=False)), paper]
+    return [*(pair(*two) for two in batched(numbers, 2, strict=False)), *others, paper]

@@ -13,6 +13,7 @@ from gcnn_engine.training.tasks.schema import Level, Objective
 from gcnn_engine.training.tasks.task import breakdown
 from viz_gcnn.plots.colours import Scale
 from viz_gcnn.plots.figures import shortened
+from viz_gcnn.state.jobs import for_page
 from viz_gcnn.state.training.data import LoadedData, class_attributes
 from viz_gcnn.views import widgets
 from viz_gcnn.views.tables import table
@@ -43,10 +44,8 @@ class DataPage(TrainingPage):
         box = drop_box("Drop a table, .npz or .mat, or click", dataset.take, "drop-samples", 56)
         box = widgets.explained(box, "Samples by nodes, with a target. It stays on this server.")
         label = pmui.Select(label="Classes", size="small", **widgets.FIELD)
-        self._label, self._neighbours = (
-            widgets.explained(label, str(p.label.doc)),
-            field(p.neighbours),
-        )
+        self._label = widgets.explained(label, str(p.label.doc))
+        self._neighbours = field(p.neighbours)
         label.param.watch(self._labelled, "value")
         lock = partial(locked_while_begun, view)
         self._for_table = lock(box, field(p.target), field(p.aim), field(p.joined))
@@ -59,10 +58,7 @@ class DataPage(TrainingPage):
         self._canvas = view.canvas("training-data", on_tap=lambda _: None)
         text = widgets.stack(self._summary, question_cards(dataset), self._counts, self._notes)
         text.styles = text.styles | {"overflow-y": "auto"}
-        self._figure, self._picture = (
-            [self._title, view.pane(self._canvas)],
-            widgets.stack(share=1.2),
-        )
+        self._picture = widgets.stack(self._title, view.pane(self._canvas), share=1.2)
         self.controls, self.columns = [self._own], [text, self._picture]
         view.draw(self._offer, p.data, p.joined, p.label, dataset.workspace.param.graph)
         view.draw(self._draw, p.loaded, p.problem, p.questions)
@@ -85,7 +81,7 @@ class DataPage(TrainingPage):
 
     def _draw(self) -> None:
         dataset, loaded = self.state.dataset, self.state.dataset.loaded
-        self._picture.objects = self._figure if loaded else []
+        self._picture.visible = loaded is not None
         if loaded is None:
             self._summary.say("<b>{}</b>", dataset.problem)
             self._counts.say("")
@@ -99,7 +95,7 @@ class DataPage(TrainingPage):
             rows.append([f"{len(counts) - _MAX_ROWS:,} more…"])
         what = "class" if task.objective is Objective.CLASSES else "target"
         self._counts.say("{}", table([what, *counts.columns], rows, left=1))
-        notes = [*task.notices, "The test set is read once, when a run finishes."]
+        notes = [*map(for_page, task.notices), "The test set is read once, when a run finishes."]
         if preset:
             published = f"Published accuracy: {preset.published}%." if preset.published else ""
             notes += filter(None, (published, preset.note, preset.credit))

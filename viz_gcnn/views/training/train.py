@@ -38,7 +38,7 @@ class TrainPage(TrainingPage):
         self._panel: Any = cache(lambda kind: kind(view))
         loss = widgets.heading("Loss"), self._keys, view.pane(self._curves.loss)
         left = widgets.stack(*loss, self._title, view.pane(self._curves.score), self._strip)
-        right = self._panel(learnt.PixelKernels).column
+        right = self._panel(learnt.FirstLayer).column
         self._charts = pn.Row(left, right, sizing_mode="stretch_both")
         self.controls = main_settings(view)
         self.columns = [widgets.stack(self._caption, self._layers, self._where, self._charts)]
@@ -61,7 +61,7 @@ class TrainPage(TrainingPage):
             self._draw_curves(run, history)
         if history is not self._last and history.latest.status != "failed":
             self._last = history  # a failed run keeps its last sound filters
-            panel = self._panel(learnt.panel_for(run))
+            panel = self._panel(learnt.NodeEmbedding if run.classifies_nodes else learnt.FirstLayer)
             if self._charts[1] is not panel.column:
                 self._charts[1] = panel.column
             panel.show(run, history)
