@@ -62,8 +62,7 @@ class TensorStep:
     def scaled(self, c: float, z: Tensor) -> Tensor:
         return z * c
 
-    def empty_like(self, z: Tensor) -> Tensor:
-        return torch.empty_like(z)
+    empty_like = staticmethod(torch.empty_like)
 
 
 def _csr(lengths: Tensor, columns: Tensor, values: Tensor, n: int) -> Tensor:

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import DTypeLike, NDArray
 from scipy import sparse
 
 from gcnn_engine.backends.lanes import add_scaled, lane_count, store, zeros
@@ -22,7 +22,7 @@ _BAND = 128
 _LOOKUP_COST = 12
 
 
-def aligned_empty(shape: tuple[int, ...], dtype: DTypeLike) -> Any:
+def aligned_empty(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     """An uninitialised array that starts on a cache line, so that no vector load straddles two."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
     if size < 2**14:  # finding the address would cost more than it saves
@@ -67,13 +67,10 @@ class CpuStep:
         return out
 
     def scaled(self, c: float, z: Floats) -> Floats:
-        out = self.empty_like(z)
-        np.multiply(z, z.dtype.type(c), out=out)
-        return out
+        return np.multiply(z, z.dtype.type(c), out=self.empty_like(z))
 
     def empty_like(self, z: Floats) -> Floats:
-        out: Floats = aligned_empty(z.shape, z.dtype)
-        return out
+        return aligned_empty(z.shape, z.dtype)
 
 
 @kernel
@@ -84,7 +81,7 @@ def _single_step(first: int, last: int, *operands: Any) -> None:
     entry, one = np.uint64(indptr[first]), np.uint64(1)
     for row in range(np.uint64(first), np.uint64(last)):
         stop = np.uint64(indptr[row + one])
-        if stop - entry > LONG_ROW:
+        if stop - entry > np.uint64(LONG_ROW):
             total = 0.0
             for each in range(entry, stop):
                 total += np.float64(data[each]) * x[indices[each]]

@@ -1,10 +1,12 @@
 """How the engine's torch operators (``torch.ops.gcnn``) are defined, and those of max pooling."""
 
 from collections.abc import Callable
+from functools import wraps
 from typing import Any, cast
 
 import torch
 from torch import Tensor
+from torch.utils._python_dispatch import is_in_torch_dispatch_mode
 
 from gcnn_engine.backends.registry import backend_for
 from gcnn_engine.base.errors import InputError
@@ -19,6 +21,8 @@ def custom_op[F: Callable[..., Any]](
     """Make a function an operator, with its shape rule (``fake``) and its gradient.
 
     ``save`` and ``backward`` are `torch.library.register_autograd`'s ``setup_context`` and formula.
+    The dispatcher would add a fifth to a small layer's time, so a call goes through it only when
+    something may trace it. Other calls run the same three functions directly.
     """
 
     def define(function: F) -> F:
@@ -27,7 +31,22 @@ def custom_op[F: Callable[..., Any]](
         _library.impl(name, function, "CompositeExplicitAutograd")
         torch.library.register_fake(f"gcnn::{name}", fake, lib=_library)
         torch.library.register_autograd(f"gcnn::{name}", backward, setup_context=save, lib=_library)
-        return cast(F, getattr(torch.ops.gcnn, name).default)
+        registered = getattr(torch.ops.gcnn, name).default
+
+        def forward(ctx: Any, *inputs: Any) -> Any:
+            save(ctx, inputs, output := function(*inputs))
+            return output
+
+        methods = {"forward": staticmethod(forward), "backward": staticmethod(backward)}
+        direct: Any = type(name, (torch.autograd.Function,), methods)
+
+        @wraps(function)
+        def call(x: Tensor, *rest: Any) -> Any:
+            traced = torch.compiler.is_compiling() or is_in_torch_dispatch_mode()
+            plain = type(x) is Tensor and not x.is_meta and not traced
+            return direct.apply(x, *rest) if plain else registered(x, *rest)
+
+        return cast(F, call)
 
     return define
 

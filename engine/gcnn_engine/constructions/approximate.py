@@ -20,8 +20,8 @@ def approximate_neighbours(
 ) -> Neighbours:
     """`nearest_neighbours` from USearch's HNSW index. Call ``.graph()`` on the result.
 
-    ``effort`` is how many candidates a search keeps. The distances returned are exact, and
-    ``.recall`` is measured against an exact search for 200 of the points.
+    ``effort`` is how many candidates a search keeps, and ``seed`` orders the insertions. The
+    distances are exact, and ``.recall`` is measured against an exact search for 200 points.
     """
     library = optional("usearch.index", "Approximate search")
     cloud, effort = as_cloud(points, metric), check_integer("effort", effort, 1, 10_000)

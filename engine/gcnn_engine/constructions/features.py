@@ -27,10 +27,10 @@ def feature_graph(
     absolute: bool = False,
     **fields: Any,
 ) -> Graph:
-    """One node a column of ``samples``, joined to the ``k`` columns that vary most with it.
+    """A node for each column of (samples, nodes), joined to the ``k`` that vary most with it.
 
     Given a ``threshold``, every pair that reaches it is joined instead. The weight is the
-    correlation or covariance itself, so columns that move in opposite ways are not joined unless
+    ``measure`` itself, so columns that move in opposite ways are not joined unless
     ``absolute`` is set. A DataFrame's columns give the names. ``fields`` are those of `Graph`.
 
     >>> table = pd.DataFrame({"a": [1, 2, 3], "b": [2, 4, 7], "c": [3, 2, 1]})

@@ -72,10 +72,8 @@ def read_image(source: Source, longest: int | None = None) -> Floats:
             white = float(np.asarray(picture).max()) or 1.0
         else:
             paper = Image.new("RGBA", picture.size, "white")
-            picture, white = (
-                Image.alpha_composite(paper, picture.convert("RGBA")).convert("RGB"),
-                255,
-            )
+            picture = Image.alpha_composite(paper, picture.convert("RGBA")).convert("RGB")
+            white = 255
         if box:
             picture.thumbnail(box, Image.Resampling.BOX)
         pixels = np.asarray(picture, dtype=np.float64) / white
@@ -122,12 +120,12 @@ def image_graph(
     k: int = 8,
     seed: int = 0,
 ) -> Graph:
-    """A graph whose attributes hold a picture (an array or a file): brightness, and any colours.
+    """A graph whose attributes hold ``image``, a file or (rows, columns[, 3]), and its brightness.
 
-    ``"grid"`` joins each pixel to its ``k`` nearest, and ``"subsample"`` does so for ``n_nodes``
-    random pixels. ``"superpixels"`` joins about ``n_nodes`` SLIC regions where they touch, each
-    with its mean colour. ``"sphere"`` lays the picture over the top of ``n_nodes`` random points of
-    the unit sphere.
+    ``nodes="grid"`` joins each pixel to its ``k`` nearest, and ``"subsample"`` does so for
+    ``n_nodes`` pixels drawn with ``seed``. ``"superpixels"`` joins about ``n_nodes`` SLIC regions
+    where they touch, each with its mean colour. ``"sphere"`` lays the picture over the top of
+    ``n_nodes`` random points of the unit sphere.
 
     >>> image_graph(np.eye(28), "subsample").n_nodes
     400
@@ -165,9 +163,8 @@ def _superpixels(pixels: Floats, count: int) -> tuple[Graph, sparse.csr_array]:
     check_size(pixels.shape[0] * pixels.shape[1])
     report("Finding superpixels")
     # Colours are compared in Lab, whose lightness runs to 100; grey levels run to 1.
-    options = (
-        {"compactness": 15} if pixels.ndim == 3 else {"compactness": 0.3, "channel_axis": None}
-    )
+    grey = {"compactness": 0.3, "channel_axis": None}
+    options = {"compactness": 15} if pixels.ndim == 3 else grey
     labels = np.unique(slic(pixels, count, **options), return_inverse=True)[1]
     labels = labels.reshape(pixels.shape[:2])
     flat, sizes = labels.ravel(), np.bincount(labels.ravel())

@@ -14,7 +14,7 @@ from gcnn_engine.io.convert import as_graph
 
 
 def rewire(graph: Graph, share: float, *, seed: int = 0, weight: float | None = None) -> Graph:
-    """Move this ``share`` of the edges to pairs drawn uniformly from those left unjoined.
+    """Move a ``share`` of the ``graph``'s edges to free pairs, drawn uniformly with ``seed``.
 
     The number of edges stays the same, and each keeps its weight, so only the structure changes.
     The ChebNet paper's control gives moved edges ``weight=1``. A one-way edge stays one-way.

@@ -15,7 +15,7 @@ from gcnn_engine.spectra.fourier import eigenbasis
 
 @dataclass(frozen=True, eq=False)
 class ShuffledPixels:
-    """Images whose pixels have lost their places, for the experiment of Bruna et al. (2014).
+    """Images whose pixels are permuted, for the experiment of Bruna et al. (2014).
 
     If neighbouring pixels vary together in the same way everywhere, the `feature_graph` of the
     ``samples`` is the grid again, and its eigenvectors are the Fourier modes.
@@ -35,9 +35,8 @@ class ShuffledPixels:
         """The share of the edges that join pixels touching at a side or a corner."""
         sources, targets, _ = graph.edges()
         at = np.column_stack(np.divmod(self.places, self.side))
-        return float(
-            (np.abs(at[sources] - at[targets]).max(axis=1) == 1).sum() / (len(sources) or 1)
-        )
+        touching = np.abs(at[sources] - at[targets]).max(axis=1) == 1
+        return float(touching.sum() / (len(sources) or 1))
 
     def modes(self, graph: Graph, count: int) -> tuple[Floats, Floats]:
         """The lowest eigenvectors after the constant one, as images, and how like waves they are.

@@ -39,7 +39,7 @@ def relax(
             )
         heat = min(1.0, 2.0 * (steps - step) / steps)
         _steer(indptr, indices, springs.data, charges, field, z, velocity, heat)
-        # All at once: with momentum, moving the nodes in turn sets sheets flapping until they fold.
+        # All at once: with momentum, moving the nodes in turn makes meshes oscillate and fold.
         z += velocity
 
 

@@ -18,11 +18,11 @@ _ASPECT = 1.3
 
 
 def layout(graph: Graph, seed: int = 0) -> Floats:
-    """(nodes, 2) coordinates for drawing, with the same unit on both axes.
+    """(nodes, 2) coordinates for drawing ``graph``, with the same unit on both axes.
 
     Given 2-D positions are returned as they are; geographic and 3-D ones are projected. Without
     positions each component gets a multilevel force layout (after Walshaw, 2003, and Hu, 2005),
-    and the components are packed side by side, largest first.
+    started from ``seed``, and the components are packed side by side, largest first.
 
     >>> from gcnn_engine import as_graph, ring_graph
     >>> radii = np.hypot(*layout(as_graph(ring_graph(40).weights)).T)
@@ -40,7 +40,7 @@ def layout(graph: Graph, seed: int = 0) -> Floats:
     starts = np.concatenate([[0], np.cumsum(sizes)])
     springs = graph.weights[order][:, order]
     if springs.nnz:
-        # Heavy edges are drawn shorter, but no weight may shrink one to a point or set it adrift.
+        # Heavy edges are drawn shorter, but no weight may shrink one to a point or leave it slack.
         typical = np.exp(np.log(springs.data).mean())
         springs.data = np.clip(springs.data, typical / 10, typical * 10) / typical
     charges = springs.sum(axis=1) + 1
@@ -181,7 +181,7 @@ def _standardise(z: Plane, springs: sparse.csr_array, starts: Ints) -> Plane:
     component = np.repeat(np.arange(len(sizes)), sizes)
     total = np.bincount(component[springs.indices], _lengths(springs, z), len(sizes))
     edge = total / np.maximum(np.diff(springs.indptr[starts]), 1)
-    # Unit edges suit a mesh, but would cram a small world into a few units; a disc suits that.
+    # Unit edges suit a mesh, but would compress a small world into a few units; a disc suits that.
     disc = np.sqrt(sizes / 8) / np.where(sizes > 1, radius, 1)
     scale = np.clip(1 / np.where(sizes > 1, edge, 1), disc, 2 * disc)
     return np.asarray(z * np.repeat(turn * scale, sizes))
@@ -192,7 +192,7 @@ def _pack(z: Plane, starts: Ints) -> Plane:
     first, sizes = starts[:-1], np.diff(starts)
     if len(sizes) == 1:
         return z
-    # Beside a giant component the rest are magnified, or they would be specks.
+    # Beside a giant component the rest are magnified, or they would be too small to see.
     zoom = max(1.0, np.sqrt(min(0.4 * sizes[0] / sizes[1:].sum(), sizes[0] / 400)))
     z = np.concatenate([z[: sizes[0]] / zoom, z[sizes[0] :]])
     left, right = np.minimum.reduceat(z.real, first), np.maximum.reduceat(z.real, first)

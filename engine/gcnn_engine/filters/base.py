@@ -1,4 +1,4 @@
-"""What every filter family has in common: the signals it takes and the questions it answers."""
+"""What every filter family has in common: applying it, its kernel and its response."""
 
 import sys
 from abc import ABC, abstractmethod
@@ -32,7 +32,7 @@ class Filter(ABC):
         return None
 
     def apply(self, lap: Laplacian, x: Any) -> Any:
-        """Filter ``x``, of shape (nodes,) or (nodes, signals).
+        """Filter ``x``, of shape (nodes,) or (nodes, signals), on the Laplacian ``lap``.
 
         The result has the type of ``x``: numpy, pandas (aligned by node name) or torch (on its
         device). float32 stays float32; integers become float64.
@@ -55,7 +55,7 @@ class Filter(ABC):
         return y
 
     def localize(self, lap: Laplacian, node: int) -> Floats:
-        """The kernel centred on ``node``: g(L)δ, with one value for each node of the graph."""
+        """The (nodes,) kernel g(L)δ on ``lap``, centred on the node at position ``node``."""
         check_laplacian(lap)
         impulse = np.zeros((lap.n_nodes, 1))
         impulse[lap.graph.check_node(node)] = 1
@@ -63,7 +63,7 @@ class Filter(ABC):
 
     @abstractmethod
     def response(self, lap: Laplacian, eigenvalues: ArrayLike) -> Floats:
-        """The gain at each of ``eigenvalues``."""
+        """The gain on ``lap`` at each of ``eigenvalues``, in their shape."""
 
     @abstractmethod
     def _filter(self, lap: Laplacian, x: Floats) -> Floats:

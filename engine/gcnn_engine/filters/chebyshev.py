@@ -14,7 +14,7 @@ from gcnn_engine.base.errors import InputError, check_integer
 from gcnn_engine.base.foreign import as_floats
 from gcnn_engine.base.limits import MAX_TERMS
 from gcnn_engine.base.progress import report
-from gcnn_engine.filters import renumbering
+from gcnn_engine.filters import reordering
 from gcnn_engine.filters.base import Response, gains_of
 from gcnn_engine.filters.polynomial import LocalFilter, Polynomial
 from gcnn_engine.filters.recurrence import clenshaw
@@ -30,8 +30,8 @@ _FIT_POINTS = 4096
 class Chebyshev(LocalFilter):
     """y = Σ_{k<K} θ_k T_k(L̃)x, with L̃ = 2L/lmax − I. K terms reach K−1 hops; θ_0 is not halved.
 
-    Coefficients mean something only together with their ``lmax``. Give it here, as `fit` does, and
-    the filter refuses a Laplacian with another.
+    The (K,) coefficients ``theta`` mean something only together with their ``lmax``. Give it here,
+    as `fit` does, and the filter refuses a Laplacian with another.
 
     >>> from gcnn_engine import laplacian, path_graph
     >>> lap = laplacian(path_graph(5), "combinatorial", lmax=4)
@@ -47,10 +47,11 @@ class Chebyshev(LocalFilter):
     def fit(
         cls, response: Response, lap: Laplacian, K: int = 25, *, exact_at_zero: bool = False
     ) -> "Chebyshev":
-        """The first ``K`` terms of the Chebyshev series of ``response`` on [0, lmax].
+        """The first ``K`` terms of the Chebyshev series of ``response`` on [0, ``lap.lmax``].
 
-        ``exact_at_zero`` makes the least change that gives the exact gain at λ = 0. With the
-        combinatorial Laplacian, a smoothing filter then returns a constant unchanged for any K.
+        ``response`` maps an array of eigenvalues to their gains. ``exact_at_zero`` makes the least
+        change that gives the exact gain at λ = 0. With the combinatorial Laplacian, a smoothing
+        filter then returns a constant unchanged for any K.
         """
         check_laplacian(lap)
         K = check_integer("K", K, 1, MAX_TERMS)
@@ -107,11 +108,9 @@ class Chebyshev(LocalFilter):
         from gcnn_engine.filters.ops import chebyshev_series, shared_operator
 
         matrix, theta = self._operator(lap), self.theta.tolist()
-        if not renumbering.should_reorder(lap.n_nodes, self.K):
+        if not reordering.should_reorder(lap.n_nodes, self.K):
             return chebyshev_series(x, theta, *shared_operator(lap, matrix).like(x))
-        order, places = (
-            torch.tensor(each, device=x.device) for each in renumbering.numbering(lap.graph)
-        )
-        matrix = renumbering.reordered(lap, matrix, f"f{x.element_size()}")
+        order, places = (torch.tensor(i, device=x.device) for i in reordering.numbering(lap.graph))
+        matrix = reordering.reordered(lap, matrix, f"f{x.element_size()}")
         y = chebyshev_series(x.index_select(0, order), theta, *shared_operator(lap, matrix).like(x))
         return y.index_select(0, places)

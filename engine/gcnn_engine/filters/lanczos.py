@@ -17,8 +17,9 @@ from gcnn_engine.graphs.laplacian import Laplacian
 class Lanczos(Filter):
     """g(L)x ≈ ‖x‖ V g(H) e₁, where V is an orthonormal basis of x, Lx, …, L^(K−1)x and H = VᵀLV.
 
-    It needs no lmax and adapts to the spectrum. But V depends on x, so the filter is linear only
-    as far as it has converged, and its gradient is that of the exact g(L), to the same accuracy.
+    ``response`` is g, a function of an array of eigenvalues. The method needs no lmax and adapts to
+    the spectrum. But V depends on x, so the filter is linear only as far as ``K`` steps converge,
+    and its gradient is that of the exact g(L), to the same accuracy.
     """
 
     def __init__(self, response: Response, K: int = 25) -> None:

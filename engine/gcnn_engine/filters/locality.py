@@ -12,7 +12,7 @@ from gcnn_engine.graphs.laplacian import Laplacian
 
 @dataclass(frozen=True, eq=False)
 class Kernel:
-    """A filter's answer to an impulse at one node."""
+    """A filter's response to an impulse at one node."""
 
     #: One value for each node of the graph.
     values: Floats
@@ -46,7 +46,8 @@ class Kernel:
 
 
 def kernel_at(spectral_filter: Filter, lap: Laplacian, node: int) -> Kernel:
-    """
+    """The kernel of ``spectral_filter`` on ``lap``, centred on ``node``.
+
     >>> from gcnn_engine import Chebyshev, laplacian, path_graph
     >>> kernel = kernel_at(Chebyshev([1, 2]), laplacian(path_graph(5), "combinatorial", 4), 2)
     >>> kernel.masked(), kernel.energy.round(2), kernel.radius()

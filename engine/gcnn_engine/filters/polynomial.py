@@ -11,7 +11,7 @@ from gcnn_engine.base.arrays import Floats
 from gcnn_engine.base.errors import check_integer
 from gcnn_engine.base.foreign import as_floats
 from gcnn_engine.base.limits import MAX_TERMS
-from gcnn_engine.filters import renumbering
+from gcnn_engine.filters import reordering
 from gcnn_engine.filters.base import Filter, coefficients
 from gcnn_engine.filters.series import impulse_in
 from gcnn_engine.graphs.graph import Graph, per_graph
@@ -44,11 +44,11 @@ class LocalFilter(Filter):
 
     def _filter(self, lap: Laplacian, x: Floats) -> Floats:
         matrix = self._operator(lap)
-        if not renumbering.should_reorder(lap.n_nodes, self.K):
+        if not reordering.should_reorder(lap.n_nodes, self.K):
             return self._evaluate(CpuStep(matrix, x.dtype), x)
-        order, places = renumbering.numbering(lap.graph)
-        step = CpuStep(renumbering.reordered(lap, matrix, x.dtype), x.dtype)
-        return renumbering.take_rows(self._evaluate(step, renumbering.take_rows(x, order)), places)
+        order, places = reordering.numbering(lap.graph)
+        step = CpuStep(reordering.reordered(lap, matrix, x.dtype), x.dtype)
+        return reordering.take_rows(self._evaluate(step, reordering.take_rows(x, order)), places)
 
     @abstractmethod
     def _operator(self, lap: Laplacian) -> sparse.csr_array:
@@ -63,7 +63,7 @@ class LocalFilter(Filter):
 
 
 class Polynomial(LocalFilter):
-    """y = Σ_{k<K} θ_k L^k x: the same filters as Chebyshev's, in a basis that is ill-conditioned.
+    """y = Σ_k θ_k L^k x for a (K,) ``theta``: Chebyshev's filters, in an ill-conditioned basis.
 
     >>> from gcnn_engine import laplacian, path_graph
     >>> Polynomial([1, -0.25]).localize(laplacian(path_graph(5), "combinatorial"), 2)
@@ -85,7 +85,7 @@ class Polynomial(LocalFilter):
 
 
 class GCN(Polynomial):
-    """y = Â^layers x, the propagation of Kipf and Welling's network. See `renormalised`.
+    """y = Â·…·Â·x, the propagation through ``layers`` of Kipf and Welling's. See `renormalised`.
 
     Â comes from the graph alone, whichever Laplacian is passed. It is a function of that Laplacian
     only when all degrees are equal, so elsewhere `response` is that of the mean degree.

@@ -46,7 +46,7 @@ class SpectralFilter(Filter):
 
 
 class NonParametric(SpectralFilter):
-    """A free gain for each Fourier mode, lowest first. Modes past the last gain are cut off."""
+    """Free ``gains``, of shape (d,), for the d lowest Fourier modes. Higher modes are cut off."""
 
     def __init__(self, gains: ArrayLike) -> None:
         self.gains = coefficients("gains", gains)
@@ -57,9 +57,9 @@ class NonParametric(SpectralFilter):
 
 
 class Spline(SpectralFilter):
-    """Gains on a cubic spline through evenly spaced control points. Smooth gains are roughly local.
+    """Gains on a cubic spline through (K,) ``control_points``. Smooth gains are roughly local.
 
-    The points are spread ``over`` the modes' ``"index"``, as Bruna does, or over their
+    The points lie evenly ``over`` the modes' ``"index"``, as Bruna does, or over their
     ``"eigenvalue"``, as ChebNet's baseline does. Only the ``d`` lowest modes are kept.
     """
 

@@ -24,7 +24,7 @@ _PEAK = 1 + 2 / 3**1.5
 class Wavelets:
     """A bank of one low-pass and ``scales`` band-passes g(tλ), from coarse to fine.
 
-    Its methods are a filter's, with one more axis at the end of each result: a place a band.
+    Each has ``K`` terms. The methods are a `Filter`'s, with a last axis of ``scales`` + 1 bands.
     """
 
     def __init__(self, scales: int = 5, K: int = 25) -> None:

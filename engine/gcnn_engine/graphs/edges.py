@@ -1,4 +1,4 @@
-"""The door through which raw edges become a clean `Graph`, with a notice for each change."""
+"""Raw edges become a clean `Graph`, with a notice for each change."""
 
 from typing import Any, Literal, get_args
 
@@ -31,12 +31,13 @@ def from_edges(
     notices: tuple[str, ...] = (),
     **fields: Any,
 ) -> Graph:
-    """A graph from edges given as node positions. ``fields`` are those of `Graph`.
+    """A graph of ``n_nodes`` from (edges,) node positions ``sources`` and ``targets``.
 
-    Weights add up for each ordered pair, and then the matrix is made symmetric, so a list saved
-    both ways is not doubled. Without weights a repeated edge counts once. Self-loops and edges of
-    weight zero are dropped. Unless the source says that it is ``undirected``, one-way edges are
-    kept as arcs too.
+    ``weights`` add up for each ordered pair, and then W is made symmetric (``symmetrize``), so a
+    list saved both ways is not doubled. Without weights a repeated edge counts once. Self-loops
+    and edges of weight zero are dropped; ``bad_weights`` says what becomes of negative or
+    non-finite ones. Unless the source is ``undirected``, one-way edges are kept as arcs too.
+    ``notices`` and ``fields`` are those of `Graph`.
 
     >>> graph = from_edges([0, 0, 1, 2], [1, 1, 2, 2], [1.0, 2.0, 5.0, 9.0], n_nodes=3)
     >>> graph.weights.toarray()
@@ -112,7 +113,7 @@ def _real(weights: ArrayLike) -> Floats:
 def _repair(
     values: Floats, rows: Ints, columns: Ints, names: Any, remedy: BadWeights, said: list[str]
 ) -> Floats:
-    """Mend negative and non-finite weights, or refuse them. Dropped ones become 0."""
+    """Repair negative and non-finite weights, or refuse them. Dropped ones become 0."""
     finite = np.isfinite(values)
     negative = finite & (values < 0)
     if remedy == "abs" and negative.any():

@@ -116,7 +116,7 @@ class Graph:
         return rows[upper], self.weights.indices[upper], self.weights.data[upper]
 
     def subgraph(self, nodes: Ints) -> "Graph":
-        """These nodes, in this order, with the edges among them, undirected."""
+        """The ``nodes`` (positions), in this order, with the edges among them, undirected."""
         return Graph(
             trusted(self.weights[nodes][:, nodes]),
             self.names[nodes],

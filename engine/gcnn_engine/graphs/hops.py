@@ -47,7 +47,7 @@ def ball(graph: Graph, node: int, radius: int | None = None) -> Ball:
 
 
 def hop_distances(graph: Graph, node: int, radius: int | None = None) -> Ints:
-    """Each node's distance in hops from ``node``; −1 if unreachable or beyond ``radius``.
+    """The (nodes,) hops in ``graph`` from ``node``; −1 if unreachable or beyond ``radius``.
 
     >>> from gcnn_engine import path_graph
     >>> hop_distances(path_graph(5), 1, radius=2).tolist()

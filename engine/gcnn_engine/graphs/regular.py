@@ -12,7 +12,7 @@ from gcnn_engine.graphs.neighbours.knn import knn_graph
 
 
 def grid_graph(rows: int, columns: int | None = None, *, k: int = 8) -> Graph:
-    """The pixels of an image in reading order, each joined to its ``k`` nearest.
+    """``rows`` × ``columns`` pixels (by default a square), each joined to its ``k`` nearest.
 
     >>> grid_graph(28)
     <28×28 grid: 784 nodes, 3,198 edges>
@@ -26,7 +26,7 @@ def grid_graph(rows: int, columns: int | None = None, *, k: int = 8) -> Graph:
 
 
 def path_graph(n_nodes: int) -> Graph:
-    """Nodes on a line, each joined to the next."""
+    """``n_nodes`` on a line, each joined to the next."""
     nodes = np.arange(check_integer("n_nodes", n_nodes, 1, MAX_NODES))
     line = np.column_stack([nodes, np.zeros(n_nodes)])
     return from_edges(
@@ -35,7 +35,7 @@ def path_graph(n_nodes: int) -> Graph:
 
 
 def ring_graph(n_nodes: int) -> Graph:
-    """Nodes on a circle, each joined to the next."""
+    """``n_nodes`` on a circle, each joined to the next."""
     nodes = np.arange(check_integer("n_nodes", n_nodes, 3, MAX_NODES))
     angles = 2 * np.pi * nodes / n_nodes
     circle = np.column_stack([np.sin(angles), np.cos(angles)])

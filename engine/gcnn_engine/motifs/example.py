@@ -26,10 +26,8 @@ def motif_example() -> Graph:
     places = {f"{w}{i}": c + spoke for w, c in centres.items() for i, spoke in enumerate(spokes)}
     places |= {"E": 0.5 + 3.1j, "F": 0.5 - 3.1j}
 
-    arcs = [(w + tail, w + head) for w in centres for tail, head in map(tuple, _WHEEL.split())]
-    arcs += [
-        (w + tail, v + head) for w, v in ("AC", "BD") for tail, head in map(tuple, _DOWN.split())
-    ]
+    arcs = [(w + arc[0], w + arc[1]) for w in centres for arc in _WHEEL.split()]
+    arcs += [(w[0] + arc[0], w[1] + arc[1]) for w in ("AC", "BD") for arc in _DOWN.split()]
     for w, v in ("AB", "CD"):
         for tail, head in map(tuple, _ACROSS.split()):
             arcs.append((v + tail, w + head) if tail == "4" else (w + tail, v + head))

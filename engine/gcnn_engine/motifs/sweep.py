@@ -47,7 +47,7 @@ class Sweep:
 
 
 def sweep_cut(graph: Graph) -> Sweep:
-    """The best of the cuts along D^-½ z, with z the normalised Laplacian's second eigenvector.
+    """The best cut of ``graph`` along D^-½ z, with z the normalised Laplacian's second mode.
 
     The conductance of a set S is cut(S) / min(vol S, vol S̄), where vol adds up degrees. Only the
     largest component is cut, as any other is a cluster already. On a `motif_graph` of a three-node

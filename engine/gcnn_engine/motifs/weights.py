@@ -24,9 +24,9 @@ _BYTES_PER_PAIR = 48
 def motif_graph(graph: Graph, motif: str) -> Graph:
     """The graph in which the weight of i–j counts the instances of ``motif`` that hold both.
 
-    Instances are *induced*: their nodes have the motif's arcs between them and no others. Edge
-    weights are ignored, and an undirected edge counts as an arc each way. Every node is kept, with
-    its name, position and attributes; one in no instance is isolated.
+    ``motif`` is a name in `MOTIFS`. Instances are *induced*: their nodes have its arcs between them
+    and no others. Weights in ``graph`` are ignored, and an undirected edge is an arc each way.
+    Every node is kept, with its name, position and attributes; one in no instance is isolated.
 
     >>> arcs = [[0, 1, 1, 1], [0, 0, 1, 1], [0, 0, 0, 0], [0, 0, 0, 0]]
     >>> motif_graph(ensure_graph(arcs), "M5").weights.toarray()
@@ -55,7 +55,7 @@ def motif_graph(graph: Graph, motif: str) -> Graph:
 
 
 def motif_counts(graph: Graph) -> dict[str, int]:
-    """The number of instances of every motif but the bi-fan, from one pass over the triangles.
+    """How often each motif but the bi-fan occurs in ``graph``, from one pass over triangles.
 
     >>> {name: n for name, n in motif_counts(ensure_graph(1 - np.eye(4))).items() if n}
     {'M4': 4, 'triangle': 4, 'edge': 6}

@@ -50,22 +50,14 @@ class ChebConv(routes.OperatorConv):
         check_laplacian(lap)
         check_choice("route", route, get_args(routes.Route))
         K = check_integer("K", K, 1, MAX_TERMS)
-        taps, reach = self._taps(K)
-        super().__init__(
-            lap.n_nodes,
-            in_channels,
-            out_channels,
-            taps=taps,
-            reach=reach,
-            bias=bias,
-            generator=generator,
-        )
+        taps, sizes = self._taps(K), (lap.n_nodes, in_channels, out_channels)
+        super().__init__(*sizes, taps=taps, reach=taps or 1, bias=bias, generator=generator)
         self.K, self.route = K, route
         self._use(lap)
 
     @staticmethod
-    def _taps(K: int) -> tuple[int | None, int]:
-        return K, K
+    def _taps(K: int) -> int | None:
+        return K
 
     def _use(self, lap: Laplacian) -> None:
         self.lap = lap
@@ -158,8 +150,8 @@ class InterpolatedConv(ChebConv):
         self._interpolate = Constant(np.linalg.inv(chebvander(chebpts1(K), K - 1)))
 
     @staticmethod
-    def _taps(K: int) -> tuple[int | None, int]:
-        return None, 1
+    def _taps(K: int) -> int | None:
+        return None
 
     def reset_parameters(self, generator: torch.Generator | None = None) -> None:
         super().reset_parameters(generator)

@@ -1,4 +1,4 @@
-"""The layers of a network that know nothing of the graph."""
+"""The layers of a network that do not use the graph."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ from gcnn_engine.nn.tensors import empty, matmul
 
 
 class Dense(Weighted):
-    """`torch.nn.Linear` on the quicker matrix product. As there, ``weight`` is (out, in)."""
+    """`torch.nn.Linear`, from (…, ``n_in``) to (…, ``n_out``), on the back end's product."""
 
     def __init__(
         self, n_in: int, n_out: int, bias: bool = True, *, generator: torch.Generator | None = None
@@ -34,8 +34,7 @@ class FlatReLU(torch.nn.Module):
     """ReLU, then from node-major (batch, nodes, channels) to (batch, features), in one pass."""
 
     def forward(self, x: Tensor) -> Tensor:
-        y = _BatchMajorReLU.apply(x)
-        return y.flatten(1)
+        return _BatchMajorReLU.apply(x).flatten(1)
 
 
 class _BatchMajorReLU(Differentiable):
@@ -56,8 +55,7 @@ class _BatchMajorReLU(Differentiable):
 
 
 class Dropout(torch.nn.Module):
-    """Dropout that can draw from its own ``generator``, so that runs in other threads cannot
-    disturb it. With none it draws from torch's global one."""
+    """Drops a share ``p``. With its own ``generator``, runs in other threads cannot disturb it."""
 
     def __init__(self, p: float) -> None:
         super().__init__()

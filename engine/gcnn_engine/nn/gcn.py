@@ -56,15 +56,8 @@ class GCNConv(routes.OperatorConv):
     ) -> None:
         check_choice("variant", variant, get_args(Variant))
         graph = ensure_graph(graph)
-        super().__init__(
-            graph.n_nodes,
-            in_channels,
-            out_channels,
-            taps=None if variant in _SERIES else 2,
-            reach=1,
-            bias=bias,
-            generator=generator,
-        )
+        taps, sizes = None if variant in _SERIES else 2, (graph.n_nodes, in_channels, out_channels)
+        super().__init__(*sizes, taps=taps, reach=1, bias=bias, generator=generator)
         self.graph, self.variant = graph, variant
         self.operator = self.operator_of(graph)
 

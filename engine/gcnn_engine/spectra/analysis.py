@@ -34,10 +34,10 @@ class Modes:
 
 
 def modes_of(lap: Laplacian) -> Modes:
-    """As many modes as a page can wait for.
+    """As many modes of ``lap`` as are quick enough for a page.
 
-    Each component has a flat mode of its own, and a large graph often has hundreds of crumbs whose
-    modes would come first. So only its largest component is solved.
+    Each component has a constant mode of its own, and a large graph often has hundreds of tiny
+    components whose modes would come first. So only its largest component is solved.
     """
     graph, part = lap.graph, lap
     nodes: Ints = np.arange(lap.n_nodes)

@@ -1,6 +1,6 @@
 """The lowest Fourier modes of a road map or a surface, by factorising its Laplacian.
 
-Such a graph falls apart when few nodes are cut, so its factors stay sparse, and Lanczos on the
+Such a graph has small separators, so its factors stay sparse, and Lanczos on the
 inverse finds the lowest modes several times sooner than the multigrid that every graph allows.
 """
 

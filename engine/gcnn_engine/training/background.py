@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from gcnn_engine.base.errors import InputError
-from gcnn_engine.training.devices import sparing_a_core, turn
+from gcnn_engine.training.devices import fair_lock, reserve_one_core
 from gcnn_engine.training.loop import Trainer
 from gcnn_engine.training.snapshot import History, Snapshot, Status
 
@@ -48,7 +48,7 @@ class BackgroundRun:
         atexit.register(finish)
         notified = 0.0
         try:
-            with sparing_a_core():
+            with reserve_one_core():
                 for snapshot in _in_turns(stream):
                     self.history = self.history.extended(snapshot)
                     if snapshot.step and time.monotonic() - notified > every:
@@ -71,7 +71,7 @@ class BackgroundRun:
 
 def _in_turns(stream: Iterator[Snapshot]) -> Iterator[Snapshot]:
     while True:
-        with turn():
+        with fair_lock():
             snapshot = next(stream, None)
         if snapshot is None:
             return

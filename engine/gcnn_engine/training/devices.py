@@ -48,8 +48,8 @@ _moved = threading.Condition()
 
 
 @contextmanager
-def turn() -> Iterator[None]:
-    """Runs of one process take turns, in the order they asked. A plain lock would be unfair.
+def fair_lock() -> Iterator[None]:
+    """Runs of one process hold this lock in the order they asked, unlike a plain lock.
 
     Each then has the training cores to itself, and however many there are, the page keeps its own.
     """
@@ -66,22 +66,22 @@ def turn() -> Iterator[None]:
 
 
 @contextmanager
-def taking_turns() -> Iterator[None]:
-    """For long work that trains: it holds a `turn`, and queues again at each progress report."""
+def time_sliced() -> Iterator[None]:
+    """For long training: it holds the `fair_lock`, and queues again at each progress report."""
     outside = copy_context()
     with ExitStack() as held:
 
-        def give_way(stage: str, fraction: float | None) -> None:
+        def release(stage: str, fraction: float | None) -> None:
             held.close()
             outside.run(report, stage, fraction)
-            held.enter_context(turn())
+            held.enter_context(fair_lock())
 
-        with sparing_a_core(), listen(give_way):
+        with reserve_one_core(), listen(release):
             yield
 
 
 @contextmanager
-def sparing_a_core() -> Iterator[None]:
+def reserve_one_core() -> Iterator[None]:
     """Inside the block, this thread's torch work leaves one core to the page that shows it.
 
     On a small machine that core would be too large a share, and the page only needs it in bursts.
@@ -98,7 +98,7 @@ def sparing_a_core() -> Iterator[None]:
 def serial_if_small(step_bytes: float) -> Iterator[None]:
     """Inside the block, this thread's torch work takes one core if a step touches little memory.
 
-    torch's threads meet after every operation. When another program holds a core each meeting
+    torch's threads wait at a barrier after every operation. When another program holds a core that
     takes milliseconds, which makes a small network ten times slower than it is on one thread.
     """
     threads = torch.get_num_threads()

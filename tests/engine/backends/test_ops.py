@@ -4,6 +4,7 @@ import weakref
 import numpy as np
 import pytest
 import torch
+from torch.fx.experimental.proxy_tensor import make_fx
 
 import gcnn_engine as ge
 from gcnn_engine import nn
@@ -46,12 +47,15 @@ NAMES = ["terms", "terms of one channel", "sum", "series", "pool", "unpool"]
 @pytest.mark.parametrize("name", NAMES)
 def test_opcheck(backend, device, name):
     op, *arguments = calls(device)[name]
+    op = getattr(torch.ops.gcnn, op.__name__).default
     assert set(torch.library.opcheck(op, tuple(arguments)).values()) == {"SUCCESS"}
 
 
+@pytest.mark.parametrize("dispatched", [False, True])
 @pytest.mark.parametrize("name", NAMES)
-def test_first_and_second_derivatives(backend, device, name):
+def test_first_and_second_derivatives(backend, device, name, dispatched):
     op, x, *rest = calls(device)[name]
+    op = getattr(torch.ops.gcnn, op.__name__) if dispatched else op
     for check in (torch.autograd.gradcheck, torch.autograd.gradgradcheck):
         assert check(lambda x: op(x, *rest), x, nondet_tol=1e-12, fast_mode=True)
 
@@ -61,6 +65,17 @@ def test_an_operator_refuses_the_wrong_number_of_rows(device, name):
     op, x, *rest = calls(device)[name]
     with pytest.raises(ge.InputError, match="rows"):
         op(x[1:], *rest)
+
+
+@pytest.mark.slow
+def test_a_tracer_sees_the_operators():
+    layers = [nn.ChebConv(LAP, 1, 3, 3), nn.GCNConv(LAP.graph, 3, 3), nn.ChebConv(LAP, 3, 2, 2)]
+    model = torch.nn.Sequential(*layers, nn.ClusterPool([0, 0, 1, 1, 2, 2]))
+    x = torch.linspace(-1, 1, 12).view(2, 6, 1)
+    expected, traced = model(x), make_fx(model)(x)
+    for name in ("chebyshev_terms", "chebyshev_series", "chebyshev_sum", "max_pool"):
+        assert f"torch.ops.gcnn.{name}" in traced.code
+    assert torch.equal(traced(x), expected)
 
 
 def test_an_operator_refuses_a_column_out_of_range():

@@ -8,7 +8,7 @@ import gcnn_engine as ge
 from gcnn_engine.backends.cpu_step import CpuStep
 from gcnn_engine.backends.registry import use_backend
 from gcnn_engine.base import parallel
-from gcnn_engine.filters import renumbering
+from gcnn_engine.filters import reordering
 from gcnn_engine.filters.polynomial import GCN
 from gcnn_engine.graphs.edges import from_edges
 from tests.graphs import random_graph
@@ -54,7 +54,7 @@ def test_the_device_path_matches_the_kernels(device):
 
 @pytest.mark.parametrize("width", [0, 1, 5])
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-def test_renumbering_changes_no_bit(monkeypatch, width, dtype):
+def test_reordering_changes_no_bit(monkeypatch, width, dtype):
     """Over several stretches, with many components, isolated nodes and a hub."""
     rng = np.random.default_rng(0)
     sources, targets = rng.integers(0, 5000, (2, 4000))
@@ -63,16 +63,16 @@ def test_renumbering_changes_no_bit(monkeypatch, width, dtype):
     x, theta = rng.normal(size=(5000, width)).astype(dtype), rng.normal(size=9)
     # All on one Laplacian, which must keep their three matrices apart.
     lap, filters = ge.laplacian(graph), (ge.Chebyshev(theta), ge.Polynomial(theta), GCN(9))
-    assert renumbering.should_reorder(5000, 9)
+    assert reordering.should_reorder(5000, 9)
     found = [each.apply(lap, x) for each in filters * 2]
-    monkeypatch.setattr(renumbering, "should_reorder", lambda *_: False)
+    monkeypatch.setattr(reordering, "should_reorder", lambda *_: False)
     for each, y in zip(filters * 2, found, strict=True):
         np.testing.assert_array_equal(y, each.apply(lap, x), strict=True)
 
 
-def test_renumbering_brings_neighbours_together():
+def test_reordering_brings_neighbours_together():
     graph = ge.knn_graph(np.random.default_rng(0).random((20_000, 2)))
-    order, places = renumbering.numbering(graph)
+    order, places = reordering.numbering(graph)
     np.testing.assert_array_equal(order[places], np.arange(20_000))
     lower, higher, _ = graph.edges()
     assert abs(places[lower] - places[higher]).max() < 2000

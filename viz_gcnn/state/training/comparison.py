@@ -64,9 +64,9 @@ class ComparisonState(Part):
                 self._publish(result=ComparisonResult(inputs, comparison))
 
         def work() -> None:
-            from gcnn_engine.training.devices import taking_turns
+            from gcnn_engine.training.devices import time_sliced
 
-            with taking_turns():
+            with time_sliced():
                 for comparison in _plan(inputs.task(), inputs, choices).run(self._store):
                     post(partial(show, comparison)) if post else show(comparison)
 

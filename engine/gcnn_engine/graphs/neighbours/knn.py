@@ -94,7 +94,7 @@ class Neighbours:
         return mean_width(self.distances[:, :k][:, -1:])
 
     def graph(self, k: int | None = None, sigma: float | None = None, **fields: Any) -> Graph:
-        """Join each point to its first ``k`` neighbours. ``fields`` are those of `Graph`."""
+        """Join each point to its first ``k`` neighbours. The arguments are as in `knn_graph`."""
         n, found = self.indices.shape
         fields = self.fields | fields
         said = list(fields.pop("notices", ()))
@@ -113,7 +113,7 @@ class Neighbours:
 def nearest_neighbours(
     points: ArrayLike, k: int = 8, *, metric: Metric = "euclidean"
 ) -> Neighbours:
-    """Each point's ``k`` nearest others, or all of them if there are fewer."""
+    """For each of the (points, dimensions) its ``k`` nearest by ``metric``; all, if fewer."""
     cloud = as_cloud(points, metric)
     indices, chords = search(cloud.vectors, usable_k(k, len(cloud)))
     return Neighbours(indices, cloud.distances(chords), cloud.graph_fields())
@@ -127,11 +127,11 @@ def knn_graph(
     sigma: float | None = None,
     **fields: Any,
 ) -> Graph:
-    """Join each point (a row) to its ``k`` nearest, with weights exp(−d²/σ²).
+    """Join each of the (points, dimensions) to its ``k`` nearest, with weights exp(−d²/σ²).
 
-    As in the ChebNet paper, σ defaults to the mean distance to the k-th neighbour, and an edge
-    exists if either end chose it. The cosine distance is 1 − cos. The great-circle distance takes
-    (longitude, latitude) in degrees and is in kilometres. ``fields`` are those of `Graph`;
+    As in the ChebNet paper, ``sigma`` defaults to the mean distance to the k-th neighbour, and an
+    edge exists if either end chose it. Of the ``metric``s, cosine is 1 − cos, and great-circle
+    takes (longitude, latitude) in degrees and gives kilometres. ``fields`` are those of `Graph`;
     a DataFrame's index names the nodes.
 
     >>> knn_graph([[0, 0], [1, 0], [3, 0]], k=1, sigma=2).weights.toarray().round(2)

@@ -1,7 +1,7 @@
 """A numbering of the nodes under which the recurrence runs several times faster.
 
 In a large graph as users bring it, a product with the Laplacian mostly waits: for neighbours that
-lie far apart in memory, and at the end of each row, whose length the processor cannot foresee.
+lie far apart in memory, and at the end of each row, whose length the processor cannot predict.
 So nodes are put in breadth-first order, and each stretch of that order is sorted by degree.
 A row's entries keep their sequence, and therefore the result is the same to the last bit.
 """
@@ -20,7 +20,7 @@ from gcnn_engine.base.parallel import parallel_for
 from gcnn_engine.graphs.graph import Graph, per_graph
 from gcnn_engine.graphs.laplacian import Laplacian
 
-#: A smaller graph stays in the cache anyway, and fewer terms would not repay the renumbering.
+#: A smaller graph stays in the cache anyway, and fewer terms would not repay the reordering.
 _MIN_NODES = 4_000
 _MIN_TERMS = 8
 #: A stretch is 2 to this power nodes long. Rows past the longest count as equally long.
@@ -58,9 +58,8 @@ def numbering(graph: Graph) -> tuple[Ints, Ints]:
 
 
 def take_rows(x: Floats, order: Ints) -> Floats:
-    out: Floats = aligned_empty(x.shape, x.dtype)
-    np.take(x, order, axis=0, out=out, mode="clip")  # the default mode goes through a buffer
-    return out
+    # The default mode goes through a buffer.
+    return np.take(x, order, axis=0, out=aligned_empty(x.shape, x.dtype), mode="clip")
 
 
 @kernel
