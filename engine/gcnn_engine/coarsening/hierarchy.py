@@ -38,10 +38,11 @@ def coarsen(
     reduction: float | None = None,
     visit: Mapping[int, Sequence[int]] | None = None,
 ) -> Tree:
-    """Merge nodes in pairs ``levels`` times (4 unless given), and return the tree of merges.
+    """Merge the nodes of ``graph`` in pairs ``levels`` times (4 unless given), into a tree.
 
     Graclus pairs a free node i with the free neighbour j of highest W_ij (1/d_i + 1/d_j), where d
-    counts the weight inside a node too. `METHODS` lists the alternatives.
+    counts the weight inside a node too. ``method`` names an entry of `METHODS`, and ``seed``
+    draws its random choices.
 
     ``reduction``, in place of ``levels``, is the share of the nodes to remove; the last level stops
     as soon as that is reached. ``visit`` maps a level to the nodes to visit first on it.

@@ -24,7 +24,7 @@ type Planner = Callable[[Level, Ints | None], Plan]
 
 
 def _paper_order(rng: np.random.Generator, level: Level, parents: Ints | None) -> Ints:
-    """At random on level 0, and afterwards by ascending degree, so that stragglers choose first."""
+    """At random on level 0, and afterwards by ascending degree, so weak nodes choose first."""
     return rng.permutation(level.graph.n_nodes) if parents is None else ascending(level.degrees)
 
 

@@ -38,10 +38,11 @@ class Activations:
 
 
 class Inspector:
-    """Looks inside ``model`` by way of a copy, which it loads with recorded weights.
+    """Looks inside a ``model`` on ``graph`` by way of a copy, which it loads with recorded weights.
 
     The thread that trains calls `record`, the only method that reads the original. Any thread may
     ask the questions. Their ``step`` picks the last recorded moment up to then; None, the latest.
+    A ``layer`` is a name or a position in `layers`; ``node`` belongs to that layer's level.
     See `Samples` for ``inputs``, and `Head` for ``targets`` and ``classes``. ``names`` names the
     samples. ``units`` is the (mean, deviation) of targets that the model predicts standardised.
 
@@ -132,7 +133,7 @@ class Inspector:
     def responses(
         self, layer: int | str, source: int = 0, step: int | None = None
     ) -> Responses | None:
-        """The gains of the filters from input channel ``source``, if the layer has gains."""
+        """The (out, frequencies) gains of ``layer`` from input channel ``source``, or None."""
         with self._bank(layer, source, step) as bank:
             return bank.responses(source)
 
@@ -144,13 +145,14 @@ class Inspector:
         channels: slice = slice(None),
         step: int | None = None,
     ) -> Kernels:
-        """The answers to an impulse in channel ``source`` at ``node`` of the layer's level."""
+        """The (``channels``, nodes) answers to an impulse in channel ``source`` at ``node``."""
         with self._bank(layer, source, step) as bank:
             level = self.layers[self.index(layer)].level
             assert level is not None
             return bank.kernels(level.graph.check_node(node), source, channels)
 
     def follow(self, sample: int = 0, step: int | None = None) -> Activations:
+        """What each layer makes of the input numbered ``sample``."""
         samples, head = self._with_sample(sample)
         model = self._replica.model
         with (

@@ -19,9 +19,10 @@ def receptive_field(
 ) -> Ints:
     """The nodes of level 0 that can change ``unit`` after the first ``depth`` layers (default all).
 
-    ``unit`` is a node of the level that those layers end on. Walking back from it, a convolution
-    adds K − 1 hops on its own level, a pool opens each node into its members, an unpooling leads
-    both to the cluster and along its skip, and a dense layer or a global pooling sees everything.
+    The layers are those of ``architecture``, pooled along ``tree``, and ``unit`` is a node of the
+    level that they end on. Walking back from it, a convolution of ``K`` terms adds K − 1 hops on
+    its own level, a pool opens each node into its members, an unpooling leads both to the cluster
+    and along its skip, and a dense layer or a global pooling sees everything.
 
     >>> from gcnn_engine import coarsen, path_graph
     >>> tree = coarsen(path_graph(8), levels=1, visit={0: [0, 2, 4, 6]})

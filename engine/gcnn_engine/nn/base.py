@@ -117,7 +117,12 @@ class Weighted(Structured):
 
 
 class GraphConv(Weighted):
-    """A convolution on a fixed graph. Each of the ``taps`` is an (in, out) matrix of weights."""
+    """A convolution on a fixed graph of ``n_nodes``. A subclass defines `convolve`.
+
+    It maps (batch, nodes, ``in_channels``) to (batch, nodes, ``out_channels``), and adds a ``bias``
+    if asked. ``generator`` draws ``weight``, which is (``taps``, in, out), or (in, out) for None.
+    Its scale suits outputs that add up ``reach`` values of each input channel.
+    """
 
     #: The most hops that a kernel spans, if there is such a limit.
     hops: int | None = None
@@ -133,7 +138,6 @@ class GraphConv(Weighted):
         bias: bool,
         generator: torch.Generator | None,
     ) -> None:
-        """``reach`` is how many values of one input channel an output adds up, in effect."""
         n_in = check_integer("in_channels", in_channels, 1)
         n_out = check_integer("out_channels", out_channels, 1)
         shape = (n_in, n_out) if taps is None else (taps, n_in, n_out)

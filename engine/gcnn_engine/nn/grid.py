@@ -14,7 +14,10 @@ from gcnn_engine.nn.tensors import Constant
 
 
 class GridConv(GraphConv):
-    """A 5×5 convolution with zero padding. ``weight`` is (25, in, out), in reading order."""
+    """A 5×5 convolution with zero padding, on the pixels of a `grid_graph`.
+
+    ``weight`` is (25, in, out), in reading order. The other arguments are `GraphConv`'s.
+    """
 
     def __init__(
         self,
@@ -45,8 +48,8 @@ class GridConv(GraphConv):
 
 
 class GridPool(torch.nn.Module):
-    """The max over blocks of ``size`` pixels: 2×2 for 4, and 1×2 for 2. ``coarse`` is the result's
-    grid, which has no edges."""
+    """The max over blocks of ``size`` pixels of ``graph``: 2×2 for 4, and 1×2 for 2. It maps
+    (batch, pixels, channels) to (batch, blocks, channels), on the edgeless grid ``coarse``."""
 
     def __init__(self, graph: Graph, size: int) -> None:
         super().__init__()

@@ -19,7 +19,7 @@ class LocallyConnected(GraphConv):
     """y_i = Σ_j x_j·F_ij + b, over i itself and its neighbours j with W_ij > ``threshold``.
 
     Nothing is shared between places: ``weight[e]`` is the (in, out) matrix F_ij of the pair
-    ``(i, j) = pairs[:, e]``.
+    ``(i, j) = pairs[:, e]`` of ``graph``. The other arguments are `GraphConv`'s.
     """
 
     hops = 1
@@ -75,7 +75,7 @@ class LocallyConnected(GraphConv):
 
 
 def agglomerate(graph: Graph, size: int) -> tuple[Ints, Graph]:
-    """Cover the graph with clusters of up to ``size`` nodes: each node's cluster, and their graph.
+    """Cover ``graph`` with clusters of up to ``size`` nodes: each node's cluster, and their graph.
 
     In order of degree, a free node becomes a centre and takes its most strongly tied free
     neighbours. The weight between two clusters is the sum over their members, so clusters are

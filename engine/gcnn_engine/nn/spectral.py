@@ -83,7 +83,8 @@ class SpectralConv(GraphConv):
 
 
 class NonParamConv(SpectralConv):
-    """A free gain for every mode and pair of channels: ``weight`` is (d, in, out)."""
+    """A free gain for each of the ``d`` lowest modes of ``lap`` (None is all) and each pair of
+    channels: ``weight`` is (d, in, out). The other arguments are `GraphConv`'s."""
 
     def __init__(
         self,
@@ -102,7 +103,7 @@ class SplineConv(SpectralConv):
     """Gains on a cubic spline: ``weight`` is (K, in, out), the values at K control points.
 
     The points are spread evenly ``over`` the modes' ``"index"``, as Bruna does, or over their
-    ``"eigenvalue"``, as ChebNet's baseline does.
+    ``"eigenvalue"``, as ChebNet's baseline does. The other arguments are `NonParamConv`'s.
     """
 
     def __init__(
