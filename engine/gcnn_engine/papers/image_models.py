@@ -9,8 +9,8 @@ from torch.nn import functional
 
 from gcnn_engine.papers.digits import SIDE
 from gcnn_engine.papers.jobs import REPORT_EVERY
+from gcnn_engine.training.factory import new_model
 from gcnn_engine.training.loop import Trainer
-from gcnn_engine.training.recipe import new_model
 from gcnn_engine.training.settings import Settings
 from gcnn_engine.training.tasks.task import SignalClassification, Task
 
@@ -60,15 +60,17 @@ def tuned_trainer(
 ) -> Trainer:
     jitter = Jitter(*limits, seed=settings.seed)
     model = torch.nn.Sequential(jitter, new_model(task, settings))
-    trainer = Trainer(
-        Smoothed(task, smoothing), settings, model=model, report_every=REPORT_EVERY, filters=False
-    )
+    options: dict[str, Any] = {"model": model, "report_every": REPORT_EVERY, "filters": False}
+    trainer = Trainer(Smoothed(task, smoothing), settings, schedule=_warm_cosine, **options)
 
-    def before_update(optimizer: torch.optim.Optimizer, *_: Any) -> None:
+    def before_update(*_: Any) -> None:
         done = (trainer.step + 1) / trainer.total_steps
         jitter.active = done < 1 - plain_epochs / settings.epochs
-        for group in optimizer.param_groups:
-            group["lr"] *= min(1, done / _WARM_UP) * (1 + math.cos(math.pi * done)) / 2
 
     trainer.optimizer.register_step_pre_hook(before_update)
     return trainer
+
+
+def _warm_cosine(step: int, steps: int) -> float:
+    done = (step + 1) / steps
+    return min(1, done / _WARM_UP) * (1 + math.cos(math.pi * done)) / 2

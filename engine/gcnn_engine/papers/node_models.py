@@ -7,8 +7,8 @@ import torch
 from gcnn_engine.nn.dense import Dense
 from gcnn_engine.nn.network import Network
 from gcnn_engine.papers.jobs import REPORT_EVERY
+from gcnn_engine.training.factory import new_model
 from gcnn_engine.training.loop import Trainer
-from gcnn_engine.training.recipe import new_model
 from gcnn_engine.training.settings import Settings
 from gcnn_engine.training.tasks.task import Task
 

@@ -19,8 +19,8 @@ from gcnn_engine.coarsening import Tree
 from gcnn_engine.nn.network import Network
 from gcnn_engine.training.devices import choose_device, is_out_of_memory, serial_if_small
 from gcnn_engine.training.dropout import drawing_from
+from gcnn_engine.training.factory import new_model, new_optimizer
 from gcnn_engine.training.pictures import embedding, with_filters
-from gcnn_engine.training.recipe import new_model, new_optimizer
 from gcnn_engine.training.settings import Settings
 from gcnn_engine.training.snapshot import Evaluation, History, Snapshot, Status
 from gcnn_engine.training.stopping import EarlyStopping

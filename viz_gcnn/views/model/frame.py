@@ -121,9 +121,7 @@ class Frame:
 class _Scrubber:
     """A slider that counts moments back from the latest, which is 0.
 
-    The browser may echo a value that it was sent, late, and that would pass for the user's choice.
-    So new moments never change the value: they lengthen the slider while it is at 0, and are left
-    off it while it is not.
+    New moments lengthen the slider while it is at 0, and are left off it while it is not.
     """
 
     def __init__(self, state: ModelState) -> None:

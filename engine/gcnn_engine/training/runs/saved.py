@@ -14,8 +14,8 @@ from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.io.files import File, parsing
 from gcnn_engine.io.samples.matching import as_samples, listed, match_nodes, on_nodes
 from gcnn_engine.nn.network import Network
+from gcnn_engine.training.factory import network_for
 from gcnn_engine.training.loop import Trainer
-from gcnn_engine.training.recipe import network_for
 from gcnn_engine.training.runs.archive import to_json
 from gcnn_engine.training.settings import Settings
 from gcnn_engine.training.snapshot import History
