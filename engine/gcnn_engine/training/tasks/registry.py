@@ -75,12 +75,13 @@ def read_task(
     >>> made.graph.names.tolist(), made.classes.tolist()
     (['left', 'right'], ['a', 'b'])
     """
+    if task is not None:
+        check_choice("task", task, TASKS)
+    if (task is None or TASKS[task].needs_file) == (source is None):
+        data = "a file of samples" if source is None else "the graph's attributes, not a file"
+        raise InputError(f"This task learns from {data}.")
     if task is None:
         return _signals(source, graph, **options)
-    check_choice("task", task, TASKS)
-    if TASKS[task].needs_file == (source is None):
-        data = "a file of samples" if source is None else "the graph's attributes, not a file"
-        raise InputError(f"The task {task!r} learns from {data}.")
     made = TASKS[task].make(source, graph, **options)
     made.kind = task
     return made

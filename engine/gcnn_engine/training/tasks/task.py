@@ -71,14 +71,12 @@ class Task:
     def __init_subclass__(cls) -> None:
         """Understand a subclass that has its own ``score``, or only ``kind`` and ``per_node``."""
         own = vars(cls)
-        implied = {
-            "metrics": "score" in own and (Metric("score", "score"),),
-            "objective": own.get("kind") == "regress" and Objective.QUANTITIES,
-            "level": own.get("per_node") is True and Level.SAMPLE_NODE,
-        }
-        for name in implied.keys() - own:
-            if implied[name]:
-                setattr(cls, name, implied[name])
+        if "score" in own and "metrics" not in own:
+            cls.metrics = (Metric("score", "score"),)
+        if own.get("kind") == "regress" and "objective" not in own:
+            cls.objective = Objective.QUANTITIES
+        if own.get("per_node") is True and "level" not in own:
+            cls.level = Level.NODE if cls.kind == "nodes" else Level.SAMPLE_NODE
 
     @cached_property
     def metrics(self) -> tuple[Metric, ...]:
@@ -88,10 +86,6 @@ class Task:
     @property
     def metric(self) -> Metric:
         return self.metrics[0]
-
-    @property
-    def units(self) -> Scaling | None:
-        return self.target_scaler
 
     @property
     def per_node(self) -> bool:
@@ -203,6 +197,8 @@ class Task:
         values, self.classes = self.objective.as_numbers(np.concatenate(parts))
         if self.objective is not Objective.CLASSES:
             self.classes = self.classes if names is None else np.asarray(names)
+            if self.n_outputs != (count := values.shape[1]):
+                raise InputError(f"Found {counted(self.n_outputs, 'name')} for {count} targets.")
             if self.objective is Objective.QUANTITIES:
                 if not np.ptp(train := values[: len(parts[0])], axis=0).all():
                     raise InputError("A target never varies, so there is nothing to learn.")
