@@ -19,6 +19,7 @@ from gcnn_engine.graphs.regular import grid_graph
 from gcnn_engine.io.convert import as_graph
 from gcnn_engine.io.examples import digits
 from gcnn_engine.io.samples.matching import as_samples
+from gcnn_engine.training.tasks.metrics import R2
 from gcnn_engine.training.tasks.schema import Level, Metric, Objective, Origin, Scaling, Schema
 from gcnn_engine.training.tasks.schema import Split as Split
 from gcnn_engine.training.tasks.splits import SPLITS
@@ -142,8 +143,8 @@ class Task:
             return name, torch.from_numpy(answer).expand(*shape, -1)
 
         (name, taught), (_, best) = fitted_to("train"), fitted_to("validation")
-        score = round(self.score(best, held), 12) + 0.0  # the mean's R² is exactly 0
-        return [Baseline(name, float(self.loss(taught, held)), score)]
+        loss, score = float(self.loss(taught, held)), self.score(best, held)
+        return [Baseline(name, loss, 0.0 if self.metric == R2 else score)]  # but for rounding
 
     def on(self, graph: Graph) -> Self:
         """The same samples and split, on another ``graph`` of the same nodes in the same order."""
