@@ -111,10 +111,6 @@ class Schema:
         return self.metric.label
 
     @property
-    def noun(self) -> str:
-        return self.level.noun
-
-    @property
     def summary(self) -> str:
         goal = f"{len(self.outputs):,} {self.objective}"
         if self.objective is not Objective.CLASSES:

@@ -143,8 +143,8 @@ class Task:
             return name, torch.from_numpy(answer).expand(*shape, -1)
 
         (name, taught), (_, best) = fitted_to("train"), fitted_to("validation")
-        loss, score = float(self.loss(taught, held)), self.score(best, held)
-        return [Baseline(name, loss, 0.0 if self.metric == R2 else score)]  # but for rounding
+        score = 0.0 if self.metric == R2 else self.score(best, held)  # 0 without rounding errors
+        return [Baseline(name, float(self.loss(taught, held)), score)]
 
     def on(self, graph: Graph) -> Self:
         """The same samples and split, on another ``graph`` of the same nodes in the same order."""

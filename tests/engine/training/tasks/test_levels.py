@@ -81,7 +81,9 @@ def test_each_level_and_objective_trains_reopens_and_scores_rightly(level, objec
     elif objective is Objective.LABELS:
         pair = truth.reshape(-1, 2), found.reshape(-1, 2)
         assert 0.75 < scores["test_f1"] == pytest.approx(reference.f1_score(*pair, average="micro"))
-        assert ((run.probabilities(inputs) > 0.5) == run.predict(inputs).reshape(-1, 2)).all(axis=None)
+        assert ((run.probabilities(inputs) > 0.5) == run.predict(inputs).reshape(-1, 2)).all(
+            axis=None
+        )
     else:
         assert 0.75 < scores["test_accuracy"] == pytest.approx((found == truth).mean())
         assert (run.probabilities(inputs).idxmax(axis=1) == run.predict(inputs).ravel()).all()
