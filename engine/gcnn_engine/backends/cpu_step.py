@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike, NDArray
 from scipy import sparse
 
 from gcnn_engine.backends.lanes import add_scaled, lane_count, store, zeros
-from gcnn_engine.base.arrays import Floats, read_only
+from gcnn_engine.base.arrays import Floats, Ints, read_only
 from gcnn_engine.base.jit import kernel
 from gcnn_engine.base.parallel import parallel_for
 
@@ -42,6 +42,7 @@ class CpuStep:
         )
         # numba would compile read-only and writable arrays separately.
         self._matrix = read_only((indptr, indices, matrix.data.astype(dtype, copy=False).view()))
+        self._long_rows = np.flatnonzero(indptr[1:] - indptr[:-1] > LONG_ROW)
         self._entries = len(indices) + len(indptr)
 
     def __call__(
@@ -58,7 +59,7 @@ class CpuStep:
         work = self._entries * (out.shape[1] + _LOOKUP_COST)
         operands = (out, number(a), x, number(b), y, number(c), z)
         rows = _single_step if out.shape[1] == 1 else _step
-        parallel_for(rows, len(out), work, *self._matrix, *operands)
+        parallel_for(rows, len(out), work, self._long_rows, *self._matrix, *operands)
 
     def times(self, x: Floats) -> Floats:
         """A new block that holds M·x. Here the matrix need not be square."""
@@ -74,19 +75,24 @@ class CpuStep:
 
 
 @kernel
-def _single_step(first: int, last: int, *operands: Any) -> None:
-    """`_step` for one column. Each addition waits for the last, so two sums take turns."""
+def _single_step(first: int, last: int, long_rows: Ints, *operands: Any) -> None:
+    """`_step` for one column."""
+    for row in long_rows:
+        if first <= row < last:
+            _single_rows(first, row, operands)
+            _columns(zeros(np.empty(0), 1), (row, row + 1), np.intp(0), operands)
+            first = row + 1
+    _single_rows(first, last, operands)
+
+
+@kernel
+def _single_rows(first: int, last: int, operands: Any) -> None:
+    """Each addition waits for the last, so two sums alternate."""
     indptr, indices, data, out, a, x, b, y, c, z = operands
     out, x, y, z = out.ravel(), x.ravel(), y.ravel(), z.ravel()
     entry, one = np.uint64(indptr[first]), np.uint64(1)
     for row in range(np.uint64(first), np.uint64(last)):
         stop = np.uint64(indptr[row + one])
-        if stop - entry > np.uint64(LONG_ROW):
-            total = 0.0
-            for each in range(entry, stop):
-                total += np.float64(data[each]) * x[indices[each]]
-            out[row], entry = a * total + b * y[row] + c * z[row], stop
-            continue
         even = odd = out.dtype.type(0)
         while entry + one < stop:
             even += data[entry] * x[indices[entry]]
@@ -99,21 +105,24 @@ def _single_step(first: int, last: int, *operands: Any) -> None:
 
 
 @kernel
-def _step(first: int, last: int, *operands: Any) -> None:
+def _step(first: int, last: int, long_rows: Ints, *operands: Any) -> None:
     """Rows ``first`` to ``last`` of out = a·M·x + b·y + c·z, in ever narrower runs of columns."""
-    indptr, out, double = operands[0], operands[3], np.empty(0, np.float64)
-    bottom = first
-    while bottom < last:
-        top = bottom
-        while bottom < min(top + _BAND, last) and indptr[bottom + 1] - indptr[bottom] <= LONG_ROW:
-            bottom += 1
-        rows = (top, max(bottom, top + 1))
-        if bottom == top:  # a long row
-            done = _columns(zeros(double, 32), rows, np.intp(0), operands)
-            done = _columns(zeros(double, 4), rows, done, operands)
-            _columns(zeros(double, 1), rows, done, operands)
-            bottom += 1
-            continue
+    double = np.empty(0, np.float64)
+    for row in long_rows:
+        if first <= row < last:
+            _short_rows(first, row, operands)
+            done = _columns(zeros(double, 32), (row, row + 1), np.intp(0), operands)
+            done = _columns(zeros(double, 4), (row, row + 1), done, operands)
+            _columns(zeros(double, 1), (row, row + 1), done, operands)
+            first = row + 1
+    _short_rows(first, last, operands)
+
+
+@kernel
+def _short_rows(first: int, last: int, operands: Any) -> None:
+    out = operands[3]
+    for top in range(first, last, _BAND):
+        rows = (top, min(top + _BAND, last))
         done = _columns(zeros(out, 64), rows, np.intp(0), operands)
         done = _columns(zeros(out, 32), rows, done, operands)
         done = _columns(zeros(out, 16), rows, done, operands)

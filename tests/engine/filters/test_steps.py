@@ -26,6 +26,19 @@ def test_every_width_matches_scipy(dtype, tolerance):
         np.testing.assert_allclose(y, expected, rtol=0, atol=tolerance)
 
 
+@pytest.mark.parametrize("width", [1, 37])
+def test_long_rows_anywhere_match_scipy(monkeypatch, width):
+    monkeypatch.setattr(parallel, "_WORTH_SHARING", 1)
+    monkeypatch.setattr(parallel, "_allowed_threads", lambda: 3)
+    rng = np.random.default_rng(0)
+    matrix = LAP.scaled.tolil()
+    matrix[[0, 24, 25, 26, 150, 299]] = rng.normal(size=(6, 300)) / 20
+    x, y, z = rng.normal(size=(3, 300, width)).astype(np.float32)
+    expected = 2 * (matrix @ x) - y + 0.5 * z
+    CpuStep(matrix.tocsr(), np.float32)(y, 2.0, x, minus=y, plus=(0.5, z))
+    np.testing.assert_allclose(y, expected, rtol=0, atol=1e-5)
+
+
 def test_shared_rows_are_each_done_once_from_many_callers(monkeypatch):
     monkeypatch.setattr(parallel, "_allowed_threads", lambda: 3)
 
