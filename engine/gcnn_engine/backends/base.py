@@ -15,7 +15,7 @@ from gcnn_engine.base.limits import host_budget
 class Differentiable(torch.autograd.Function):
     """An operation with a hand-written derivative. torch leaves ``apply`` without a type."""
 
-    apply: ClassVar[Callable[..., Tensor]]
+    apply: Callable[..., Tensor]
 
 
 @dataclass(frozen=True)

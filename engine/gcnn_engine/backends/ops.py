@@ -61,15 +61,11 @@ def _save_winners(ctx: Any, inputs: tuple[Tensor, ...], output: tuple[Tensor, Te
     ctx.set_materialize_grads(False)  # or each backward pass would fill zeros for the winners
 
 
-@custom_op(
-    fake=_pooled,
-    save=_save_winners,
-    backward=lambda ctx, dy, _: (
-        dy if dy is None else max_unpool(dy, *ctx.saved_tensors),
-        None,
-        None,
-    ),
-)
+def _pool_gradient(ctx: Any, dy: Tensor | None, _: None) -> tuple[Tensor | None, None, None]:
+    return None if dy is None else max_unpool(dy, *ctx.saved_tensors), None, None
+
+
+@custom_op(fake=_pooled, save=_save_winners, backward=_pool_gradient)
 def max_pool(x: Tensor, starts: Tensor, members: Tensor) -> tuple[Tensor, Tensor]:
     """See `Backend.max_pool`."""
     check_rows(x, members.shape[0])

@@ -1,6 +1,6 @@
 """The back ends. To add one, subclass `Backend` and list it under its torch device type."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
@@ -33,5 +33,5 @@ def use_backend(name: str | None) -> Iterator[None]:
 
 
 @cache
-def _instance(kind: type[Backend], device: torch.device) -> Backend:
+def _instance(kind: Callable[[torch.device], Backend], device: torch.device) -> Backend:
     return kind(device)

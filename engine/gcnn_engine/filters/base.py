@@ -71,7 +71,7 @@ class Filter(ABC):
 
     def _needs_float64(self, lap: Laplacian) -> bool:
         """A hub's weights are rounded alike, and K terms multiply that shared error by up to K²."""
-        return (self.reach or 0) > 100 and lap.graph.neighbour_counts.max() > LONG_ROW
+        return (self.reach or 0) > 100 and int(lap.graph.neighbour_counts.max()) > LONG_ROW
 
     def _filter_tensor(self, lap: Laplacian, x: "Tensor") -> "Tensor":
         """Filter a checked (nodes, signals) tensor. Unless overridden, the CPU does the work."""

@@ -5,7 +5,7 @@ Each takes a constant symmetric matrix M as its three CSR arrays: see `Operator`
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -68,8 +68,18 @@ def step_of(backend: Backend, starts: Tensor, columns: Tensor, values: Tensor) -
     return known[1]
 
 
-def _save(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
-    ctx.rest = inputs[1:]
+def _linear[F: Callable[..., Tensor]](
+    fake: Callable[..., Tensor], adjoint: str
+) -> Callable[[F], F]:
+    """An operator that is linear in its first argument. ``adjoint`` names its transpose."""
+
+    def save(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
+        ctx.rest = inputs[1:]
+
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        return globals()[adjoint](gradient, *ctx.rest), None, None, None, None
+
+    return custom_op(fake, backward, save)
 
 
 def _blocks(backend: Backend, stack: Tensor) -> Any:
@@ -88,11 +98,7 @@ def _as_matrix(terms: Tensor, backend: Backend | None = None) -> Tensor:
     return matrix
 
 
-@custom_op(
-    fake=lambda x, K, *matrix: _as_matrix(x.new_empty(K, *x.shape)),
-    save=_save,
-    backward=lambda ctx, gradient: (chebyshev_sum(gradient, *ctx.rest), None, None, None, None),
-)
+@_linear(lambda x, K, *matrix: _as_matrix(x.new_empty(K, *x.shape)), adjoint="chebyshev_sum")
 def chebyshev_terms(x: Tensor, K: int, starts: Tensor, columns: Tensor, values: Tensor) -> Tensor:
     """x ↦ [T_0(M)x, …, T_{K−1}(M)x], from (nodes, batch, c) to (nodes · batch, K · c)."""
     check_rows(x, starts.shape[0] - 1)
@@ -108,11 +114,7 @@ def _sum_shape(z: Tensor, K: int, starts: Tensor) -> tuple[int, int, int]:
     return nodes, z.shape[0] // nodes, z.shape[1] // K
 
 
-@custom_op(
-    fake=lambda z, K, starts, *rest: z.new_empty(_sum_shape(z, K, starts)),
-    save=_save,
-    backward=lambda ctx, gradient: (chebyshev_terms(gradient, *ctx.rest), None, None, None, None),
-)
+@_linear(lambda z, *rest: z.new_empty(_sum_shape(z, *rest[:2])), adjoint="chebyshev_terms")
 def chebyshev_sum(z: Tensor, K: int, starts: Tensor, columns: Tensor, values: Tensor) -> Tensor:
     """[z_0, …, z_{K−1}] ↦ Σ_k T_k(M)z_k, from (nodes · batch, K · c) to (nodes, batch, c)."""
     backend, shape = backend_for(z.device), _sum_shape(z, K, starts)
@@ -123,11 +125,7 @@ def chebyshev_sum(z: Tensor, K: int, starts: Tensor, columns: Tensor, values: Te
     return backend.tensor(total.reshape(shape))
 
 
-@custom_op(
-    fake=lambda x, *rest: x.new_empty(x.shape),
-    save=_save,
-    backward=lambda ctx, gradient: (chebyshev_series(gradient, *ctx.rest), None, None, None, None),
-)
+@_linear(lambda x, *rest: x.new_empty(x.shape), adjoint="chebyshev_series")
 def chebyshev_series(
     x: Tensor, theta: Sequence[float], starts: Tensor, columns: Tensor, values: Tensor
 ) -> Tensor:

@@ -96,7 +96,7 @@ class Graph:
 
     @cached_property
     def neighbour_counts(self) -> Ints:
-        return read_only(np.diff(self.weights.indptr))
+        return read_only(np.asarray(np.diff(self.weights.indptr)))
 
     @cached_property
     def components(self) -> Ints:

@@ -40,9 +40,9 @@ class Laplacian:
         lmax: Any = self.lmax
         if isinstance(lmax, str) and lmax == "estimate":
             lmax = _largest(self).estimate
-        elif not isinstance(lmax, Real) or not 0 < lmax < math.inf:
+        elif not isinstance(lmax, Real) or not 0 < float(lmax) < math.inf:
             raise InputError(f'lmax must be a positive number, "estimate" or None, not {lmax!r}.')
-        elif lmax < _ceiling(self) and not _largest(self).is_at_most(float(lmax), matrix):
+        elif float(lmax) < _ceiling(self) and not _largest(self).is_at_most(float(lmax), matrix):
             raise InputError(
                 f"lmax={lmax:.8g} is below this Laplacian's largest eigenvalue, which is at least "
                 f"{_largest(self).low:.8g}, so the recurrence would diverge. "

@@ -52,11 +52,11 @@ def checked_arcs(given: Any) -> sparse.csr_array:
     matrix.sum_duplicates()
     matrix.eliminate_zeros()
     check_size(given.shape[0], matrix.nnz // 2)
-    if bad := np.count_nonzero(~(matrix.data > 0)):
+    if bad := int(np.count_nonzero(~(matrix.data > 0))):
         raise InputError(f"The matrix has {counted(bad, 'negative or NaN weight')}. {_CLEANS}")
     if not np.isfinite(matrix.data.sum() * 4):
         raise InputError("The weights are too large to add up. Divide them by a constant.")
-    if loops := np.count_nonzero(matrix.diagonal()):
+    if loops := int(np.count_nonzero(matrix.diagonal())):
         raise InputError(f"The matrix has {counted(loops, 'self-loop')}. {_CLEANS}")
     matrix.indices, matrix.indptr = sparse.safely_cast_index_arrays(matrix)
     return read_only(matrix)

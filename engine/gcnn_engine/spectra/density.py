@@ -27,7 +27,7 @@ class Distribution:
     def histogram(self, edges: Floats) -> Floats:
         if self.exact:
             inside = self.values.clip(edges[0], edges[-1])
-            return np.histogram(inside, edges, weights=self.weights)[0]
+            return np.asarray(np.histogram(inside, edges, weights=self.weights)[0])
         counts = np.zeros(len(edges) - 1)
         parts = (np.split(each, self.splits) for each in (self.values, self.weights))
         for values, weights in zip(*parts, strict=True):

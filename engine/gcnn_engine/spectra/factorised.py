@@ -42,7 +42,7 @@ def factorised_modes(
         values, vectors = _lowest(matrix, null[order], k, below)
         # Lanczos can miss a copy of a repeated eigenvalue. By Sylvester's law of inertia, the
         # negative pivots of L − σI count the eigenvalues below σ, which shows whether it did.
-        shift = values.max() * (1 - 1e-7) - _ROUNDING
+        shift = float(values.max()) * (1 - 1e-7) - _ROUNDING
         factors = _factorise(matrix, shift)
     except RuntimeError:  # no convergence, or a zero pivot
         return None
