@@ -20,6 +20,7 @@ from gcnn_engine.inspection.levels import Level, same_edges
 from gcnn_engine.inspection.replica import as_array
 from gcnn_engine.inspection.samples import first_tensor
 from gcnn_engine.nn.base import GraphConv
+from gcnn_engine.nn.blocks import Branch
 from gcnn_engine.nn.dense import Dropout
 from gcnn_engine.nn.grid import GridPool
 from gcnn_engine.nn.pooling import ClusterPool, TreePool
@@ -67,7 +68,8 @@ def parts_of(model: Module, prefix: str = "") -> Iterator[tuple[str, Module]]:
             yield prefix.removeprefix(".").removeprefix("layers.") or type(model).__name__, model
         return
     for name, child in children:
-        yield from parts_of(child, f"{prefix}.{name}")
+        # The layers of a built network have distinct names, whichever branch they are in.
+        yield from parts_of(child, prefix if isinstance(child, Branch) else f"{prefix}.{name}")
 
 
 @contextmanager

@@ -82,11 +82,20 @@ def test_the_inspector_follows_a_u_net_down_and_up():
     model, x = nn.build(U_NET, GRID, 2, K=2, per_node=True), torch.rand(3, 36, 1)
     inspector = Inspector(model, GRID, x)
     sizes = [graph.n_nodes for graph in model.tree.graphs]
-    levels = {layer.name.split(".")[-1]: layer.level.graph.n_nodes for layer in inspector.layers}
+    levels = {layer.name: layer.level.graph.n_nodes for layer in inspector.layers}
     assert [levels[name] for name in ("conv1", "conv2", "add1", "unpool1", "concat2")] == [
         sizes[level] for level in (0, 1, 2, 1, 0)
     ]
     np.testing.assert_allclose(inspector.follow(1).values[-1], model(x)[1].detach(), atol=1e-6)
+
+
+def test_a_run_with_these_words_trains_and_reopens(tmp_path):
+    task, words = ge.training.karate_task(), "L8-[LN-GC8-L8]-P2-GC8-BN-U2-GC8"
+    settings = ge.training.Settings(words, K=2, epochs=20, learning_rate=0.01, dropout=0)
+    run = ge.training.train_into(tmp_path, task, settings)
+    assert run.history.losses[-1][1] < run.history.losses[0][1]
+    x = torch.eye(34)
+    assert torch.equal(ge.training.load_run(tmp_path).model(x), run.model(x))
 
 
 @pytest.mark.parametrize(
