@@ -205,6 +205,7 @@ def test_a_signal_with_gaps_is_explained_and_the_rest_still_works():
     assert "pooled level by level" in shown.text
 
 
+@pytest.mark.slow
 def test_every_page_follows_every_awkward_graph():
     shown = Shown("paper", levels=7)
     view = shown.view

@@ -118,6 +118,7 @@ def test_smoothing_a_constant_attribute_returns_it_and_names_the_laplacian():
 
 
 @pytest.mark.parametrize("name", ["one node", "no edges", "many isolated", "star"])
+@pytest.mark.slow
 def test_every_page_draws_on_awkward_graphs(name):
     workspace = vg.Workspace(AWKWARD[name], K=3)
     view, spectrum = vg.FilterView(workspace), vg.SpectrumView(workspace)
@@ -130,7 +131,7 @@ def test_every_page_draws_on_awkward_graphs(name):
     spectrum.page = "signal"
     for mode in MODES.values():
         view.mode = mode
-    assert np.allclose(view.breakage.safe[0], 1)
+    assert np.allclose(view.instability.safe[0], 1)
 
 
 def test_painting_makes_a_signal_that_every_tab_shares():
@@ -174,4 +175,4 @@ def test_cancelled_modes_can_be_found_again(monkeypatch):
     view.workspace.jobs.param.trigger("status")
     assert again.visible
     again.clicks += 1
-    assert (view.survey.lap.n_nodes, again.visible) == (7, False)
+    assert (view.fourier.lap.n_nodes, again.visible) == (7, False)

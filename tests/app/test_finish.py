@@ -28,6 +28,7 @@ def pages(name):
 
 
 @pytest.mark.parametrize("name", VIEWS)
+@pytest.mark.slow
 def test_each_control_is_explained_and_each_view_has_a_formula(name):
     unexplained, formulas = set(), []
     for page, body in pages(name):

@@ -105,12 +105,13 @@ def test_attributes_colour_by_their_type():
     np.testing.assert_array_equal(canvas.nodes.data["v"], [1, 0, 0, np.nan] * 3)
 
 
+@pytest.mark.slow
 def test_the_view_draws_every_awkward_graph():
     view = vg.GraphView(ge.path_graph(3))
     root = view.body.get_root()
     for graph in AWKWARD.values():
         view.graph = graph
-        view.colour = "Component"
+        view.colour = "(component)"
         assert view.checkup.graph is graph
         assert len(root.select_one({"name": "graph-nodes"}).data["v"]) == graph.n_nodes
         assert root.select_one({"name": "degrees"}).x_range.end > graph.neighbour_counts.max()

@@ -37,6 +37,7 @@ def test_the_command(capsys):
     check(capsys.readouterr().err, "run")
 
 
+@pytest.mark.slow
 def test_the_tab(tmp_path):
     view = vg.TrainingView(ge.read_graph("edges.csv"), device="cpu", epochs=20)
     view.workspace.node = 5

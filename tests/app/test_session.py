@@ -3,6 +3,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 
+import pytest
 from bokeh.document import Document
 from bokeh.io.doc import patch_curdoc
 from panel.io.state import set_curdoc
@@ -25,6 +26,7 @@ def test_an_event_that_bokeh_handles_on_a_worker_thread_has_its_page():
         assert pool.submit(copy_context().run, session.current_page).result() is not None
 
 
+@pytest.mark.slow
 def test_opening_a_tab_defines_no_browser_component():
     script = """
 import panel as pn, viz_gcnn as vg

@@ -94,6 +94,7 @@ def test_every_step_of_the_tour_sets_its_state():
     ],
 )
 @pytest.mark.parametrize("own", [False, True])
+@pytest.mark.slow
 def test_the_copied_python_remakes_the_view(name, settings, own, tmp_path, monkeypatch):
     graph = ge.example("karate")
     monkeypatch.chdir(tmp_path)

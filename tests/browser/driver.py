@@ -150,13 +150,13 @@ class App:
         self.outside.append(route.request.url)
         route.abort()
 
-    def open(self, url, dark=False, charts=True):
-        """Open the explorer on its Filter tab. The side charts follow the first paint."""
+    def open(self, url, dark=False, charts=True, canvas="filter"):
+        """Open the explorer and wait for ``canvas``. The Filter tab's side charts come later."""
         response = self.page.goto(url + ("?theme=dark" if dark else ""))
         assert response.ok, "the server could not make the page"
-        self.drawn("filter")
+        self.drawn(canvas)
         self.until("document.getElementById('loader').style.display == 'none'")
-        if charts:
+        if charts and canvas == "filter":
             self.laid_out("energy")
         return self
 

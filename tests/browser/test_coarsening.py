@@ -21,9 +21,8 @@ def unfolded(app, title):
     app.page.get_by_text(title).locator("visible=true").click()
 
 
-def test_step_play_select_and_teach(app):
-    app.tab("Coarsening")
-    app.drawn("coarsening")
+def test_step_play_select_and_teach(tab, server):
+    app = tab.open(f"{server}?tab=Coarsening", canvas="coarsening")
     app.text("1,175 pairs")
     app.press("Start")
     app.text("Decision 1 of")
@@ -85,10 +84,9 @@ def test_step_play_select_and_teach(app):
     app.text("Level 0 is matched")
 
 
-def test_the_other_pages(app):
+def test_the_other_pages(tab, server):
     tree = ge.coarsen(ge.example("grid"))
-    app.choose("Graph", "28×28 pixel grid")
-    app.tab("Coarsening")
+    app = tab.open(f"{server}?tab=Coarsening&example=grid", canvas="coarsening")
     app.choose("Look at", "Pooling a signal")
     app.drawn("pooled-4")
     digit, pooled = (np.array(app.column(f"pooled-{level}-nodes", "v")) for level in (0, 4))
@@ -126,8 +124,7 @@ def test_a_large_graph_under_names_that_hold_html(tab, tmp_path):
     (tmp_path / "edges.csv").write_bytes(edge_csv(graph))
     (tmp_path / "nodes.csv").write_bytes(node_csv(graph))
     with driver.served(tmp_path / "edges.csv", f"--nodes={tmp_path / 'nodes.csv'}") as url:
-        tab.open(url).tab("Coarsening")
-        tab.drawn("coarsening")
+        tab.open(f"{url}?tab=Coarsening", canvas="coarsening")
         tab.page.locator(".decisions input").fill("12345")
         visited = graph.names[ge.coarsen(graph).decision(0, 12345).node]
         tab.text(f"Node {visited[:30]}")

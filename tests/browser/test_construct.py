@@ -10,8 +10,8 @@ def drop(app, slot, name, data):
     app.page.locator(f".drop-{slot} input[type=file]").set_input_files(file)
 
 
-def test_each_construction_opens_on_a_picture_and_takes_a_file(app):
-    app.tab("Graph")
+def test_each_construction_opens_on_a_picture_and_takes_a_file(tab, server):
+    app = tab.open(f"{server}?tab=Graph", canvas="graph")
     app.press("Build from data")
     app.text("400 nodes, 1,938 edges")
     app.slider("Neighbours k").fill("1")

@@ -64,8 +64,8 @@ def test_click_move_k_hover_play_and_edit(app, browser, server):
     other.close()
 
 
-def test_families_pins_experiments_and_the_spectrum(app):
-    app.choose("Graph", "Ring")
+def test_families_pins_experiments_and_the_spectrum(tab, server):
+    app = tab.open(f"{server}?example=ring", charts=False)
     app.choose("Look at", "The families side by side")
     app.drawn("family-2")
     app.text("depend on the solver's basis")

@@ -22,8 +22,8 @@ def trap(name):
     return f"<img class=trap src=x onerror=window.trapped='{name}'>"
 
 
-def test_from_a_dropped_file_to_advice_in_use(app):
-    app.tab("Graph")
+def test_from_a_dropped_file_to_advice_in_use(tab, server):
+    app = tab.open(f"{server}?tab=Graph", canvas="graph")
     app.text("Try K = ")
     roads = "From;To;Distance\n" + "".join(f"n{at};n{(at + 1) % 41};1,5\n" for at in range(41))
     places = "id,x,y,side\n" + "".join(f"n{at},{at},{at**2 / 40},s{at % 2}\n" for at in range(41))
@@ -49,12 +49,21 @@ def test_from_a_dropped_file_to_advice_in_use(app):
     assert len(app.column("graph-nodes", "name")) == 41
     app.press("An adjacency matrix")
     app.text("3 nodes, 3 edges, 1 component; undirected, total weight 6")
+    app.page.get_by_text("How to read it").click()
+    app.choose("Kind of table", "What it shows")
+    app.text("could be an edge list")
+    app.choose("Kind of table", "A matrix")
+    app.page.get_by_text("could be an edge list").wait_for(state="hidden")
+    app.choose("Graph", "Ring")
+    app.text("Ring: ")
+    app.choose("Graph", "Yours: square")
+    app.text("square: 3 nodes")
     app.tab("Filter")
     app.until("model('filter-nodes').get_length() == 3")
 
 
-def test_users_text_stays_text(app):
-    app.tab("Graph")
+def test_users_text_stays_text(tab, server):
+    app = tab.open(f"{server}?tab=Graph", canvas="graph")
     app.text("Try K = ")
     hub, column, name = trap("node"), trap("column"), trap("file")
     leaves = ["=1+1", "@cmd", *(f"leaf {at}" for at in range(20))]

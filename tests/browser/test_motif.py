@@ -6,8 +6,8 @@ def cluster(app, canvas):
     return {name for name, side in zip(names, sides, strict=True) if side == 0}
 
 
-def test_pick_a_motif_drag_the_cut_and_use_the_graph(app):
-    app.tab("Motifs")
+def test_pick_a_motif_drag_the_cut_and_use_the_graph(tab, server):
+    app = tab.open(f"{server}?tab=Motifs", canvas="motif")
     app.text("53 instances")
     app.press("Open a directed example")
     app.text("a feed-forward loop")

@@ -6,6 +6,7 @@ from bokeh.models import BasicTicker, NumeralTickFormatter
 
 from gcnn_engine.base.arrays import Floats
 from gcnn_engine.checkup.report import CheckUp, degree_distribution
+from gcnn_engine.coarsening import DEFAULT_METHOD
 from gcnn_engine.graphs.graph import Graph
 from viz_gcnn.plots.colours import BLUE, GREEN, GREY, ORANGE, VERMILION
 from viz_gcnn.plots.curves import frame, hv
@@ -42,13 +43,13 @@ def reach_plot(checkup: CheckUp) -> Any:
 
 def pooling_plot(checkup: CheckUp) -> Any:
     """Real nodes left and padding, against depth. Graclus is dashed where it is not advised."""
-    chosen, graclus = checkup.shrinkage[checkup.method.value], checkup.shrinkage["graclus"]
+    chosen, graclus = checkup.shrinkage[checkup.method.value], checkup.shrinkage[DEFAULT_METHOD]
     depths = chosen.depths
     left = 100 * chosen.nodes / chosen.nodes[0]
-    rival = slice(None) if chosen is not graclus else slice(0)
+    compared = slice(None) if chosen is not graclus else slice(0)
 
     def curve(values: Floats, colour: str, dash: str = "solid") -> Any:
-        part = rival if dash == "dashed" else slice(None)
+        part = compared if dash == "dashed" else slice(None)
         line = hv.Curve((depths[part], values[part]), "depth", "share")
         return line.opts(color=colour, line_dash=dash, line_width=2 if dash == "solid" else 1.3)
 

@@ -41,7 +41,8 @@ def paint_components(canvas: GraphCanvas, graph: Graph) -> None:
     labels[0] = f"component {labels[0]}"
     colours = [*CATEGORIES[: len(labels)], GREY]
     codes = np.minimum(np.argsort(ranked), len(labels))[graph.components]
-    labels += ["smaller ones"] * (len(sizes) > len(labels))
+    if len(sizes) > len(labels):
+        labels.append("smaller ones")
     canvas.set_categories(codes, labels, colours, title="component")
 
 
@@ -122,7 +123,7 @@ def _rgba(image: Floats) -> Any:
 def histograms(graph: Graph) -> tuple[Any, Any]:
     """How the edge weights, and the numbers of neighbours, are spread."""
     weights, counts = graph.edges()[2], graph.neighbour_counts
-    by_weight = np.histogram(weights, 25, (0, weights.max(initial=1)))
+    by_weight = np.histogram(weights, 25, (0, float(weights.max(initial=1))))
     width = int(counts.max()) // 40 + 1
     by_count = np.histogram(counts, np.arange(-0.5, counts.max() + width + 1, width))
     look = {"line_width": 0, "alpha": 0.9, "axiswise": True}

@@ -35,7 +35,9 @@ _ALONE = {"responsive": False, "width": 420, "height": 280, "toolbar": "above"}
 def graph_plot(
     graph: Any, signal: Any = None, *, xy: ArrayLike | None = None, label: str = "signal"
 ) -> Any:
-    """The graph, coloured by ``signal``. Its coordinates are ``xy``, or else ``ge.layout(graph)``.
+    """Whatever `as_graph` takes as ``graph``, coloured by a ``signal`` of shape (nodes,).
+
+    ``xy`` is (nodes, 2), by default ``ge.layout(graph)``. ``label`` titles the colour bar.
 
     >>> from gcnn_engine import path_graph
     >>> plot = graph_plot(path_graph(3), [5, 6, 7]) * hv.Text(1, 0.2, "mine")
@@ -52,7 +54,10 @@ def graph_plot(
 
 
 def kernel_plot(f: Filter, lap: Laplacian, node: int, *, xy: ArrayLike | None = None) -> Any:
-    """The kernel of ``f`` at the ringed ``node``. Grey dots are out of its reach, so exactly 0."""
+    """The kernel of the filter ``f`` on the Laplacian ``lap``, at the position ``node``.
+
+    Grey dots are out of its reach, so exactly 0. ``xy`` is (nodes, 2), as for `graph_plot`.
+    """
     kernel, places = kernel_at(f, lap, node), _places(lap.graph, xy)
     ring = hv.Scatter(places[[node]], *_PLANE).opts(
         size=15, fill_alpha=0, line_color=SELECTED, line_width=2
@@ -62,9 +67,9 @@ def kernel_plot(f: Filter, lap: Laplacian, node: int, *, xy: ArrayLike | None = 
 
 
 def level_plot(tree: Tree, level: int, signal: Any = None, *, xy: ArrayLike | None = None) -> Any:
-    """A level of ``tree``, each node at the centre of its members. ``xy`` places level 0.
+    """The graph on ``level`` of ``tree``, each node at the centre of its members.
 
-    ``signal`` has a value for each node of that level; by default, how many members it has.
+    ``signal`` is (nodes of that level,), by default their sizes. ``xy`` is (nodes of level 0, 2).
     """
     level = tree.check_level(level)
     places = tree.centres(_places(tree.graphs[0], xy))[level]
@@ -73,7 +78,10 @@ def level_plot(tree: Tree, level: int, signal: Any = None, *, xy: ArrayLike | No
 
 
 def response_plot(f: Filter, lap: Laplacian, wanted: Response | None = None) -> Any:
-    """The gain of ``f`` at each frequency, over the eigenvalues; ``wanted`` is dashed."""
+    """The gain of the filter ``f`` at each frequency, over the eigenvalues of ``lap``.
+
+    ``wanted`` is a function from frequencies to gains, and is drawn dashed.
+    """
     grid = np.linspace(0, lap.lmax, 301)
     gains = f.response(lap, grid)
     aim = gains if wanted is None else gains_of(wanted, grid)
@@ -81,43 +89,43 @@ def response_plot(f: Filter, lap: Laplacian, wanted: Response | None = None) -> 
 
 
 def coefficient_plot(f: Chebyshev) -> Any:
-    """A bar for each θ_k."""
+    """A bar for each coefficient θ_k of the filter ``f``."""
     return _alone(filter.coefficient_plot(f.theta))
 
 
 def energy_plot(f: Filter, lap: Laplacian, node: int) -> Any:
-    """The share of the kernel's energy, in percent, at each number of hops from ``node``."""
+    """The percentage of the energy at each hop, for `kernel_plot`'s ``f``, ``lap`` and ``node``."""
     kernel = kernel_at(f, lap, node)
     return _alone(filter.energy_plot(kernel, len(kernel.energy) - 1))
 
 
 def eigenvalue_plot(lap: Laplacian, marked: int = 0, d: int | None = None) -> Any:
-    """The eigenvalues, or the ``d`` lowest, with a ring round that of the mode ``marked``."""
+    """The eigenvalues of ``lap``, or the ``d`` lowest. That of the mode ``marked`` is ringed."""
     return _alone(spectra.eigenvalue_plot(ge.eigenbasis(lap, d).values, marked))
 
 
 def density_plot(lap: Laplacian, marked: float = 0.0) -> Any:
-    """How many eigenvalues lie at each frequency, with a line at the frequency ``marked``."""
+    """A histogram of the eigenvalues of ``lap``, with a line at the frequency ``marked``."""
     return _alone(spectra.density_plot(spectrum(lap), lap.lmax, marked))
 
 
 def degree_plot(graph: Any) -> Any:
-    """How many nodes have each number of neighbours, on logarithmic axes."""
+    """How many nodes of ``graph`` have each number of neighbours, on logarithmic axes."""
     return _alone(checkup.degree_plot(ge.as_graph(graph)), xlim=(0.8, np.nan))
 
 
 def reach_plot(report: CheckUp) -> Any:
-    """From `check_up`: the percentage of the graph that K terms reach."""
+    """The percentage of the graph that K terms reach, from the ``report`` of `check_up`."""
     return _alone(checkup.reach_plot(report))
 
 
 def pooling_plot(report: CheckUp) -> Any:
-    """From `check_up`: the nodes left and the padding at each depth."""
+    """The nodes left and the padding at each depth, from the ``report`` of `check_up`."""
     return _alone(checkup.pooling_plot(report))
 
 
 def loss_plot(run: SavedRun) -> Any:
-    """The training and the validation loss against the epoch, on a logarithmic axis."""
+    """The training and validation losses of a saved ``run`` by epoch, on a logarithmic axis."""
     history, axes = run.history, ("epoch", "loss")
     layers = [
         hv.Curve(list(history.losses), *axes, label="training").opts(color=BLUE),
@@ -129,7 +137,7 @@ def loss_plot(run: SavedRun) -> Any:
 
 
 def score_plot(run: SavedRun) -> Any:
-    """The validation accuracy, from 0 to 1, or R², against the epoch."""
+    """The validation score of a saved ``run`` by epoch: an accuracy from 0 to 1, say, or R²."""
     name = f"validation {run.schema.score_name}"
     curve = hv.Curve(list(run.history.scores), "epoch", name).opts(color=ORANGE)
     return _alone(curve, show_grid=True)

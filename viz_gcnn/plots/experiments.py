@@ -1,6 +1,5 @@
 """Charts of the experiments on filters."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from viz_gcnn.plots.colours import BLUE, DIVERGING, GREY, VERMILION
 from viz_gcnn.plots.curves import frame, hv
 
 
-def contrast_plot(name: str, x: Floats, curves: Mapping[str, Floats], **options: Any) -> Any:
+def contrast_plot(name: str, x: Floats, curves: dict[str, Floats], xlabel: str, ylabel: str) -> Any:
     """A well-behaved curve and a badly behaved one, on a logarithmic axis."""
     shown = {label: np.clip(y, 1e-12, 1e30) for label, y in curves.items()}
     layers = [
@@ -21,8 +20,8 @@ def contrast_plot(name: str, x: Floats, curves: Mapping[str, Floats], **options:
         )
     ]
     limits = np.min(list(shown.values())) / 3, np.max(list(shown.values())) * 3
-    look = frame(name, logy=True, ylim=limits, legend_position="top_left", **options)
-    return hv.Overlay(layers).opts(**look)
+    look = frame(name, logy=True, ylim=limits, legend_position="top_left")
+    return hv.Overlay(layers).opts(xlabel=xlabel, ylabel=ylabel, **look)
 
 
 def escape_plot(k: int, true_lmax: float, used_lmax: float) -> Any:

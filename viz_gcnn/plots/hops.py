@@ -71,7 +71,7 @@ def contours(support: Ball, canvas: GraphCanvas) -> dict[int, list[Floats]]:
     last, xy = int(support.hops[-1]), canvas.xy
     small = len(xy) <= FEW_NODES
     framed = xy if small else xy[support.nodes]
-    extent = np.ptp(framed, axis=0).max()
+    extent = float(np.ptp(framed, axis=0).max())
     margin = 0.07 * extent if small and extent else max(0.12 * extent, 2.5 * canvas.spacing)
     low, high = framed.min(axis=0) - margin, framed.max(axis=0) + margin
     (x0, y0), (x1, y1) = low - margin, high + margin

@@ -89,7 +89,7 @@ class EdgeMarks:
         self._marked, detailed = graph, graph.n_edges <= MAX_DETAILED_EDGES
         heavy = (weights > 1) & (weighted and detailed)
         (x0, y0), (x1, y1) = xy[a[heavy]].T, xy[b[heavy]].T
-        width = 1 + 4 * (weights[heavy] - 1) / max(weights.max(initial=0) - 1, 2)
+        width = 1 + 4 * (weights[heavy] - 1) / (weights.max(initial=3) - 1)
         self._heavy.data = {"x0": x0, "y0": y0, "x1": x1, "y1": y1, "width": width}
         tails, heads = graph.arcs.nonzero() if graph.arcs is not None and detailed else (a[:0],) * 2
         along = xy[heads] - xy[tails]

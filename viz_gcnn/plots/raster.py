@@ -75,7 +75,7 @@ def edge_image(window: Window, pixels: Floats, sources: Ints, targets: Ints) -> 
     stride = int(np.minimum(lengths, window.width).mean() * len(sources) / _INK) + 1
     counts = np.zeros((window.height, window.width), dtype=np.float32)
     _lines(counts, pixels, sources, targets, stride)
-    return np.asarray(np.log1p(counts) * (255 / np.log1p(max(counts.max(), 8))), dtype=np.uint8)
+    return np.asarray(np.log1p(counts) * (255 / np.log1p(counts.max(initial=8))), dtype=np.uint8)
 
 
 @kernel

@@ -19,7 +19,7 @@ def eigenvalue_plot(eigenvalues: Floats, marked: int) -> Any:
         hv.Scatter(points if len(points) <= 100 else points[:1]).opts(color=BLUE, size=5),
         hv.Scatter(points[[marked]]).opts(size=13, fill_alpha=0, line_color=SELECTED, line_width=2),
     ]
-    limits = {"xlim": padded(points[:, 0]), "ylim": padded(eigenvalues, 0.08)}
+    limits = {"xlim": padded(points[:, 0].astype(float)), "ylim": padded(eigenvalues, 0.08)}
     return hv.Overlay(layers).opts(
         **frame(
             "eigenvalues", xlabel="mode", ylabel="frequency λ", yformatter=plain_numbers(), **limits

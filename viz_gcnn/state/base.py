@@ -1,7 +1,7 @@
 """What the state of every tab has in common."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, ClassVar
 
 import param
 
@@ -13,6 +13,8 @@ class TabState(Settable):
     """Settings as parameters, and results that follow them while the tab is in sight."""
 
     active = param.Boolean(True, doc="Whether the tab is in sight. If not, its results wait.")
+    #: The name of the parameter that says which page is in sight, if there are several.
+    page_choice: ClassVar[str] = "page"
     #: The objects that a composed state is made of.
     parts: tuple[Settable, ...] = ()
 
@@ -44,6 +46,10 @@ class TabState(Settable):
 
         watch_all(changed, *parameters)
         changed()
+
+    def is_current(self, result: Any) -> bool:
+        """Whether ``result`` exists and may be shown: it was made from the present graph."""
+        return result is not None and result.graph is self.workspace.graph
 
     def compute(self, result: str, label: str, work: Callable[[], object]) -> None:
         """Run ``work`` as a job, and put what it returns in the parameter named ``result``."""

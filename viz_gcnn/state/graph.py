@@ -12,21 +12,21 @@ from viz_gcnn.state.base import TabState
 from viz_gcnn.state.upload import Upload
 from viz_gcnn.state.workspace import Workspace
 
-CHECK_UP, BUILD = "Check-up", "Build from data"
-NEIGHBOURS, COMPONENT = "Number of neighbours", "Component"
+#: The colourings that are no attribute. Their keys are unlike any column's name.
+NEIGHBOURS, COMPONENT = "(neighbours)", "(component)"
+_COLOURINGS = {"Number of neighbours": NEIGHBOURS, "Component": COMPONENT}
 _MOST_CLASSES = 12
 
 
 class GraphState(TabState):
-    section: param.Selector[Any] = param.Selector(
-        objects=[CHECK_UP, BUILD], doc="Examine the present graph, or make one from data."
+    section = param.Selector[str](
+        objects={"Check-up": "check-up", "Build from data": "build"},
+        doc="Examine the present graph, or make one from data.",
     )
-    colour: param.Selector[Any] = param.Selector(
-        objects=[NEIGHBOURS], doc="What the colours of the nodes show."
-    )
+    colour = param.Selector[str](objects=[NEIGHBOURS], doc="What the colours of the nodes show.")
     architecture = param.String(PAPER, doc="The network whose memory is estimated.")
     batch_size = param.Integer(100, bounds=(1, 100_000), doc="Samples in one of its steps.")
-    checkup = param.ClassSelector(class_=CheckUp, doc="Of the present graph; None meanwhile.")
+    checkup = param.ClassSelector(class_=CheckUp, doc="Of the present graph, once it is known.")
     memory = param.String(doc="What the network needs, or why that cannot be said.")
 
     def __init__(self, workspace: Workspace, **settings: Any) -> None:
@@ -68,10 +68,10 @@ class GraphState(TabState):
     def _offer_colours(self, *_: object) -> None:
         graph = self.workspace.graph
         attributes = [str(name) for name in graph.attributes.columns]
-        choices = list(dict.fromkeys([*attributes, NEIGHBOURS, COMPONENT]))
+        own = {f"{name} (attribute)" if name in _COLOURINGS else name: name for name in attributes}
         # Decided first, because a drop-down list falls back on its first choice when they change.
         colour = self.colour if self.colour in attributes else _most_telling(graph)
-        self.param.colour.objects = choices
+        self.param.colour.objects = own | _COLOURINGS
         self.colour = colour
 
     def _size(self) -> None:

@@ -7,40 +7,25 @@ from typing import Any
 import param
 
 from gcnn_engine.base.errors import check_choice
-from gcnn_engine.coarsening import METHODS
 from gcnn_engine.io.examples import EXAMPLES
+from viz_gcnn.state.explorer import Tab
+from viz_gcnn.state.filter.design import DESIGN
 from viz_gcnn.state.workspace import MAX_K, Workspace
 
+_DESIGN = {"filter" if name == "preset" else name: name for name in DESIGN}
 #: Each key's tab ("" for the explorer itself, None for the workspace) and parameter.
 FIELDS: dict[str, tuple[str | None, str]] = {
     "tab": ("", "tab"),
-    "K": (None, "K"),
-    "signal": (None, "signal"),
-    "method": (None, "method"),
-    "levels": (None, "levels"),
-    "look": ("Filter", "mode"),
-    "filter": ("Filter", "preset"),
-    "cut": ("Filter", "cut"),
-    "gains": ("Filter", "gains"),
-    "theta": ("Filter", "theta"),
-    "laplacian": ("Filter", "laplacian"),
-    "tight": ("Filter", "tight"),
-    "show": ("Filter", "show"),
-    "term": ("Filter", "term"),
-    "alone": ("Filter", "alone"),
-    "rings": ("Filter", "on_rings"),
-    "spectrum": ("Spectrum", "page"),
-    "mode": ("Spectrum", "mode"),
-    "spectrum-filter": ("Spectrum", "preset"),
-    "spectrum-cut": ("Spectrum", "cut"),
-    "spectrum-gains": ("Spectrum", "gains"),
-    "spectrum-theta": ("Spectrum", "theta"),
-    "spectrum-laplacian": ("Spectrum", "laplacian"),
-    "spectrum-tight": ("Spectrum", "tight"),
-    "coarsening": ("Coarsening", "mode"),
-    "seed": ("Coarsening", "seed"),
-    "level": ("Coarsening", "level"),
-    "decision": ("Coarsening", "decision"),
+    **{name: (None, name) for name in ("K", "signal", "method", "levels")},
+    "look": (Tab.FILTER, "mode"),
+    **{key: (Tab.FILTER, name) for key, name in _DESIGN.items()},
+    **{name: (Tab.FILTER, name) for name in ("show", "term", "alone")},
+    "rings": (Tab.FILTER, "on_rings"),
+    "spectrum": (Tab.SPECTRUM, "page"),
+    "mode": (Tab.SPECTRUM, "mode"),
+    **{f"spectrum-{key}": (Tab.SPECTRUM, name) for key, name in _DESIGN.items()},
+    "coarsening": (Tab.COARSENING, "mode"),
+    **{name: (Tab.COARSENING, name) for name in ("seed", "level", "decision")},
 }
 
 
@@ -104,9 +89,6 @@ def _parsed(key: str, text: str, parameter: param.Parameter[Any], workspace: Wor
         if int(text) > (workspace.levels if key == "level" else 2**63 - 1):
             raise ValueError(text)
         return int(text)
-    if key == "method":
-        check_choice(key, text, METHODS)
-        return text
     numbers = [float(part) for part in text.split(",")]
     if not all(math.fabs(number) < 1e30 for number in numbers):
         raise ValueError(text)

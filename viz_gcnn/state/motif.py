@@ -45,7 +45,7 @@ class Clustering:
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
+class Clusterings:
     source: Graph
     xy: Floats
     counts: dict[str, int]
@@ -54,16 +54,16 @@ class Comparison:
 
 
 class MotifState(TabState):
-    motif: param.Selector[Any] = param.Selector(
+    motif = param.Selector[str | None](
         objects=[None, *MOTIFS], doc="None takes the graph's commonest kind of triangle."
     )
     cut = param.Integer(None, bounds=(1, None), doc="Nodes before the cut; None for the best cut.")
-    result = param.ClassSelector(class_=Comparison)
+    result = param.ClassSelector(class_=Clusterings, doc="The cuts by edges and by the motif.")
 
     def __init__(self, workspace: Workspace, **settings: Any) -> None:
         super().__init__(workspace, **settings)
         #: The graph that `use` put in the workspace. This tab goes on showing its source.
-        self._lent: Graph | None = None
+        self._opened: Graph | None = None
         self._source = workspace.graph, workspace.xy
         workspace.param.watch(self._graph_changed, "graph")
         self.follow(self._update, workspace.param.graph, self.param.motif)
@@ -84,13 +84,13 @@ class MotifState(TabState):
     @property
     def in_use(self) -> bool:
         """Whether the other tabs are working on a motif graph from here."""
-        return self.workspace.graph is self._lent
+        return self.workspace.graph is self._opened
 
     def use(self) -> None:
         """Make the motif graph the working graph of every tab, drawn as it is here."""
         if result := self.result:
-            self._lent = drawn_at(result.by_motif.graph, result.xy)
-            self.workspace.open(self._lent)
+            self._opened = drawn_at(result.by_motif.graph, result.xy)
+            self.workspace.open(self._opened)
 
     def restore(self) -> None:
         """Undo `use`."""
@@ -107,21 +107,21 @@ class MotifState(TabState):
         return node_csv(result.source, columns)
 
     def _graph_changed(self, _: object) -> None:
-        if self.workspace.graph not in (self._lent, self._source[0]):
+        if self.workspace.graph not in (self._opened, self._source[0]):
             self._source = self.workspace.graph, self.workspace.xy
             self.param.update(result=None, motif=None, cut=None)
 
     def _update(self) -> None:
         (graph, xy), chosen, last = self._source, self.motif, self.result
 
-        def work() -> Comparison:
+        def work() -> Clusterings:
             counts = last.counts if last else motif_counts(graph)
             by_edges = last.by_edges if last else Clustering.of(graph, "edge")
             name = chosen or _suggest(graph, counts)
             by_motif = by_edges if name == "edge" else Clustering.of(graph, name)
-            return Comparison(graph, xy, counts | {name: by_motif.instances}, by_edges, by_motif)
+            return Clusterings(graph, xy, counts | {name: by_motif.instances}, by_edges, by_motif)
 
-        def done(result: Comparison) -> None:
+        def done(result: Clusterings) -> None:
             if result.source is self._source[0]:
                 self.param.update(result=result, cut=None if last else self.cut)
 

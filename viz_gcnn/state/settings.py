@@ -1,5 +1,6 @@
 """Which parameters are the user's choices, as opposed to results."""
 
+from enum import StrEnum
 from typing import Any, ClassVar
 
 import param
@@ -12,7 +13,7 @@ class Settable(param.Parameterized):
     def settings(self) -> dict[str, Any]:
         """The choices that differ from the defaults."""
         return {
-            name: value
+            name: str(value) if isinstance(value, StrEnum) else value
             for name, value in self.param.values().items()
             if name not in self.transient
             and not self.param[name].constant
@@ -29,7 +30,12 @@ class Settable(param.Parameterized):
         return parameter.default
 
 
+def label_of(choice: Any, value: object) -> str:
+    """The label under which the selector ``choice`` lists ``value``."""
+    return str(next(label for label, each in choice.names.items() if each == value))
+
+
 def _is_plain(value: object) -> bool:
     if isinstance(value, list | tuple | dict):
         return all(map(_is_plain, value.items() if isinstance(value, dict) else value))
-    return value is None or type(value) in (bool, int, float, str)
+    return value is None or type(value) in (bool, int, float, str) or isinstance(value, StrEnum)

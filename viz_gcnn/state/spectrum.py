@@ -9,15 +9,17 @@ import param
 from gcnn_engine.base.arrays import Floats
 from gcnn_engine.base.errors import InputError
 from gcnn_engine.constructions import signals
+from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.graphs.laplacian import Laplacian
 from gcnn_engine.spectra.analysis import Modes, energy_by_frequency, modes_of, roughness
 from gcnn_engine.spectra.density import Distribution, spectrum
 from viz_gcnn.state.filter.design import PRESETS, Design, DesignState
-from viz_gcnn.state.workspace import OWN_SIGNAL, Workspace
+from viz_gcnn.state.workspace import Workspace
 
 
 @dataclass(frozen=True, eq=False)
-class Survey:
+class Fourier:
+    graph: Graph
     lap: Laplacian
     eigenvalues: Distribution
     #: The modes, or the reason why there are none.
@@ -33,6 +35,7 @@ class Signal:
 
 @dataclass(frozen=True, eq=False)
 class Transform:
+    graph: Graph
     design: Design
     eigenvalues: Distribution
     before: Signal
@@ -40,20 +43,20 @@ class Transform:
 
 
 class SpectrumState(DesignState):
-    page: param.Selector[Any] = param.Selector(
+    page = param.Selector[str](
         objects={"Fourier modes": "modes", "A signal": "signal"},
         doc="The graph's own waves, or a signal as a sum of them.",
     )
-    preset: param.Selector[Any] = param.Selector(objects=PRESETS, default="low-pass")
+    preset = param.Selector[str](objects=PRESETS, default="low-pass")
     cut = param.Number(0.15)
     mode = param.Integer(3, bounds=(0, None), doc="The Fourier mode shown, counted from 0.")
-    brush: param.Selector[Any] = param.Selector(
+    brush = param.Selector[float](
         objects={"Pan": 0.0, "Paint +1": 1.0, "Paint −1": -1.0},
         doc="What dragging on the left picture does.",
     )
 
-    survey = param.ClassSelector(class_=Survey)
-    transform = param.ClassSelector(class_=Transform)
+    fourier = param.ClassSelector(class_=Fourier, doc="The eigenvalues and the modes.")
+    transform = param.ClassSelector(class_=Transform, doc="The signal, before and after.")
 
     def __init__(self, workspace: Workspace, **settings: Any) -> None:
         super().__init__(workspace, **settings)
@@ -68,7 +71,7 @@ class SpectrumState(DesignState):
     def paint(self, stroke: Floats) -> None:
         """Paint along these points of the drawing, starting from a blank signal."""
         workspace = self.workspace
-        own = workspace.signal == OWN_SIGNAL
+        own = workspace.signal == signals.SignalKind.OWN
         values = workspace.signal_values() if own else np.zeros(workspace.graph.n_nodes)
         workspace.set_signal(signals.painted(values, workspace.xy, stroke, self.brush or 1.0))
 
@@ -81,14 +84,14 @@ class SpectrumState(DesignState):
             return
         designer = self.designer()
 
-        def work() -> Survey:
+        def work() -> Fourier:
             lap = designer().lap
             try:
-                return Survey(lap, spectrum(lap), modes_of(lap))
+                return Fourier(lap.graph, lap, spectrum(lap), modes_of(lap))
             except InputError as reason:
-                return Survey(lap, spectrum(lap), str(reason))
+                return Fourier(lap.graph, lap, spectrum(lap), str(reason))
 
-        self.compute("survey", "Finding the Fourier modes", work)
+        self.compute("fourier", "Finding the Fourier modes", work)
 
     def _transform(self) -> None:
         if self.page != "signal":
@@ -102,9 +105,9 @@ class SpectrumState(DesignState):
             def studied(values: Floats) -> Signal:
                 return Signal(values, energy_by_frequency(lap, values), roughness(lap, values))
 
+            same = last and last.design.lap is lap and np.array_equal(last.before.values, x)
+            before = last.before if last and same else studied(x)
             after = studied(design.filter.apply(lap, x))
-            if last and last.design.lap is lap and np.array_equal(last.before.values, x):
-                return Transform(design, spectrum(lap), last.before, after)
-            return Transform(design, spectrum(lap), studied(x), after)
+            return Transform(lap.graph, design, spectrum(lap), before, after)
 
         self.compute("transform", "Transforming the signal", work)

@@ -12,8 +12,9 @@ import param
 
 import gcnn_engine as ge
 from gcnn_engine.base.arrays import Floats
-from gcnn_engine.coarsening import MAX_LEVELS
+from gcnn_engine.coarsening import DEFAULT_METHOD, MAX_LEVELS, METHODS
 from gcnn_engine.constructions import signals
+from gcnn_engine.constructions.signals import SignalKind
 from gcnn_engine.graphs.graph import Graph, per_graph
 from gcnn_engine.graphs.laplacian import Kind, Laplacian
 from gcnn_engine.graphs.signals import as_signal
@@ -22,18 +23,22 @@ from viz_gcnn.state.jobs import Jobs
 from viz_gcnn.state.settings import Settable
 
 MAX_K = 100
-OWN_SIGNAL = "Your own"
 
 #: One copy of each example for all pages, so that they share its spectrum too.
 _examples: dict[str, Graph] = {}
 
 
 class Workspace(Settable):
-    """Pass one workspace to several views, and they follow each other."""
+    """Pass one workspace to several views, and they follow each other.
 
-    graph: param.Parameter[Graph] = param.Parameter(constant=True, doc="Change it with `open`.")
+    ``source`` is the first graph, as for `open`, and ``settings`` are values for the parameters.
+    """
+
+    graph: param.Parameter[Graph] = param.Parameter(
+        constant=True, doc="Change it by `open`, or on a view."
+    )
     node = param.Integer(0, bounds=(0, None), doc="The position of the selected node.")
-    signal: param.Selector[Any] = param.Selector(
+    signal = param.Selector[str](
         objects=[], doc="The values on the nodes to filter, pool and transform."
     )
     K = param.Integer(
@@ -42,11 +47,14 @@ class Workspace(Settable):
     levels = param.Integer(
         4, bounds=(1, MAX_LEVELS), doc="How often to coarsen; each level nearly halves the graph."
     )
-    method = param.String("graclus", doc="The coarsening method.")
+    method = param.Selector[str](
+        objects=[DEFAULT_METHOD], doc="How a node chooses its partner. Training pools by it too."
+    )
     tree = param.Parameter(None, doc="A hierarchy whose visit order a teacher chose, if any.")
 
     def __init__(self, source: Any = None, **settings: Any) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
+        self.param.method.objects = {method.label: key for key, method in METHODS.items()}
         self.jobs = Jobs()
         #: Where each node is drawn.
         self.xy: Floats = np.empty((0, 2))
@@ -91,7 +99,7 @@ class Workspace(Settable):
 
     def signal_values(self) -> Floats:
         """The chosen signal. An attribute with gaps holds NaN; the impulse follows `node`."""
-        if self.signal == OWN_SIGNAL:
+        if self.signal == SignalKind.OWN:
             return self._own_signal
         return signals.make_signal(self.graph, self.signal, self.xy, self.node)
 
@@ -101,15 +109,15 @@ class Workspace(Settable):
         if values.ndim != 1:
             raise ge.InputError("The signal must have one value a node.")
         self._own_signal = values
-        if self.signal == OWN_SIGNAL:
+        if self.signal == SignalKind.OWN:
             self.param.trigger("signal")
         else:
-            self.param.signal.objects = [*signals.signal_names(self.graph), OWN_SIGNAL]
-            self.signal = OWN_SIGNAL
+            self.param.signal.objects = [*signals.signal_names(self.graph), SignalKind.OWN.value]
+            self.signal = SignalKind.OWN.value
 
     def settings(self) -> dict[str, Any]:
         """Without a signal of the user's own, which its name alone would not bring back."""
-        return {k: v for k, v in super().settings().items() if (k, v) != ("signal", OWN_SIGNAL)}
+        return {k: v for k, v in super().settings().items() if (k, v) != ("signal", SignalKind.OWN)}
 
     def _show(self, drawn: tuple[Graph, Floats]) -> None:
         graph, self.xy = drawn

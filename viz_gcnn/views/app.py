@@ -21,7 +21,7 @@ def explorer_page(source: str | None = None, nodes: str | None = None) -> Any:
     """
     if not access.restrict(access.origins_on_command_line()):
         pn.state.set_response_status(403)
-        return pn.pane.Str(access.REFUSAL)  # type: ignore[no-untyped-call]
+        return pn.pane.Str(access.REFUSAL)
     share_the_cores()
     try:
         workspace = Workspace(source if source in (None, *EXAMPLES) else _read(source, nodes))

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Hashable
 from difflib import get_close_matches
 from functools import cached_property
+from inspect import cleandoc
 from types import get_original_bases
 from typing import TYPE_CHECKING, Any, ClassVar, get_args
 
@@ -24,15 +25,14 @@ class View[State: TabState = TabState](pn.viewable.Viewer):
 
     The parameters of both can be given to the constructor, and read and set on the view itself:
     ``view.K = 5``, ``view.node_name = "Ada"``, ``view.graph = other``. Other names are refused.
-    A subclass names its state in its base: ``class FilterView(View[FilterState])``.
-
-    Args:
-        graph: Whatever `as_graph` takes, a path, an example's name, or a `Workspace` to share.
-        **settings: First values for those parameters.
+    A subclass names its state in its base: ``class FilterView(View[FilterState])``. Its docstring
+    then lists the parameters.
     """
 
     #: The example shown when no graph is given.
     default_example: ClassVar[str] = "minnesota"
+    #: The name of the file that "Save page" gives, if this view can be saved.
+    saved_page: ClassVar[str] = ""
     _state_type: ClassVar[Any] = TabState
     # For type checkers, which cannot follow the forwarding below.
     graph: Any
@@ -45,8 +45,15 @@ class View[State: TabState = TabState](pn.viewable.Viewer):
         super().__init_subclass__()
         for base in get_original_bases(cls):
             [cls._state_type] = get_args(base) or [cls._state_type]
+        known = Workspace.param.objects() | cls._state_type.param.objects()
+        listed = (f"    {name}: {each.doc}" for name, each in known.items() if name != "name")
+        cls.__doc__ = "\n".join([cleandoc(cls.__doc__ or ""), "", "Attributes:", *listed])
 
     def __init__(self, graph: Any = None, **settings: Any) -> None:
+        """``graph`` is whatever `as_graph` takes, a path, an example's name or a `Workspace`.
+
+        ``settings`` are first values for the attributes that the class lists.
+        """
         super().__init__()  # type: ignore[no-untyped-call]
         session.prepare_page()
         if not isinstance(graph, Workspace):
@@ -90,7 +97,7 @@ class View[State: TabState = TabState](pn.viewable.Viewer):
 
     def draw(self, update: Callable[[], None], *parameters: param.Parameter[Any]) -> None:
         """Call ``update`` now and when one of ``parameters`` changes, and send what it drew."""
-        watch_all(lambda *_: self._send(update), *parameters)
+        watch_all(lambda *_: self.pushing(update)(), *parameters)
         update()
 
     def draw_later(self, update: Callable[[], None], *parameters: param.Parameter[Any]) -> None:
@@ -100,7 +107,7 @@ class View[State: TabState = TabState](pn.viewable.Viewer):
         def send() -> None:
             nonlocal waiting
             waiting = False
-            self._send(update)
+            self.pushing(update)()
 
         def changed(*_: object) -> None:
             nonlocal waiting
@@ -123,19 +130,20 @@ class View[State: TabState = TabState](pn.viewable.Viewer):
         return canvas
 
     def pane(self, model: Any) -> Any:
-        """A canvas or any Bokeh model, ready for a layout and for `push`."""
+        """A canvas or any Bokeh model, ready for a layout."""
         figure = model.figure if isinstance(model, GraphCanvas) else model
-        self._panes.append(pn.pane.Bokeh(figure, margin=0))  # type: ignore[no-untyped-call]
+        self._panes.append(pn.pane.Bokeh(figure, margin=0))
         return self._panes[-1]
 
-    def push(self) -> None:
-        """Send changes of Bokeh models to a notebook, where they do not go by themselves."""
-        pn.io.push_notebook(*self._panes)
+    def pushing[**P](self, action: Callable[P, None]) -> Callable[P, None]:
+        """``action``, followed by sending the changed Bokeh models, which a notebook needs."""
 
-    def _send(self, update: Callable[[], None]) -> None:
-        with pn.io.hold():
-            update()
-        self.push()
+        def act(*arguments: P.args, **options: P.kwargs) -> None:
+            with pn.io.hold():
+                action(*arguments, **options)
+            pn.io.push_notebook(*self._panes)
+
+        return act
 
     def _select(self, node: int) -> None:
         self.workspace.node = node

@@ -16,10 +16,8 @@ from viz_gcnn.views.widgets import Text, banner, button, explained
 
 def notices(jobs: Jobs) -> Any:
     """Progress and errors. They float over the dashboard, so that nothing moves to make room."""
-    status, problem = (
-        Text(align="center", css_classes=["status"]),
-        Text(align="center", css_classes=["problem"]),
-    )
+    status = Text(align="center", css_classes=["status"])
+    problem = Text(align="center", css_classes=["problem"])
     cancel = button("Cancel", jobs.cancel, variant="text", align="center")
     dismiss = button("Dismiss", lambda: setattr(jobs, "error", ""), variant="text", align="center")
     working = banner(status, cancel, colour=BLUE, margin=4)
@@ -54,14 +52,12 @@ def graph_picker(workspace: Workspace) -> Any:
         if workspace.example is None:
             own.clear()
             own[f"Yours: {workspace.graph.title}"[:60]] = workspace.graph
-        options = examples | {title: title for title in own}
-        picker.param.update(options=options, value=workspace.example or next(iter(own)))
+        picker.param.update(options=examples | own, value=workspace.example or workspace.graph)
 
     def picked(event: Any) -> None:
-        if event.new == workspace.example or own.get(event.new) is workspace.graph:
-            return
-        if event.new in own or event.new in EXAMPLES:  # anything else could name a file
-            workspace.open(own.get(event.new, event.new))
+        offered = event.new in (*EXAMPLES, *own.values())  # anything else could name a file
+        if offered and event.new not in (workspace.example, workspace.graph):
+            workspace.open(event.new)
 
     def settled(event: Any) -> None:
         if not event.new:  # an opening that was cancelled or failed leaves the wrong entry picked

@@ -9,7 +9,7 @@ import panel as pn
 from gcnn_engine.base.errors import counted
 from viz_gcnn.plots import construct as plots
 from viz_gcnn.state.construct import ConstructState
-from viz_gcnn.state.construct.builders import Built
+from viz_gcnn.state.jobs import for_page
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
 from viz_gcnn.views.upload import drop_box, question_cards
@@ -21,17 +21,17 @@ _DROPS = {
     "features": ("Drop a table", "One row a sample, and one column a feature."),
     "picture": ("Drop a picture", "PNG, JPEG, GIF, BMP, WebP or TIFF."),
     "texts": ("Drop your texts", "One text a line, or a table with a column of texts."),
-    "vector file": ("Drop word vectors", "A word2vec or GloVe text file."),
+    "vectors": ("Drop word vectors", "A word2vec or GloVe text file."),
 }
-#: The controls of each construction. Those after the bar are folded away.
+#: The controls of each construction, and those that are folded away.
 _CONTROLS = {
-    "knn": "points, k, counts, sigma, metric | approximate",
-    "radius": "points, radius, counts, sigma, metric |",
-    "features": "features, measure, k, threshold, counts | absolute",
-    "shuffled": "n_images, k, counts, measure | seed",
-    "image": "picture, nodes, n_nodes, k, counts | side, seed",
-    "words": "texts, vectors, vector file, k, counts, sigma | n_words, seed",
-    "rewire": "share, counts | seed",
+    "knn": (["points box", "k", "counts", "sigma", "metric"], ["approximate"]),
+    "radius": (["points box", "radius", "counts", "sigma", "metric"], []),
+    "features": (["features box", "measure", "k", "threshold", "counts"], ["absolute"]),
+    "shuffled": (["n_images", "k", "counts", "measure"], ["seed"]),
+    "image": (["picture box", "nodes", "n_nodes", "k", "counts"], ["side", "seed"]),
+    "words": (["texts box", "vectors", "vectors box", "k", "counts", "sigma"], ["n_words", "seed"]),
+    "rewire": (["share", "counts"], ["seed"]),
 }
 
 
@@ -54,24 +54,17 @@ class ConstructView(View[ConstructState]):
             **wide,
         )
         edges = widgets.download(
-            "Edges as CSV",
-            "edges.csv",
-            state.edges,
-            "Download what was built.",
+            "Edges as CSV", "edges.csv", state.edges, "Download what was built."
         )
 
         def arrange() -> None:
-            image = state.construction == "image"
             hidden = {
-                "k": state.nodes == "superpixels" if image else False,
+                "k": state.construction == "image" and state.nodes == "superpixels",
                 "n_nodes": state.nodes == "grid",
                 "side": state.nodes == "superpixels" or "picture" not in state.files,
-                "vector file": state.vectors != "file",
+                "vectors box": state.vectors != "file",
             }
-            for column, part in zip(
-                (main, more), _CONTROLS[state.construction].split("|"), strict=True
-            ):
-                names = filter(None, map(str.strip, part.split(",")))
+            for column, names in zip((main, more), _CONTROLS[state.construction], strict=True):
                 column.objects = [fields[name] for name in names if not hidden.get(name)]
             folded.visible = bool(more.objects)
             fields["k"].disabled = state.construction == "features" and state.threshold > 0
@@ -87,10 +80,8 @@ class ConstructView(View[ConstructState]):
         return widgets.controls(source, main, folded, use, edges)
 
     def _fields(self) -> dict[str, Any]:
-        settings, counts = (
-            self.state.param,
-            Text(css_classes=["built-counts"], margin=(0, 14, 8, 14)),
-        )
+        settings = self.state.param
+        counts = Text(css_classes=["built-counts"], margin=(0, 14, 8, 14))
 
         def count() -> None:
             if built := self.state.built:
@@ -103,7 +94,7 @@ class ConstructView(View[ConstructState]):
                 )
 
         self.draw(count, settings.built)
-        return {name: self._drop(name) for name in _DROPS} | {
+        return {f"{slot} box": self._drop(slot) for slot in _DROPS} | {
             "counts": counts,
             "k": widgets.slider(settings.k, "Neighbours k"),
             "sigma": widgets.slider(settings.sigma, "σ, times its default"),
@@ -123,12 +114,8 @@ class ConstructView(View[ConstructState]):
             "seed": widgets.number(settings.seed, "Seed"),
         }
 
-    def _drop(self, name: str) -> Any:
-        state, slot, (label, hint) = (
-            self.state,
-            name.replace("vector file", "vectors"),
-            _DROPS[name],
-        )
+    def _drop(self, slot: str) -> Any:
+        state, (label, hint) = self.state, _DROPS[slot]
         status = Text(muted=True)
 
         def update() -> None:
@@ -145,7 +132,7 @@ class ConstructView(View[ConstructState]):
         caption, notices = Text(min_height=40, css_classes=["built-caption"]), Text(muted=True)
 
         def update() -> None:
-            built: Built | None = state.built
+            built = state.built
             if built is None:
                 return
             canvas.set_graph(built.graph, built.xy, keep_view=np.array_equal(canvas.xy, built.xy))
@@ -160,10 +147,10 @@ class ConstructView(View[ConstructState]):
                 canvas.select([self.workspace.node])
             labels.show(built.labelled)
             caption.say("{}", built.caption)
-            unit = r"\text{ km}" * built.graph.geographic
+            unit = r"\text{ km}" if built.graph.geographic else ""
             rule = r"W_{ij} = \exp(-d_{ij}^2 / \sigma^2), \quad \sigma = "
             formula.write(rule + widgets.tex(built.sigma) + unit if built.sigma else "")
-            notices.say("{}", " ".join(built.graph.notices[-3:]))
+            notices.say("{}", " ".join(map(for_page, built.graph.notices[-3:])))
 
         self.draw(update, state.param.built)
         return widgets.stack(
@@ -181,10 +168,10 @@ class ConstructView(View[ConstructState]):
         titles = widgets.heading("Edge weights"), widgets.heading("Neighbours of a node")
         spreads = [widgets.stack(*pair) for pair in zip(titles, charts, strict=True)]
         galleries = [(widgets.heading(""), plots.Gallery(f"gallery-{index}")) for index in range(2)]
-        shelves = [widgets.stack(title, self.pane(gallery.figure)) for title, gallery in galleries]
+        pictures = [widgets.stack(title, self.pane(gallery.figure)) for title, gallery in galleries]
 
         def update() -> None:
-            built: Built | None = state.built
+            built = state.built
             if built is None:
                 return
             for (title, gallery), shown in zip(galleries, built.pictures.items(), strict=False):
@@ -192,10 +179,10 @@ class ConstructView(View[ConstructState]):
                 gallery.show(shown[1])
             for chart, plot in zip(charts, plots.histograms(built.graph), strict=True):
                 chart.show(plot)
-            wanted = [*shelves[: len(built.pictures)], *spreads][:2]
+            wanted = [*pictures[: len(built.pictures)], *spreads][:2]
             for part in side.objects:
                 part.visible = part in wanted
 
-        side.objects = [*shelves, *spreads]
+        side.objects = [*pictures, *spreads]
         self.draw_later(update, state.param.built)
         return side

@@ -12,7 +12,7 @@ from panel_material_ui.template.base import Page
 import viz_gcnn
 from gcnn_engine.base.errors import InputError
 from viz_gcnn.state import link
-from viz_gcnn.state.explorer import TABS, ExplorerState
+from viz_gcnn.state.explorer import TABS, ExplorerState, Tab
 from viz_gcnn.state.tour import STEPS
 from viz_gcnn.views import chrome, share, tour, widgets
 from viz_gcnn.views.base import View
@@ -69,7 +69,7 @@ class Explorer(View[ExplorerState]):
         """The explorer as a whole page, for serving. It starts from the visitor's URL."""
         given = pn.state.session_args or {}
         query = {key: values[-1].decode(errors="replace") for key, values in given.items()}
-        self._follow(query | {"tab": "Training"} if "run" in query else query)
+        self._follow(query | {"tab": Tab.TRAINING} if "run" in query else query)
         address = share.Address(width=0, height=0, margin=0)  # type: ignore[no-untyped-call]
         self.draw_later(lambda: setattr(address, "query", self.query), self.state.param.changed)
         pickers, actions = self._pickers(), self._actions()
@@ -110,7 +110,7 @@ class Explorer(View[ExplorerState]):
         self.state.param.trigger("changed")
 
     def _follow(self, query: Mapping[str, str]) -> None:
-        """Go where a link leads. Every tab waits meanwhile, so that none draws a half-way state."""
+        """Go where a link leads. The tabs are paused, so that none draws a half-way state."""
         step, bad = query.get("tour", "0"), []
         if step not in map(str, range(len(STEPS) + 1)):
             bad.append(f"tour={step[:40]}")

@@ -8,13 +8,14 @@ import panel as pn
 import panel_material_ui as pmui
 
 from gcnn_engine.checkup.report import describe
-from gcnn_engine.coarsening import METHODS
+from gcnn_engine.coarsening import DEFAULT_METHOD, METHODS
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.io.write import edge_csv, node_csv
 from viz_gcnn.plots import checkup as plots
 from viz_gcnn.plots.canvas import GraphCanvas
 from viz_gcnn.plots.graph import colour_by, colour_by_count, colour_by_kind
-from viz_gcnn.state.graph import BUILD, COMPONENT, GraphState
+from viz_gcnn.state.graph import COMPONENT, GraphState
+from viz_gcnn.state.jobs import for_page
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
 from viz_gcnn.views.upload import question_cards, upload_controls
@@ -32,7 +33,7 @@ class GraphView(View[GraphState]):
         sections = {False: self._check_up_section()}
 
         def show() -> None:
-            building = state.section == BUILD
+            building = state.section == "build"
             if building not in sections:
                 sections[building] = self._construct.body
                 holder.append(sections[building])
@@ -43,18 +44,17 @@ class GraphView(View[GraphState]):
 
         holder.append(sections[False])
         self.draw(show, state.param.section, state.param.active)
-        switch = widgets.toggle(state.param.section, sizing_mode="fixed", width=254, margin=(2, 8))
+        switch = widgets.toggle(state.param.section, sizing_mode=None, width=254, margin=(2, 8))
         return pn.Column(switch, holder, sizing_mode="stretch_width")
 
     def python(self) -> str:
-        return self._construct.python() if self.state.section == BUILD else super().python()
+        return self._construct.python() if self.state.section == "build" else super().python()
 
     @cached_property
     def _construct(self) -> View:
         from viz_gcnn.views.construct import ConstructView
 
-        view: View = ConstructView(self.workspace)
-        return view
+        return ConstructView(self.workspace)
 
     def _check_up_section(self) -> Any:
         workspace, state = self.workspace, self.state
@@ -86,8 +86,8 @@ class GraphView(View[GraphState]):
         remarks, state = Text(css_classes=["notices"], styles=look), self.state
 
         def update() -> None:
-            asked = set(map(str, state.upload.questions))
-            notices = [notice for notice in self.workspace.graph.notices if notice not in asked]
+            asked, given = state.upload.questions, self.workspace.graph.notices
+            notices = [for_page(notice) for notice in given if notice not in asked]
             notices = notices or ["Nothing was changed."]
             warnings = state.checkup.warnings if state.checkup else []
             template = _list("On the way in", len(notices)) + _list("Watch out", len(warnings))
@@ -148,7 +148,7 @@ class GraphView(View[GraphState]):
             depth.say("<b>Try depth {}: {}</b>", levels.value, METHODS[method.value].label)
             why_terms.say("{}", checkup.K.reason)
             why_depth.say(
-                "{} {}", levels.reason, "" if method.value == "graclus" else method.reason
+                "{} {}", levels.reason, "" if method.value == DEFAULT_METHOD else method.reason
             )
             K = min(checkup.K.value, len(checkup.reach.terms))
             share = widgets.tex(checkup.reach.share()[K - 1], 2)

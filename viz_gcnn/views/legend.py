@@ -9,4 +9,4 @@ def key_of[Html: str](figures: str, html: Html, hidden: bool = False) -> Html:
     >>> key_of("loss score", "Grey is before training.")
     '<span data-key="loss score">Grey is before training.</span>'
     """
-    return type(html)(f'<span data-key="{figures}"{" hidden" * hidden}>{html}</span>')
+    return type(html)(f'<span data-key="{figures}"{" hidden" if hidden else ""}>{html}</span>')

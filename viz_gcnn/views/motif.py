@@ -8,7 +8,7 @@ import panel as pn
 from gcnn_engine.base.errors import counted
 from viz_gcnn.plots import motif as plots
 from viz_gcnn.plots.colours import GREEN, ORANGE, VERMILION
-from viz_gcnn.state.motif import SIDES, Comparison, MotifState
+from viz_gcnn.state.motif import SIDES, Clusterings, MotifState
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
 from viz_gcnn.views.components import MotifPicker
@@ -68,7 +68,7 @@ class MotifView(View[MotifState]):
         )
 
         def update() -> None:
-            result: Comparison | None = state.result
+            result = state.result
             use.disabled = result is None or result.by_motif.sweep is None
             table.disabled, restore.visible = result is None, state.in_use
             example.visible = result is not None and not result.source.directed
@@ -100,7 +100,7 @@ class MotifView(View[MotifState]):
         captions = [Text(min_height=40, css_classes=[f"by-{name}"]) for name in ("edges", "motif")]
 
         def update() -> None:
-            result: Comparison | None = state.result
+            result = state.result
             if result is None:
                 for caption in captions:
                     caption.say("No result for <b>{}</b> yet. Pick a motif.", workspace.graph.title)
@@ -176,7 +176,7 @@ class MotifView(View[MotifState]):
         return [pn.Row(key, best, sizing_mode="stretch_width"), formula, self.pane(profile.figure)]
 
 
-def _caption(left: Text, right: Text, *, result: Comparison, size: int) -> None:
+def _caption(left: Text, right: Text, *, result: Clusterings, size: int) -> None:
     plain, found = result.by_edges.sweep, result.by_motif
     cluster = "The cluster has <b>{}</b>, with conductance <b>{:.4g}</b>"
     title = key_of("arcs", "<b>The original {}</b>, cut to break few of them.") + "<br>"

@@ -1,13 +1,12 @@
 """A dashboard with several pages, which share the top of its control column."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol
 
 import panel as pn
 import param
 
-from gcnn_engine.graphs.graph import Graph
-from viz_gcnn.state.base import TabState
+from viz_gcnn.state.base import TabState, watch_all
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
 
@@ -17,6 +16,56 @@ class Page(Protocol):
     controls: list[Any]
     columns: list[Any]
     advanced: list[Any]
+
+
+class ResultPage[State: TabState]:
+    """A page that shows results of its state, and only while they are current.
+
+    Otherwise slow, failed or cancelled work would leave the last graph's picture under a new name.
+    """
+
+    #: The value of the state's `page_choice` that shows this page.
+    key: ClassVar[str]
+
+    def __init__(self, view: View, state: State) -> None:
+        self.view, self.state, self.workspace = view, state, state.workspace
+        self.controls: list[Any] = []
+        self.columns: list[Any] = []
+        self.advanced: list[Any] = []
+
+    def clear(self) -> None:
+        """Show that there is no current result."""
+        raise NotImplementedError
+
+    def follow(
+        self, draw: Callable[[Any], None], *parameters: param.Parameter[Any], later: bool = False
+    ) -> None:
+        """Pass the first of ``parameters``, a result, to ``draw`` whenever one of them changes.
+
+        Nothing is drawn out of sight. With ``later`` it is a side chart, as in `View.draw_later`.
+        """
+        state, stale = self.state, True
+
+        def changed(*_: object) -> None:
+            nonlocal stale
+            stale = True
+
+        def update() -> None:
+            nonlocal stale
+            if not state.active or getattr(state, state.page_choice) != self.key:
+                return
+            result = getattr(state, str(parameters[0].name))
+            if not state.is_current(result):
+                stale = True
+                if not later:
+                    self.clear()
+            elif stale:
+                stale = False
+                draw(result)
+
+        watch_all(changed, *parameters)
+        context = state.param.active, state.param[state.page_choice], self.workspace.param.graph
+        (self.view.draw_later if later else self.view.draw)(update, *parameters, *context)
 
 
 def paged[State: TabState](
@@ -41,24 +90,3 @@ def paged[State: TabState](
 
     view.draw(turn, choice)
     return layout
-
-
-def clear_when_stale(
-    view: View,
-    choice: param.Parameter[Any],
-    page: str,
-    result_graph: Callable[[], Graph | None],
-    blank: Callable[[], None],
-) -> None:
-    """Call ``blank`` when the page is in sight and its result is missing or of another graph.
-
-    Otherwise slow, failed or cancelled work would leave the last graph's picture under a new name.
-    """
-    state, workspace = view.state, view.workspace
-
-    def update() -> None:
-        in_sight = state.active and getattr(state, str(choice.name)) == page
-        if in_sight and result_graph() is not workspace.graph:
-            blank()
-
-    view.draw(update, workspace.param.graph, state.param.active, choice)

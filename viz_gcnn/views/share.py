@@ -11,9 +11,6 @@ from gcnn_engine.base.errors import InputError
 from viz_gcnn.views import widgets
 from viz_gcnn.views.export import page_writer, script
 
-#: The name of the saved page, for each view and each of the explorer's tabs that has one.
-_PAGES = {"Filter": "filter.html", "Coarsening": "coarsening.html", "Training": "run.html"}
-
 
 class Address(pn.custom.JSComponent):
     """Keeps the address bar at ``query``, without adding a step to the history for each change."""
@@ -106,12 +103,8 @@ def save_page(view: Any) -> Any:
     jobs, has_tabs = view.workspace.jobs, "tab" in view.state.param
     delivery = Delivery(width=0, height=0, margin=0)  # type: ignore[no-untyped-call]
 
-    def file_name() -> str:
-        kinds = (kind.__name__.removesuffix("View") for kind in type(view).__mro__)
-        return next(filter(None, map(_PAGES.get, [view.state.tab] if has_tabs else kinds)), "")
-
     def save() -> None:
-        name = file_name()
+        name = (view[view.tab] if has_tabs else view).saved_page
         try:
             write = page_writer(view)
         except InputError as problem:
@@ -121,7 +114,7 @@ def save_page(view: Any) -> Any:
 
     explanation = "One file that opens offline, with no Python, and whose sliders still work."
     button = widgets.button("Save page", save, explanation, variant="text")
-    button.visible = has_tabs or bool(file_name())  # on another tab, a notice names the right ones
+    button.visible = has_tabs or bool(view.saved_page)  # on other tabs, a notice says which can
     return pn.Row(button, delivery, margin=0)
 
 

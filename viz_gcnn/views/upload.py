@@ -7,27 +7,20 @@ from typing import Any, Protocol
 import panel as pn
 import panel_material_ui as pmui
 
+from gcnn_engine.base.settings import declared
 from gcnn_engine.io.files import MAX_FILE_BYTES, File
+from gcnn_engine.io.options import Options
 from gcnn_engine.io.questions import Question
 from viz_gcnn.state.upload import Upload
-from viz_gcnn.views.widgets import FIELD, Text, button, explained, folded
+from viz_gcnn.views.widgets import FIELD, Text, button, explained, folded, picker
 
-#: For each option of the reader: its label, and its values under theirs.
-_CHOICES: dict[str, tuple[str, dict[str, Any]]] = {
-    "kind": (
-        "A table holds",
-        {"What it shows": None, "Edges": "edges", "A matrix": "matrix", "Points": "points"},
-    ),
-    "directed": ("Edges run", {"As the file says": None, "One way": True, "Both ways": False}),
-    "symmetrize": (
-        "Two directions give",
-        {"The larger weight": "max", "Their mean": "mean", "Their sum": "sum"},
-    ),
-    "bad_weights": (
-        "Negative or missing weights",
-        {"Ask": "refuse", "Take absolute values": "abs", "Drop those edges": "drop"},
-    ),
-    "k": ("Points are joined to", {f"Their {k} nearest": k for k in (3, 4, 6, 8, 12, 16, 32)}),
+#: The reader's options that the page offers, each with the choices that it adds to those declared.
+_OFFERED: dict[str, dict[Any, str]] = {
+    "kind": {None: "What it shows"},
+    "directed": {None: "As the file says", True: "One way", False: "Both ways"},
+    "symmetrize": {},
+    "bad_weights": {},
+    "k": {k: f"{k} for each point" for k in (3, 4, 6, 8, 12, 16, 32)},
 }
 
 
@@ -71,13 +64,12 @@ def upload_controls(upload: Upload) -> list[Any]:
         variant="text",
     )
     distances = pmui.Switch(label="The weights are distances", size="small", margin=(2, 12))
-    selects = {
-        option: pmui.Select(label=label, options=list(values), size="small", **FIELD)
-        for option, (label, values) in _CHOICES.items()
-    }
     explained(distances, "Turn distances into similarities, so that near nodes weigh most.")
-    for select in selects.values():
-        explained(select, "Changing this reads the same file again.")
+    selects = {}
+    for option, added in _OFFERED.items():
+        setting = declared(Options)[option]
+        options = {label: value for value, label in (added | dict(setting.options())).items()}
+        selects[option] = picker(setting.label, options, setting.help)
     choices = folded("How to read it", *selects.values())
 
     def follow(*_: object) -> None:
@@ -95,12 +87,11 @@ def upload_controls(upload: Upload) -> list[Any]:
         distances.visible = choices.visible = upload.file is not None
         distances.value = bool(upload.options.distances)
         for option, select in selects.items():
-            labels = {value: label for label, value in _CHOICES[option][1].items()}
-            select.value = labels[getattr(upload.options, option)]
+            select.value = getattr(upload.options, option)
 
     def picked(option: str, event: Any) -> None:
-        if (value := _CHOICES[option][1][event.new]) != getattr(upload.options, option):
-            upload.choose(**{option: value})
+        if event.new != getattr(upload.options, option):
+            upload.choose(**{option: event.new})
 
     def switched(event: Any) -> None:
         if event.new != bool(upload.options.distances):

@@ -117,6 +117,11 @@ def select(parameter: param.Parameter[Any], label: str, **options: Any) -> Any:
     return control(pmui.Select, parameter, label, **options)
 
 
+def picker(label: str, options: dict[str, Any], help: str, **more: Any) -> Any:
+    """A drop-down list that is tied to no parameter. ``options`` has each value under its label."""
+    return explained(pmui.Select(label=label, options=options, size="small", **FIELD | more), help)
+
+
 def slider(parameter: param.Parameter[Any], label: str, **options: Any) -> Any:
     kind = pmui.IntSlider if isinstance(parameter, param.Integer) else pmui.FloatSlider
     # The bubble over the handle would hide the label, which has the value already.
@@ -179,6 +184,7 @@ class Chart:
         self._box = pn.Column(**{"sizing_mode": "stretch_both", "margin": (0, 4)} | options)
 
     def show(self, plot: Any) -> None:
+        self.visible = True
         plot = plot.map(lambda layer: layer.opts(framewise=True), hv.Element)  # so that axes follow
         if self._pipe is None:
             self._pipe = hv.streams.Pipe(data=plot)

@@ -1,5 +1,7 @@
 """Signals to try a filter or a pooling on, for any graph."""
 
+from enum import StrEnum
+
 import numpy as np
 from scipy.spatial import KDTree
 
@@ -8,10 +10,16 @@ from gcnn_engine.base.errors import check_choice
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.io.examples import digits
 
-DIGIT = "A digit"
-WAVE = "A noisy wave"
-NOISE = "White noise"
-IMPULSE = "An impulse"
+
+class SignalKind(StrEnum):
+    """The signals that are no node attribute. Links hold these values, so they must stay."""
+
+    DIGIT = "A digit"
+    WAVE = "A noisy wave"
+    NOISE = "White noise"
+    IMPULSE = "An impulse"
+    #: Values that the user gave, which `make_signal` does not know.
+    OWN = "Your own"
 
 
 def measurements(graph: Graph) -> dict[str, Floats]:
@@ -22,8 +30,9 @@ def measurements(graph: Graph) -> dict[str, Floats]:
 
 def signal_names(graph: Graph) -> list[str]:
     """What `make_signal` can give on this graph, the most telling first."""
-    digit = [DIGIT] if graph.grid_shape == (28, 28) else []
-    return list(dict.fromkeys([*digit, *measurements(graph), WAVE, NOISE, IMPULSE]))
+    digit = [SignalKind.DIGIT] if graph.grid_shape == (28, 28) else []
+    anywhere = SignalKind.WAVE, SignalKind.NOISE, SignalKind.IMPULSE
+    return list(dict.fromkeys(map(str, [*digit, *measurements(graph), *anywhere])))
 
 
 def make_signal(graph: Graph, name: str, xy: Floats, node: int = 0, seed: int = 0) -> Floats:
@@ -31,13 +40,13 @@ def make_signal(graph: Graph, name: str, xy: Floats, node: int = 0, seed: int = 
     check_choice("The signal", name, signal_names(graph))
     if name in (measured := measurements(graph)):
         return measured[name]
-    if name == DIGIT:
+    if name == SignalKind.DIGIT:
         images = digits().test_images[digits().test_labels == (3 + seed) % 10]
         return np.asarray(images[seed // 10 % len(images)], dtype=np.float64)
-    if name == IMPULSE:
+    if name == SignalKind.IMPULSE:
         return np.asarray(np.arange(graph.n_nodes) == node, dtype=np.float64)
     noise = np.random.default_rng(seed).standard_normal(graph.n_nodes)
-    if name == NOISE:
+    if name == SignalKind.NOISE:
         return noise
     across = (xy - xy.min(axis=0)) @ [1, 0.5] / (np.ptp(xy, axis=0).max() or 1)
     return np.asarray(np.sin(3 * np.pi * across) + 0.4 * noise)

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.polynomial import chebyshev, polynomial
@@ -50,22 +51,29 @@ def _spline_on_values(response: Response, lap: Laplacian, K: int) -> tuple[Filte
     return Spline(gains_of(response, np.linspace(0, _modes(lap)[-1], K)), "eigenvalue"), K
 
 
-#: Each family's nearest filter to a response, and how many parameters it has.
-FAMILIES: dict[str, Callable[[Response, Laplacian, int], tuple[Filter, int]]] = {
-    "Free gains, at random": _random,
-    "Free gains, fitted": _free,
-    "Spline over the index": _spline,
-    "Spline over the eigenvalues": _spline_on_values,
-    "Chebyshev": lambda g, lap, K: (Chebyshev.fit(g, lap, K, exact_at_zero=True), K),
-    "Plain powers": lambda g, lap, K: (
-        Chebyshev.fit(g, lap, K, exact_at_zero=True).as_powers(lap),
-        K,
-    ),
-    "Lanczos": lambda g, lap, K: (Lanczos(g, K), K),
-    "GCN, one layer": lambda g, lap, K: (GCN(1), 1),
-    "GCN, K−1 layers": lambda g, lap, K: (GCN(K - 1), K - 1),
-    "Wavelet, coarse": lambda g, lap, K: (Wavelets(3, K).bands(lap)[1], K),
-    "Wavelet, fine": lambda g, lap, K: (Wavelets(3, K).bands(lap)[2], K),
+def _fit(response: Response, lap: Laplacian, K: int) -> Chebyshev:
+    return Chebyshev.fit(response, lap, K, exact_at_zero=True)
+
+
+class Fitter(NamedTuple):
+    """A family's name, and what gives its nearest filter to a response and its parameter count."""
+
+    label: str
+    fit: Callable[[Response, Laplacian, int], tuple[Filter, int]]
+
+
+FAMILIES = {
+    "random": Fitter("Free gains, at random", _random),
+    "free": Fitter("Free gains, fitted", _free),
+    "spline": Fitter("Spline over the index", _spline),
+    "spline-values": Fitter("Spline over the eigenvalues", _spline_on_values),
+    "chebyshev": Fitter("Chebyshev", lambda g, lap, K: (_fit(g, lap, K), K)),
+    "powers": Fitter("Plain powers", lambda g, lap, K: (_fit(g, lap, K).as_powers(lap), K)),
+    "lanczos": Fitter("Lanczos", lambda g, lap, K: (Lanczos(g, K), K)),
+    "gcn": Fitter("GCN, one layer", lambda g, lap, K: (GCN(1), 1)),
+    "gcn-deep": Fitter("GCN, K−1 layers", lambda g, lap, K: (GCN(K - 1), K - 1)),
+    "coarse": Fitter("Wavelet, coarse", lambda g, lap, K: (Wavelets(3, K).bands(lap)[1], K)),
+    "fine": Fitter("Wavelet, fine", lambda g, lap, K: (Wavelets(3, K).bands(lap)[2], K)),
 }
 
 
@@ -82,7 +90,7 @@ class Trial:
 
 
 def try_family(family: str, response: Response, lap: Laplacian, K: int, node: int) -> Trial:
-    made, parameters = FAMILIES[family](response, lap, K)
+    made, parameters = FAMILIES[family].fit(response, lap, K)
     kernel = kernel_at(made, lap, node)
     signal, times = np.random.default_rng(0).normal(size=lap.n_nodes), list[float]()
     while len(times) < 3 and sum(times) < 0.05:

@@ -115,9 +115,9 @@ def test_only_gains_that_differ_within_a_repeated_eigenvalue_are_arbitrary():
     def arbitrary(family, graph):
         return experiments.try_family(family, np.cos, ge.laplacian(graph), 5, 0).arbitrary
 
-    assert arbitrary("Spline over the index", ge.ring_graph(20))
-    assert not arbitrary("Spline over the index", ge.path_graph(20))
-    assert not arbitrary("Spline over the eigenvalues", ge.ring_graph(20))
+    assert arbitrary("spline", ge.ring_graph(20))
+    assert not arbitrary("spline", ge.path_graph(20))
+    assert not arbitrary("spline-values", ge.ring_graph(20))
 
 
 def test_families_that_need_the_whole_basis_decline_and_give_its_cost():
@@ -125,7 +125,7 @@ def test_families_that_need_the_whole_basis_decline_and_give_its_cost():
     with pytest.raises(ge.InputError, match=r"80\.0 GB"):
         ge.Spline([1, 0]).localize(lap, 0)
     with pytest.raises(ge.InputError, match=r"80\.0 GB"):
-        experiments.try_family("Free gains, fitted", np.cos, lap, 5, 0)
+        experiments.try_family("free", np.cos, lap, 5, 0)
 
 
 def test_too_low_an_lmax_blows_up_at_the_rate_of_its_top_eigenvalue():

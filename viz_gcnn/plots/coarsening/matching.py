@@ -69,7 +69,8 @@ class MatchingCanvas:
             self._finest = xy[0]
             canvas.set_graph(graph, xy[level], keep_view)
             self._close_up = self._close_up if keep_view else None
-            self._reach = min(0.4 * canvas.spacing, 0.045 * np.ptp(xy[0], axis=0).max()) or 0.1
+            extent = float(np.ptp(xy[0], axis=0).max())
+            self._reach = min(0.4 * canvas.spacing, 0.045 * extent) or 0.1
             names = [str(name)[:14] for name in graph.names] if graph.n_nodes <= _MAX_NAMED else []
             inside = all(len(name) <= 2 for name in names)
             self._names.data = _points(xy[level][: len(names)]) | {
@@ -96,7 +97,7 @@ class MatchingCanvas:
             steps = (decision.node, decision.via, decision.partner)
             path = np.array([node for node in steps if node is not None])
             offered = decision.candidates[:_MAX_CANDIDATES]
-            scores = decision.scores[: min(len(offered), _MAX_SCORES) * (len(xy) <= _MAX_SCORED)]
+            scores = decision.scores[: len(offered)][: _MAX_SCORES if len(xy) <= _MAX_SCORED else 0]
         self._offered.data = polyline(xy[np.repeat(path[:1], len(offered))], xy[offered])
         self._chosen.data = _points(xy[path])
         circled = np.concatenate([path[:1], offered])

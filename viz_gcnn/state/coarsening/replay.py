@@ -97,9 +97,9 @@ class ReplayState(TabState):
         doc="A click joins the selected node to the clicked one, or parts them. Every tab follows.",
     )
 
-    hierarchy: Any = param.ClassSelector(class_=Hierarchy, doc="The result of coarsening.")
-    tree: Any = param.ClassSelector(class_=Tree, doc="Its tree.")
-    moment: Any = param.ClassSelector(class_=Moment, doc="What is in sight of it.")
+    hierarchy = param.ClassSelector(class_=Hierarchy, doc="The result of coarsening.")
+    tree = param.ClassSelector(class_=Tree, doc="Its tree.")
+    moment = param.ClassSelector(class_=Moment, doc="What is in sight of it.")
     stale = param.Boolean(False, doc="Whether the tree is still that of earlier settings.")
 
     def __init__(self, workspace: Workspace, **settings: Any) -> None:
@@ -136,12 +136,14 @@ class ReplayState(TabState):
         shared.jobs.run("coarsen", "Coarsening", work, done)
 
     @property
-    def ready(self) -> bool:
-        """Whether there is a tree, and it belongs to the workspace's graph."""
-        return self.tree is not None and self.tree.graphs[0] is self.workspace.graph
+    def current(self) -> Moment | None:
+        """The `moment`, if there is one of the workspace's graph."""
+        moment = self.moment
+        return moment if moment and moment.tree.graphs[0] is self.workspace.graph else None
 
     def n_decisions(self, level: int) -> int:
-        return int(self.tree.matchings[level].n_decisions) if level < self.tree.levels else 0
+        tree = self.tree
+        return int(tree.matchings[level].n_decisions) if tree and level < tree.levels else 0
 
     def go(self, level: int, decision: int | None = None) -> None:
         """Show a level just after one of its decisions, or finished."""
@@ -149,49 +151,49 @@ class ReplayState(TabState):
 
     def step(self, by: int = 1) -> None:
         """Move through the history. Each level has its decisions and then its finished picture."""
-        if not self.ready:
+        if (now := self.current) is None:
             return
         level = self.level
         frame = by + (self.n_decisions(level) if self.decision is None else self.decision)
         while frame < 0 < level:
             level -= 1
             frame += self.n_decisions(level) + 1
-        while frame > self.n_decisions(level) and level < self.tree.levels:
+        while frame > self.n_decisions(level) and level < now.tree.levels:
             frame -= self.n_decisions(level) + 1
             level += 1
         self.go(level, max(frame, 0))
 
     def select(self, level: int, node: int) -> None:
         """Select a node of any level. The workspace's node becomes one of its members."""
-        if not self.ready or node < 0:
+        if (now := self.current) is None or node < 0:
             return
-        if self.tree.lineage(self.workspace.node)[level] == node:
+        if now.tree.lineage(self.workspace.node)[level] == node:
             self.selected_level = level
         else:
             with param.parameterized.discard_events(self):  # so that the page is drawn once
                 self.selected_level = level
-            self.workspace.node = int(self.tree.members(level, node)[0])
+            self.workspace.node = int(now.tree.members(level, node)[0])
 
     def click(self, node: int) -> None:
         """Answer a click on a node of the level in sight."""
-        if not (self.editing and self.level == 0 and self.ready):
+        if not (self.editing and self.level == 0 and self.current):
             self.select(self.level, node)
         elif node != self.workspace.node:
             self.toggle_edge(self.workspace.node, node)
 
     def jump(self) -> None:
         """Go to the decision that matched the selection on this level, or left it single."""
-        if self.ready:
-            level = min(self.level, self.tree.levels - 1)
-            node = self.tree.lineage(self.workspace.node)[level]
-            self.go(level, self.tree.matchings[level].decision_of(node))
+        if now := self.current:
+            level = min(self.level, now.tree.levels - 1)
+            node = now.tree.lineage(self.workspace.node)[level]
+            self.go(level, now.tree.matchings[level].decision_of(node))
 
     def visit_next(self) -> None:
         """Have the matcher visit the selection next; on a finished level, first."""
-        if not self.ready:
+        if (now := self.current) is None:
             return
-        level = min(self.level, self.tree.levels - 1)
-        matching, node = self.tree.matchings[level], self.moment.lineage[level]
+        level = min(self.level, now.tree.levels - 1)
+        matching, node = now.tree.matchings[level], now.lineage[level]
         made = 0 if self.decision is None else self.decision + 1
         if matching.decided_at[node] < made:
             raise ge.InputError(
@@ -224,14 +226,16 @@ class ReplayState(TabState):
 
     def assignment(self) -> bytes:
         """Each node's slot, and its cluster on every level, as CSV under the user's names."""
-        tree: Tree = self.tree
+        if (tree := self.tree) is None:
+            raise ge.InputError("The graph has not been coarsened yet.")
         clusters = {f"level {k}": tree.ancestors(0, k) for k in range(1, tree.levels + 1)}
         return node_csv(tree.graphs[0], {"slot": tree.slot_of(0), **clusters})
 
     def _refresh(self) -> None:
-        if not self.ready:
+        hierarchy = self.hierarchy
+        if hierarchy is None or hierarchy.tree.graphs[0] is not self.workspace.graph:
             return
-        tree, before = self.tree, self.moment
+        tree, before = hierarchy.tree, self.moment
         level, selected = min(self.level, tree.levels), min(self.selected_level, tree.levels)
         index = self.decision
         if index is not None and index >= self.n_decisions(level):
@@ -247,9 +251,7 @@ class ReplayState(TabState):
         anchor = lineage[0]
         if index is not None and not reselected:
             anchor = int(tree.members(level, decision.node)[0])
-        self.moment = Moment(
-            self.hierarchy, level, index, decision, told, lineage, selected, anchor
-        )
+        self.moment = Moment(hierarchy, level, index, decision, told, lineage, selected, anchor)
 
     def _forget_visits(self, *_: object) -> None:
         if self.tree is not None and self.visit:  # until then, the settings are still being given
@@ -264,11 +266,7 @@ class ReplayState(TabState):
         if self._names is None or not names.equals(self._names):
             close_up = len(names) > _MAX_WHOLE and not is_hairball(graph, self.workspace.xy)
             self.param.update(
-                level=0,
-                decision=None,
-                selected_level=0,
-                close_up=close_up,
-                editing=False,
+                level=0, decision=None, selected_level=0, close_up=close_up, editing=False
             )
         self._names = names
         self._suit_depth()

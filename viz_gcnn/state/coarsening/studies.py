@@ -9,11 +9,11 @@ import param
 
 import gcnn_engine as ge
 from gcnn_engine.base.arrays import Floats, Ints
-from gcnn_engine.coarsening import METHODS, Tree
+from gcnn_engine.coarsening import Tree
 from gcnn_engine.coarsening.kron import Kron, kron_reduce
 from gcnn_engine.coarsening.pooling import Pooled, Reduce, pool
 from gcnn_engine.coarsening.quality import quality
-from gcnn_engine.constructions.signals import IMPULSE
+from gcnn_engine.constructions.signals import SignalKind
 from gcnn_engine.inspection.receptive import entry_depths, graph_layers
 from gcnn_engine.nn.architecture import PAPER, Layer, levels_needed
 from viz_gcnn.state.coarsening.replay import ReplayState
@@ -28,7 +28,6 @@ MODES = {
     "Receptive fields": "field",
 }
 KRON = "kron"
-RIVALS = {method.label: name for name, method in METHODS.items()} | {"Kron reduction": KRON}
 #: Above this many nodes the eigenvalues take long enough to be found only on request.
 _QUICK_SPECTRUM = 100_000
 
@@ -45,7 +44,7 @@ class Side:
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
+class MethodComparison:
     sides: tuple[Side, Side]
     pooled: Pooled
     #: Whether the tables hold the eigenvalue errors yet.
@@ -64,28 +63,25 @@ class Fields:
 
 
 class CoarseningState(ReplayState):
-    mode: param.Selector[str] = param.Selector(
-        objects=MODES, doc="Which side of coarsening to look at."
-    )
-    reduce: param.Selector[Reduce] = param.Selector(
+    page_choice = "mode"
+    mode = param.Selector[str](objects=MODES, doc="Which side of coarsening to look at.")
+    reduce = param.Selector[Reduce](
         objects={"Max": "max", "Mean": "mean"},
         doc="A cluster takes the largest of its members' values, or their mean.",
     )
     window = param.Integer(2, bounds=(1, None), doc="Levels in a pooling window: 2 is P4.")
     bias = param.Number(0.1, doc="What is added to the response; a fake node gets it too.")
-    gain: param.Selector[int] = param.Selector(
+    gain = param.Selector[int](
         objects={"−x": -1, "+x": 1},
         doc="The filter's response to the signal x, before the bias and the ReLU.",
     )
-    rival: param.Selector[str] = param.Selector(
-        default="variation", objects=RIVALS, doc="The method to compare with."
-    )
+    rival = param.Selector[str](objects=["variation"], doc="The method to compare with.")
     rival_seed = param.Integer(0, bounds=(0, None), doc="The seed of the method to compare with.")
-    shown: param.Selector[str] = param.Selector(
+    shown = param.Selector[str](
         objects={"What is lost": "error", "What is kept": "restored", "The coarse graph": "graph"},
         doc="The error after pooling and unpooling, the signal after both, or the pooled signal.",
     )
-    span: param.Selector[int] = param.Selector(
+    span = param.Selector[int](
         objects={"64 slots": 64, "256 slots": 256, "Everything": 0},
         doc="How much of the tree's order to show, round the selected node.",
     )
@@ -94,51 +90,52 @@ class CoarseningState(ReplayState):
     )
     depth = param.Integer(3, bounds=(1, None), doc="The unit comes after this many layers.")
 
-    pooled: Any = param.ClassSelector(class_=Pooled, doc="The workspace's signal on every level.")
-    comparison: Any = param.ClassSelector(class_=Comparison)
-    fields: Any = param.ClassSelector(class_=Fields)
+    pooled = param.ClassSelector(class_=Pooled, doc="The workspace's signal on every level.")
+    comparison = param.ClassSelector(class_=MethodComparison, doc="The two side by side.")
+    fields = param.ClassSelector(class_=Fields, doc="The receptive fields.")
     problem = param.String(doc="Why the page in sight has nothing to show.")
 
     def __init__(self, workspace: Workspace, **settings: Any) -> None:
         super().__init__(workspace, **settings)
         shared, own = workspace.param, self.param
+        own.rival.objects = shared.method.names | {"Kron reduction": KRON}
         self.follow(self._pool, own.hierarchy, own.mode, own.reduce, shared.signal)
         self.follow(self._follow_impulse, shared.node)
         self.follow(self._compare, own.pooled, own.mode, own.rival, own.rival_seed)
         self.follow(self._trace, own.hierarchy, own.mode, own.architecture, shared.K, shared.node)
 
-    def is_current(self, result: str) -> bool:
-        """Whether the parameter named ``result`` holds something made from the tree in sight."""
-        value = getattr(self, result)
-        if value is None or not self.ready:
+    def is_current(self, result: Any) -> bool:
+        """Whether ``result`` was made from the tree in sight."""
+        if result is None or self.current is None:
             return False
-        if isinstance(value, Fields):  # its tree may be deeper
-            return value.tree.graphs[0] is self.workspace.graph
-        return (value.pooled if isinstance(value, Comparison) else value).tree is self.tree
+        if isinstance(result, Fields):  # its tree may be deeper
+            return result.tree.graphs[0] is self.workspace.graph
+        return (result.pooled if isinstance(result, MethodComparison) else result).tree is self.tree
 
     @property
-    def finds_eigenvalues(self) -> bool:
-        """Whether a comparison gets its eigenvalue errors without being asked."""
+    def is_small(self) -> bool:
+        """Whether the graph is so small that a comparison gets its eigenvalue errors unasked."""
         return bool(self.workspace.graph.n_nodes <= _QUICK_SPECTRUM)
 
     def find_eigenvalues(self) -> None:
         """Add the eigenvalue errors to the comparison."""
-        before: Comparison = self.comparison
+        if (before := self.comparison) is None:
+            return
         signal, reduce = before.pooled.values[0], before.pooled.reduce
 
-        def work() -> Comparison:
+        def work() -> MethodComparison:
             left, right = (
                 replace(side, quality=quality(side.reduced, signal, reduce))
                 for side in before.sides
             )
-            return Comparison((left, right), before.pooled, has_spectrum=True)
+            return MethodComparison((left, right), before.pooled, has_spectrum=True)
 
         self._run("comparison", "Comparing eigenvalues", work)
 
     def _run(self, result: str, label: str, work: Callable[[], object]) -> None:
         def done(value: object) -> None:
             self.param.update(**{result: value, "problem": ""})
-            if isinstance(value, Comparison) and self.finds_eigenvalues and not value.has_spectrum:
+            if isinstance(value, MethodComparison) and self.is_small and not value.has_spectrum:
                 self.find_eigenvalues()
 
         def failed(problem: Exception) -> None:
@@ -150,12 +147,12 @@ class CoarseningState(ReplayState):
         self.workspace.jobs.run(f"coarsening-{result}", label, work, done, failed)
 
     def _pool(self) -> None:
-        if self.ready and self.mode not in ("matching", "field"):
-            tree, signal, reduce = self.tree, self.workspace.signal_values(), self.reduce
+        if (now := self.current) and self.mode not in ("matching", "field"):
+            tree, signal, reduce = now.tree, self.workspace.signal_values(), self.reduce
             self._run("pooled", "Pooling", lambda: pool(tree, signal, reduce))
 
     def _follow_impulse(self) -> None:
-        if self.workspace.signal == IMPULSE:
+        if self.workspace.signal == SignalKind.IMPULSE:
             self._pool()
 
     def _compare(self) -> None:
@@ -163,10 +160,10 @@ class CoarseningState(ReplayState):
         if self.mode != "compare" or pooled is None:
             self.workspace.jobs.cancel("coarsening-comparison")
             return
-        if pooled.tree is not hierarchy.tree:
+        if hierarchy is None or pooled.tree is not hierarchy.tree:
             return
         tree, xy, method, seed = hierarchy.tree, hierarchy.xy[0], self.rival, self.rival_seed
-        graph = tree.graphs[0]
+        graph, made_by = tree.graphs[0], (str(tree.method), tree.seed or 0)
 
         def rival() -> tuple[Tree | Kron, tuple[Floats, ...]]:
             for side in known.sides[1:] if known else ():
@@ -183,16 +180,17 @@ class CoarseningState(ReplayState):
             table = quality(reduced, pooled.values[0], pooled.reduce, eigenvalues=False)
             return Side(name, seed, reduced, xy, table)
 
-        def work() -> Comparison:
-            own = side(tree.method, tree.seed, tree, hierarchy.xy)
-            return Comparison((own, side(method, seed, *rival())), pooled)
+        def work() -> MethodComparison:
+            own = side(*made_by, tree, hierarchy.xy)
+            return MethodComparison((own, side(method, seed, *rival())), pooled)
 
         self._run("comparison", "Comparing", work)
 
     def _trace(self) -> None:
-        if not self.ready or self.mode != "field":
+        if self.current is None or self.mode != "field":
             return
-        shown, architecture = self.tree, self.architecture
+        shown, architecture = self.current.tree, self.architecture
+        method, seed = str(shown.method), shown.seed or 0
         K, node, visit = self.workspace.K, self.workspace.node, self.visit
 
         def work() -> Fields:
@@ -201,7 +199,7 @@ class CoarseningState(ReplayState):
                 raise ge.InputError(f"Give an architecture, such as {PAPER}.")
             needed = levels_needed(layers)
             if needed > tree.levels:  # the same seed gives the same first levels
-                tree = ge.coarsen(tree.graphs[0], needed, tree.method, tree.seed, visit=visit)
+                tree = ge.coarsen(tree.graphs[0], needed, method, seed, visit=visit)
             return Fields(tree, layers, K, node, entry_depths(tree, architecture, K, node))
 
         self._run("fields", "Tracing the receptive field", work)

@@ -42,18 +42,18 @@ _VECTORS = {
 class Settings(TabState):
     """Everything that a construction can depend on."""
 
-    construction: param.Selector[Any] = param.Selector(
+    construction = param.Selector[str](
         objects=CONSTRUCTIONS, doc="The kind of data, and how its edges are chosen."
     )
     k = param.Integer(8, bounds=(1, MAX_K), doc="How many others each node chooses.")
     sigma = param.Number(1.0, bounds=(0.1, 4), step=0.05, doc="A small σ weakens long edges.")
     radius = param.Number(1.2, bounds=(0.1, 5), step=0.05, doc="In mean 8th-neighbour distances.")
-    metric: param.Selector[Any] = param.Selector(
+    metric = param.Selector[str](
         objects={"Euclidean": "euclidean", "Cosine": "cosine"},
         doc="Cosine compares directions and ignores lengths.",
     )
     approximate = param.Boolean(False, doc="Pays for over 100,000 points in many dimensions.")
-    measure: param.Selector[Any] = param.Selector(
+    measure = param.Selector[str](
         objects={"Correlation": "correlation", "Covariance": "covariance"},
         doc="Covariance favours features that vary much.",
     )
@@ -62,14 +62,10 @@ class Settings(TabState):
     n_images = param.Integer(
         8000, bounds=(10, 8000), step=10, doc="More samples give a surer estimate."
     )
-    nodes: param.Selector[Any] = param.Selector(
-        objects=_NODES, doc="Which places of the picture become nodes."
-    )
+    nodes = param.Selector[str](objects=_NODES, doc="Which places of the picture become nodes.")
     n_nodes = param.Integer(400, bounds=(10, 10_000), doc="The number of nodes to aim at.")
     side = param.Integer(80, bounds=(8, 1000), doc="A picture is shrunk to this many pixels.")
-    vectors: param.Selector[Any] = param.Selector(
-        objects=_VECTORS, doc="What makes two words near."
-    )
+    vectors = param.Selector[str](objects=_VECTORS, doc="What makes two words near.")
     n_words = param.Integer(300, bounds=(10, 20_000), step=10, doc="The number of nodes.")
     share = param.Number(0.05, bounds=(0, 1), step=0.01, doc="At 1, the graph is wholly random.")
     seed = param.Integer(0, bounds=(0, 2**31), doc="Another seed gives another random draw.")
@@ -80,7 +76,7 @@ _SETTINGS = [name for name in Settings.param if name not in TabState.param]
 
 
 class ConstructState(Settings):
-    built = param.ClassSelector(class_=Built)
+    built = param.ClassSelector(class_=Built, doc="The graph, with its drawing and its caption.")
     questions = param.List(doc="What the user must decide about the last upload.")
     stuck = param.Boolean(True, constant=True, doc="An upload with a question is not in use.")
 
@@ -89,7 +85,7 @@ class ConstructState(Settings):
         self._builders, self._good = Builders(), self.files
         self._last: tuple[str, Dropped] | None = None
         self._base = workspace.graph, workspace.xy
-        self._lent: tuple[Built, Graph] | None = None
+        self._opened: tuple[Built, Graph] | None = None
         self._rewired: Graph | None = None
         self._asked: dict[str, Any] = {}
         self.param.watch(self._start_afresh, ["construction", "nodes"])
@@ -99,13 +95,13 @@ class ConstructState(Settings):
     @property
     def in_use(self) -> bool:
         """Whether the graph in sight is the working graph of the other tabs."""
-        return self._lent == (self.built, self.workspace.graph)
+        return self._opened == (self.built, self.workspace.graph)
 
     def use(self) -> None:
         """Make the graph the working graph of every tab, drawn as it is here."""
         if built := self.built:
             graph = drawn_at(built.graph, built.xy)
-            self._lent = built, graph
+            self._opened = built, graph
             self._rewired = graph if self.construction == "rewire" else None
             self.workspace.open(graph)
 

@@ -68,7 +68,7 @@ class Builders:
         radius = s.radius * self._neighbours(s, 8).sigma(8)
         options = {"metric": _metric(table, s.metric), "sigma": s.sigma * radius, **table.fields}
         graph = radius_graph(table.values, radius, **options)
-        unit = " km" * table.geographic
+        unit = " km" if table.geographic else ""
         caption = (
             f"All points within {radius:.3g}{unit} of each other. "
             "Unlike k neighbours, a radius strands lone points."

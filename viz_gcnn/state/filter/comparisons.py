@@ -9,7 +9,7 @@ import param
 from gcnn_engine.base.arrays import Floats
 from gcnn_engine.base.errors import InputError, check_choice
 from gcnn_engine.filters import experiments
-from gcnn_engine.filters.experiments import FAMILIES, Conditioning, Trial
+from gcnn_engine.filters.experiments import FAMILIES, Conditioning, Trial, try_family
 from gcnn_engine.filters.locality import Kernel, kernel_at
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.graphs.hops import ball
@@ -20,9 +20,10 @@ MAX_PINS = 3
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
+class FamilyTrials:
     graph: Graph
     node: int
+    families: list[str]
     #: For each family, its trial or the reason why it declined.
     trials: list[Trial | str]
 
@@ -34,7 +35,8 @@ class Pinned:
 
 
 @dataclass(frozen=True, eq=False)
-class Breakage:
+class Instability:
+    graph: Graph
     true_lmax: float
     used_lmax: float
     #: The size of each term with the true lmax, and with the one used.
@@ -45,7 +47,7 @@ class Breakage:
 
 class FilterState(KernelState):
     families = param.List(
-        ["Free gains, at random", "Spline over the index", "Chebyshev"],
+        ["random", "spline", "chebyshev"],
         item_type=str,
         bounds=(3, 3),
         doc="The families side by side: keys of `FAMILIES`.",
@@ -61,9 +63,9 @@ class FilterState(KernelState):
         doc="Below 1, part of the spectrum falls outside the safe range.",
     )
 
-    comparison = param.ClassSelector(class_=Comparison)
-    pinned = param.ClassSelector(class_=Pinned)
-    breakage = param.ClassSelector(class_=Breakage)
+    comparison = param.ClassSelector(class_=FamilyTrials, doc="The families' kernels.")
+    pinned = param.ClassSelector(class_=Pinned, doc="The kernels at the pins.")
+    instability = param.ClassSelector(class_=Instability, doc="The two experiments.")
 
     def __init__(self, workspace: Workspace, **settings: Any) -> None:
         super().__init__(workspace, **settings)
@@ -71,7 +73,7 @@ class FilterState(KernelState):
         workspace.param.watch(lambda _: setattr(self, "pins", []), "graph")
         self.follow(self._compare, *common, self.param.families, workspace.param.node)
         self.follow(self._pin, *common, self.param.pins)
-        self.follow(self._break, *common, self.param.lmax_share)
+        self.follow(self._experiment, *common, self.param.lmax_share)
 
     def pin(self, node: int) -> None:
         """Pin a node in place of the one that has been pinned longest."""
@@ -99,21 +101,18 @@ class FilterState(KernelState):
         if self.mode != "families":
             return
         designer, node, families = self.designer(), self.workspace.node, list(self.families)
+        K = self.workspace.K
 
-        def work() -> Comparison:
+        def work() -> FamilyTrials:
             design = designer()
             trials: list[Trial | str] = []
             for family in families:
                 check_choice("A family", family, FAMILIES)
                 try:
-                    trials.append(
-                        experiments.try_family(
-                            family, design.target, design.lap, design.filter.K, node
-                        )
-                    )
+                    trials.append(try_family(family, design.target, design.lap, K, node))
                 except InputError as reason:
                     trials.append(str(reason))
-            return Comparison(design.lap.graph, node, trials)
+            return FamilyTrials(design.lap.graph, node, families, trials)
 
         self.compute("comparison", "Comparing the families", work)
 
@@ -128,18 +127,17 @@ class FilterState(KernelState):
 
         self.compute("pinned", "Filtering", work)
 
-    def _break(self) -> None:
+    def _experiment(self) -> None:
         if self.mode != "experiments":
             return
         designer, share = self.designer(), self.lmax_share
 
-        def work() -> Breakage:
+        def work() -> Instability:
             design = designer()
             lap, K = design.lap, max(design.filter.K, 40)
             true, growth = experiments.blow_up(lap, share, K)
             conditioning = experiments.conditioning(design.target, lap, K)
-            return Breakage(
-                true, share * true, experiments.growth(lap, true, K), growth, conditioning
-            )
+            safe = experiments.growth(lap, true, K)
+            return Instability(lap.graph, true, share * true, safe, growth, conditioning)
 
-        self.compute("breakage", "Running the experiments", work)
+        self.compute("instability", "Running the experiments", work)

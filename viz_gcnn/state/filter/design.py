@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import param
@@ -27,6 +27,8 @@ PRESETS = {
     "Your coefficients": "custom",
 }
 LAPLACIANS = {"Automatic": "auto", "Normalised": "normalized", "Combinatorial": "combinatorial"}
+#: The parameters that choose a filter, besides the graph and K.
+DESIGN = ("preset", "cut", "gains", "theta", "laplacian", "tight")
 _CUTS = {"heat": 0.06, "low-pass": 0.2, "band-pass": 0.3, "high-pass": 0.4}
 _HANDLES = 11
 
@@ -57,9 +59,7 @@ class Design:
 
 
 class DesignState(TabState):
-    preset: param.Selector[Any] = param.Selector(
-        objects=PRESETS, default="band-pass", doc="The response to fit."
-    )
+    preset = param.Selector[str](objects=PRESETS, default="band-pass", doc="The response to fit.")
     cut = param.Number(
         0.3,
         bounds=(0.01, 1),
@@ -68,7 +68,7 @@ class DesignState(TabState):
     )
     gains = param.List([1.0, 0.0], doc="The drawn response: evenly spaced gains from 0 to lmax.")
     theta = param.List([1.0], doc="The coefficients of the preset 'custom'; zeros fill up to K.")
-    laplacian: param.Selector[Any] = param.Selector(
+    laplacian = param.Selector[Kind | Literal["auto"]](
         objects=LAPLACIANS,
         doc="Automatic is normalised, but combinatorial for your measurements, to keep constants.",
     )
@@ -82,15 +82,13 @@ class DesignState(TabState):
 
     def design_inputs(self) -> list[param.Parameter[Any]]:
         """The parameters that a design depends on."""
-        own = [
-            self.param[name] for name in ("preset", "cut", "gains", "theta", "laplacian", "tight")
-        ]
+        own = (self.param[name] for name in DESIGN)
         return [*own, self.workspace.param.graph, self.workspace.param.K]
 
     def designer(self) -> Callable[[], Design]:
         """A function for a job to call, which makes the filter as it is set now."""
-        kind: Kind = self.laplacian
-        if self.laplacian == "auto":
+        kind = self.laplacian
+        if kind == "auto":
             # A normalised low-pass distorts even a constant, which measurements cannot afford.
             kind = "combinatorial" if self.filters_measurements else "normalized"
         make_lap, K = self.workspace.laplacian(kind, self.tight), self.workspace.K

@@ -9,6 +9,7 @@ import param
 from gcnn_engine.base.arrays import Floats
 from gcnn_engine.base.errors import InputError
 from gcnn_engine.filters.locality import Kernel, kernel_at
+from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.graphs.hops import Ball, ball
 from gcnn_engine.graphs.laplacian import Laplacian
 from gcnn_engine.io.write import node_csv
@@ -28,6 +29,7 @@ MODES = {
 class Picture:
     """All that the tab shows of one filter, computed together so that the parts agree."""
 
+    graph: Graph
     design: Design
     node: int
     #: How many steps of the recurrence the kernel stands for.
@@ -41,10 +43,11 @@ class Picture:
 
 
 class KernelState(DesignState):
-    mode: param.Selector[Any] = param.Selector(
+    page_choice = "mode"
+    mode = param.Selector[str](
         objects=MODES, doc="One filter up close, or one of three comparisons."
     )
-    show: param.Selector[Any] = param.Selector(
+    show = param.Selector[str](
         objects={"Kernel": "kernel", "Signal": "signal", "Filtered": "filtered"},
         doc="The answer to an impulse, or a whole signal before or after filtering.",
     )
@@ -53,7 +56,7 @@ class KernelState(DesignState):
     on_rings = param.Boolean(False, doc="Arrange the nodes by their hops from the selected one.")
 
     picture = param.ClassSelector(class_=Picture, doc="The result.")
-    eigenvalues = param.Parameter(doc="The Distribution of the eigenvalues, once it is known.")
+    eigenvalues = param.ClassSelector(class_=Distribution, doc="Once they are known.")
 
     def __init__(self, workspace: Workspace, **settings: Any) -> None:
         super().__init__(workspace, **settings)
@@ -94,7 +97,7 @@ class KernelState(DesignState):
             after = None if before is None else part.apply(design.lap, before)
             kernel = kernel_at(part, design.lap, node)
             reach = kernel.support if term == last else ball(design.lap.graph, node, last)
-            return Picture(design, node, term, kernel, reach, before, after)
+            return Picture(design.lap.graph, design, node, term, kernel, reach, before, after)
 
         self.compute("picture", "Filtering", work)
 
@@ -105,5 +108,4 @@ class KernelState(DesignState):
             with param.parameterized.discard_events(self):
                 self.eigenvalues = None
             self.compute("eigenvalues", "Finding the eigenvalues", lambda: spectrum(lap))
-        found: Distribution | None = self.eigenvalues
-        return found
+        return self.eigenvalues

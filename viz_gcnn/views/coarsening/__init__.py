@@ -16,7 +16,7 @@ from viz_gcnn.views.coarsening.pooling import OrderPage, PoolingPage
 from viz_gcnn.views.pages import paged
 
 _PAGES: dict[str, Any] = {
-    page.mode: page
+    page.key: page
     for page in (MatchingPage, PoolingPage, OrderPage, LeakPage, ComparePage, FieldPage)
 }
 
@@ -28,35 +28,28 @@ class CoarseningView(View[CoarseningState]):
     """
 
     default_example = "grid"
+    saved_page = "coarsening.html"
 
     def build(self) -> Any:
         state, shared = self.state, self.workspace.param
-        choices = {method.label: name for name, method in METHODS.items()}
-        method = pmui.Select(label="Method", options=choices, size="small", **widgets.FIELD)
-        widgets.explained(method, "How a node chooses its partner. Training pools by it too.")
-        method.param.watch(lambda event: setattr(self, "method", event.new), "value")
         summary = widgets.Text(muted=True)
         again = widgets.button(
             "Coarsen now", state.coarsen, "Finish the work that was cancelled.", **widgets.FIELD
         )
         jobs = self.workspace.jobs
 
-        def follow() -> None:
-            if self.workspace.method in METHODS:
-                method.value = self.workspace.method
-                summary.say("{}", METHODS[self.workspace.method].summary)
+        def describe() -> None:
+            summary.say("{}", METHODS[self.workspace.method].summary)
 
         def offer() -> None:
             again.visible = state.stale and not jobs.status
 
-        self.draw(follow, shared.method)
+        self.draw(describe, shared.method)
         self.draw_later(offer, state.param.stale, jobs.param.status)
-        depth = widgets.number(
-            shared.levels, "Levels", end=MAX_LEVELS, width=84, sizing_mode="fixed"
-        )
+        depth = widgets.number(shared.levels, "Levels", end=MAX_LEVELS, width=84, sizing_mode=None)
         top = [
             widgets.select(state.param.mode, "Look at"),
-            pmui.Row(method, depth, sizing_mode="stretch_width"),
+            pmui.Row(widgets.select(shared.method, "Method"), depth, sizing_mode="stretch_width"),
             summary,
             again,
         ]

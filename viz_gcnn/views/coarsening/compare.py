@@ -6,7 +6,8 @@ from markupsafe import Markup
 from gcnn_engine.base.errors import counted
 from gcnn_engine.coarsening.quality import reduced_signal, restored
 from viz_gcnn.plots.colours import Scale
-from viz_gcnn.state.coarsening.studies import KRON, RIVALS, CoarseningState, Comparison, Side
+from viz_gcnn.state.coarsening.studies import KRON, CoarseningState, MethodComparison, Side
+from viz_gcnn.state.settings import label_of
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
 from viz_gcnn.views.coarsening.page import CoarseningPage, row, show_level, under_picture
@@ -23,11 +24,10 @@ _MEASURES = {
     "eigenvalue_error": ("eigen.<br>error", ".3g", -1),
     "signal_error": ("signal<br>error", ".3f", -1),
 }
-_LABELS = {name: label for label, name in RIVALS.items()}
 
 
 class ComparePage(CoarseningPage):
-    mode = "compare"
+    key = "compare"
 
     def __init__(self, view: View, state: CoarseningState) -> None:
         super().__init__(view, state)
@@ -42,7 +42,7 @@ class ComparePage(CoarseningPage):
             **widgets.FIELD,
         )
         self._painted: tuple[object, ...] = ()
-        seed = widgets.number(state.param.rival_seed, "Seed", width=84, sizing_mode="fixed")
+        seed = widgets.number(state.param.rival_seed, "Seed", width=84, sizing_mode=None)
         self.controls = [
             pmui.Row(
                 widgets.select(state.param.rival, "Against"), seed, sizing_mode="stretch_width"
@@ -62,7 +62,7 @@ class ComparePage(CoarseningPage):
             muted=True,
         )
         self.lay_out(row(*(widgets.stack(a, view.pane(b), c) for a, b, c in panels)), key)
-        self.follow(self._draw, "comparison", state.param.window, state.param.shown)
+        self.show(self._draw, state.param.comparison, state.param.window, state.param.shown)
         view.draw(self._ring, self.workspace.param.node)
 
     def _tapped(self, node: int) -> None:
@@ -73,8 +73,7 @@ class ComparePage(CoarseningPage):
         for canvas in self._canvases:
             canvas.select(self.workspace.node if canvas.graph is self.workspace.graph else [])
 
-    def _draw(self) -> None:
-        comparison: Comparison = self.state.comparison
+    def _draw(self, comparison: MethodComparison) -> None:
         pooled, sides, show = comparison.pooled, comparison.sides, self.state.shown
         level = self.window_level(pooled)
         place = (pooled, *(side.reduced for side in sides), level, show)
@@ -87,12 +86,12 @@ class ComparePage(CoarseningPage):
             nodes = counted(side.reduced.graphs[level].n_nodes, "node")
             name = "compare-left" if side is sides[0] else "compare-right"
             key = key_of(name, "<b>{}</b>, seed {}: {} on level {}")
-            title.say(key, _LABELS[side.method], side.seed, nodes, level)
+            title.say(key, label_of(self.state.param.rival, side.method), side.seed, nodes, level)
             text.say("{}", _table(side, other, level))
         errors = (side.quality.loc[level, "signal_error"] for side in sides)
         both = r"\text{ against }".join(map(widgets.tex, errors))
         self.formula.write(rf"\lVert x-\hat x\rVert\,/\,\lVert x-\bar x\rVert = {both}")
-        self._ask.visible = not comparison.has_spectrum and not self.state.finds_eigenvalues
+        self._ask.visible = not comparison.has_spectrum and not self.state.is_small
         what = {
             "error": "<b>{}</b>, minus what is left of it after pooling to level {} and unpooling.",
             "restored": "What is left of <b>{}</b> after pooling to level {} and unpooling.",
@@ -107,7 +106,7 @@ class ComparePage(CoarseningPage):
         )
         self.caption.say(what + ending, self.workspace.signal, level)
 
-    def _paint(self, comparison: Comparison, level: int, show: str) -> None:
+    def _paint(self, comparison: MethodComparison, level: int, show: str) -> None:
         signal, reduce = comparison.pooled.values[0], comparison.pooled.reduce
         if show == "graph":
             shown = [

@@ -16,7 +16,7 @@ from viz_gcnn.views.tables import mark, table
 
 
 class FieldPage(CoarseningPage):
-    mode = "field"
+    key = "field"
 
     def __init__(self, view: View, state: CoarseningState) -> None:
         super().__init__(view, state)
@@ -36,10 +36,9 @@ class FieldPage(CoarseningPage):
             self._table, rule, width=300, sizing_mode="stretch_height", scroll="y-auto"
         )
         self.lay_out(row(widgets.stack(view.pane(self._canvas)), side))
-        self.follow(self._draw, "fields", state.param.depth)
+        self.show(self._draw, state.param.fields, state.param.depth)
 
-    def _draw(self) -> None:
-        fields: Fields = self.state.fields
+    def _draw(self, fields: Fields) -> None:
         layers, graph = fields.layers, fields.tree.graphs[0]
         depth = min(self.state.depth, len(layers))
         names = ["the input", *(f"{place}. {layer}" for place, layer in enumerate(layers, 1))]

@@ -21,7 +21,7 @@ _MAX_EXAMPLES, _MAX_SLOTS = 4, 4
 
 
 class LeakPage(CoarseningPage):
-    mode = "leak"
+    key = "leak"
 
     def __init__(self, view: View, state: CoarseningState) -> None:
         super().__init__(view, state)
@@ -50,7 +50,7 @@ class LeakPage(CoarseningPage):
         ]
         panels = zip(self._titles, (self._input, self._canvas), self._tables, strict=True)
         self.lay_out(row(*(widgets.stack(a, view.pane(b), c) for a, b, c in panels)))
-        self.follow(self._draw, "pooled", own.window, own.gain, own.bias)
+        self.show(self._draw, state.param.pooled, own.window, own.gain, own.bias)
         view.draw(self._ring, own.moment)
 
     def _ring(self) -> None:
@@ -62,14 +62,14 @@ class LeakPage(CoarseningPage):
             self._input.select(moment.lit(0))
             self._canvas.select(moment.lit(self._level))
 
-    def _draw(self) -> None:
-        pooled: Pooled = self.state.pooled
+    def _draw(self, pooled: Pooled) -> None:
         tree, bias = pooled.tree, self.state.bias
         self._level = level = self.window_level(pooled)
         response = self.state.gain * pooled.values[0]
         leaks = leak(tree, response, bias)
         found = leaks[level]
         changed, padded = int(found.changed.sum()), int(found.padded.sum())
+        assert self.state.hierarchy is not None
         xy = self.state.hierarchy.xy
         show_level(self._input, tree.graphs[0], xy[0], xy[0])
         self._input.set_values(response, Scale.centred(response), "response")

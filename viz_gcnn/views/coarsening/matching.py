@@ -23,7 +23,7 @@ _SIDE = {"width": 320, "sizing_mode": "stretch_height", "styles": {"overflow": "
 
 
 class MatchingPage(CoarseningPage):
-    mode = "matching"
+    key = "matching"
 
     def __init__(self, view: View, state: CoarseningState) -> None:
         super().__init__(view, state)
@@ -48,8 +48,8 @@ class MatchingPage(CoarseningPage):
                 height=175,
             ),
         )
-        self.follow(self._draw, "moment", state.param.close_up)
-        self.follow_later(self._explain, "moment", state.param.fast)
+        self.show(self._draw, state.param.moment, state.param.close_up)
+        self.follow(self._explain, state.param.moment, state.param.fast, later=True)
 
     def _teaching(self) -> Any:
         state, field = self.state, widgets.FIELD | {"margin": (4, 0)}
@@ -77,8 +77,7 @@ class MatchingPage(CoarseningPage):
     def _tapped(self, x: float, y: float) -> None:
         self.state.click(self._canvas.nearest(x, y))
 
-    def _draw(self) -> None:
-        moment: Moment = self.state.moment
+    def _draw(self, moment: Moment) -> None:
         tree, level, index, xy = moment.tree, moment.level, moment.index, moment.hierarchy.xy
         canvas, made = self._canvas, None if index is None else moment.decision
         close_to = tree.lineage(moment.anchor)[level] if self.state.close_up else None
@@ -87,8 +86,7 @@ class MatchingPage(CoarseningPage):
         members = xy[0][moment.members()] if level else xy[0][:0]
         canvas.show_selection(moment.lit(level), members)
 
-    def _explain(self) -> None:
-        moment: Moment = self.state.moment
+    def _explain(self, moment: Moment) -> None:
         tree, level, index = moment.tree, moment.level, moment.index
         made = None if index is None else moment.decision
         active = [node for node in (made.node, made.partner) if node is not None] if made else []

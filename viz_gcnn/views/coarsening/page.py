@@ -1,7 +1,7 @@
 """What the pages of the Coarsening tab share."""
 
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import Any
 
 import panel as pn
 import param
@@ -16,21 +16,16 @@ from viz_gcnn.plots.coarsening.tree import LevelPlot
 from viz_gcnn.state.coarsening.studies import CoarseningState
 from viz_gcnn.views import session, widgets
 from viz_gcnn.views.base import View
+from viz_gcnn.views.pages import ResultPage
 
 
-class CoarseningPage:
-    """One answer to "Look at". It draws only while it is in sight."""
-
-    mode: ClassVar[str]
+class CoarseningPage(ResultPage[CoarseningState]):
+    """A caption, over pictures that are hidden while there is nothing current to show in them."""
 
     def __init__(self, view: View, state: CoarseningState) -> None:
-        self.view, self.state, self.workspace = view, state, state.workspace
-        self.caption = widgets.Text(min_height=40, css_classes=[f"{self.mode}-caption"])
+        super().__init__(view, state)
+        self.caption = widgets.Text(min_height=40, css_classes=[f"{self.key}-caption"])
         self.formula = widgets.Formula()
-        self.controls: list[Any] = []
-        self.advanced: list[Any] = []
-        self.columns: list[Any] = []
-        #: The pictures, hidden while there is nothing true to show in them.
         self._pictures = pn.Column(sizing_mode="stretch_both")
 
     def lay_out(self, *parts: Any) -> None:
@@ -38,36 +33,19 @@ class CoarseningPage:
         self._pictures.objects = list(parts)
         self.columns = [widgets.stack(self.caption, self._pictures)]
 
-    def follow(self, draw: Callable[[], None], result: str, *others: param.Parameter[Any]) -> None:
-        """Draw the state's parameter ``result`` whenever it or one of ``others`` changes."""
-        state = self.state
+    def show(self, draw: Callable[[Any], None], *parameters: param.Parameter[Any]) -> None:
+        """`follow`, for the page's main picture."""
 
-        def update() -> None:
-            if state.mode != self.mode:
-                return
-            found = state.is_current(result)
-            if found:
-                draw()
-            elif result != "moment" and state.problem:
-                self.caption.say("{}", state.problem)
-            else:
-                self.caption.say("This page fills in once the graph has been coarsened.")
-            self._pictures.styles = {"visibility": "visible" if found else "hidden"}
+        def reveal(result: object) -> None:
+            draw(result)
+            self._pictures.styles = {"visibility": "visible"}
 
-        own = [state.param[name] for name in (result, "mode", "problem")]
-        self.view.draw(update, *own, self.workspace.param.graph, *others)
+        self.follow(reveal, *parameters, self.state.param.problem)
 
-    def follow_later(
-        self, draw: Callable[[], None], result: str, *others: param.Parameter[Any]
-    ) -> None:
-        """Like `follow`, for the parts that can let the main picture go first."""
-        state = self.state
-
-        def update() -> None:
-            if state.mode == self.mode and state.is_current(result):
-                draw()
-
-        self.view.draw_later(update, state.param[result], state.param.mode, *others)
+    def clear(self) -> None:
+        problem = "" if self.key == "matching" else self.state.problem
+        self.caption.say("{}", problem or "This page fills in once the graph has been coarsened.")
+        self._pictures.styles = {"visibility": "hidden"}
 
     def on_tap(self, figure: Any, tapped: Callable[[float, float], None]) -> None:
         attempt = session.handler(self.attempt, lambda: figure)

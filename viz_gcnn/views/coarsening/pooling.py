@@ -28,7 +28,7 @@ _STRIP_SLOTS = 21 * TREE_WIDTH
 
 
 class PoolingPage(CoarseningPage):
-    mode = "pooling"
+    key = "pooling"
 
     def __init__(self, view: View, state: CoarseningState) -> None:
         super().__init__(view, state)
@@ -65,14 +65,14 @@ class PoolingPage(CoarseningPage):
             self._below,
             row(view.pane(self._tree.figure), height=160),
         )
-        self.follow(self._draw, "pooled", state.param.moment)
+        self.show(self._draw, state.param.pooled, state.param.moment)
 
     def _tapped(self, place: int, node: int) -> None:
         self.state.select(self._low + place, node)
 
-    def _draw(self) -> None:
-        pooled: Pooled = self.state.pooled
-        moment: Moment = self.state.moment
+    def _draw(self, pooled: Pooled) -> None:
+        moment = self.state.moment
+        assert moment is not None
         tree, node, scale = pooled.tree, moment.lineage[0], Scale.spanning(pooled.values[0])
         stretch = replace(moment, anchor=node).stretch
         self._low = stretch.low
@@ -125,7 +125,7 @@ class PoolingPage(CoarseningPage):
 
 
 class OrderPage(CoarseningPage):
-    mode = "order"
+    key = "order"
 
     def __init__(self, view: View, state: CoarseningState) -> None:
         super().__init__(view, state)
@@ -143,21 +143,17 @@ class OrderPage(CoarseningPage):
         self.lay_out(
             row(*(widgets.stack(title, view.pane(plot)) for title, plot in panels)), self._key
         )
-        self.follow(
+        self.show(
             self._draw,
-            "pooled",
+            state.param.pooled,
             state.param.window,
             state.param.span,
             self.workspace.param.node,
         )
 
-    def _draw(self) -> None:
-        pooled: Pooled = self.state.pooled
-        tree, level, scale = (
-            pooled.tree,
-            self.window_level(pooled),
-            Scale.spanning(pooled.values[0]),
-        )
+    def _draw(self, pooled: Pooled) -> None:
+        tree, level = pooled.tree, self.window_level(pooled)
+        scale = Scale.spanning(pooled.values[0])
         width = self.state.span or tree.n_slots(0)
         stretch = Stretch.around(tree, self.workspace.node, 0, level, width)
         self._orders.show(stretch, pooled, scale)
@@ -193,10 +189,8 @@ def _worked(pooled: Pooled, lineage: list[int], level: int) -> str:
     """How the selected node's ancestor on ``level`` got its value from its children, in LaTeX."""
     children = pooled.tree.children(level)[lineage[level]]
     values = [tex(pooled.values[level - 1][c]) if c >= 0 else r"\text{fake}" for c in children]
-    sizes, result = (
-        pooled.tree.sizes[level - 1][children],
-        tex(pooled.values[level][lineage[level]]),
-    )
+    sizes = pooled.tree.sizes[level - 1][children]
+    result = tex(pooled.values[level][lineage[level]])
     if pooled.reduce == "max" or children[1] < 0:
         return rf"\mathrm{{{pooled.reduce}}}({values[0]},\ {values[1]}) = {result}"
     terms = " + ".join(

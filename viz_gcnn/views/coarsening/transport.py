@@ -20,7 +20,7 @@ class _Scrubber:
         self.label = widgets.heading("")
         self.player = widgets.player(name, help, interval=interval)
         self._showing = False
-        self.player.param.watch(lambda event: self._showing or moved(event.new), "value")
+        self.player.param.watch(lambda event: None if self._showing else moved(event.new), "value")
 
     def show(self, value: int, end: int, **options: Any) -> None:
         if value >= end:

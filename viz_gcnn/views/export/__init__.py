@@ -11,8 +11,10 @@ from gcnn_engine.base.writing import write_whole
 
 
 def save_page(source: Any, path: str | os.PathLike[str]) -> Path:
-    """Write ``source`` as a web page. It is a `FilterView`, a `CoarseningView`, a `TrainingView`,
-    an `Explorer` on one of those tabs, or a `SavedRun`."""
+    """Write ``source`` as a web page at ``path``, which must end in .html and is replaced.
+
+    It is a Filter, Coarsening or Training view, an `Explorer` on such a tab, or a `SavedRun`.
+    """
     path = checked_path(path)
     write_whole(path, page_writer(source)())
     return path

@@ -16,7 +16,7 @@ from viz_gcnn.plots.canvas import GraphCanvas
 from viz_gcnn.plots.coarsening.matching import MatchingCanvas
 from viz_gcnn.plots.coarsening.tree import TreePlot
 from viz_gcnn.state.coarsening.replay import Moment, ReplayState
-from viz_gcnn.views.coarsening import decision as telling
+from viz_gcnn.views.coarsening import decision
 from viz_gcnn.views.export import document, script
 from viz_gcnn.views.export.document import packed, words
 from viz_gcnn.views.legend import key_of
@@ -39,9 +39,8 @@ def check_size(graph: Graph) -> None:
 def writer(state: ReplayState) -> Callable[[], str]:
     """A function for a job to call, which makes the page of the tree and the moment in sight."""
     check_size(state.workspace.graph)
-    if not state.ready:
+    if (moment := state.current) is None:
         raise InputError("The graph has not been coarsened yet.")
-    moment: Moment = state.moment
     total = sum(matching.n_decisions for matching in moment.tree.matchings)
     if total > MAX_DECISIONS:
         raise InputError(
@@ -125,11 +124,11 @@ def _level(moment: Moment, level: int, canvas: GraphCanvas, detailed: bool) -> d
             report("Saving the page", level / tree.levels)
         made = tree.decision(level, index)
         then = replace(moment, level=level, index=index, decision=made, decision_level=level)
-        captions.append(str(telling.sentence(then)))
-        details.append(str(telling.close_up(then) + telling.scores(then)) if detailed else "")
+        captions.append(str(decision.sentence(then)))
+        details.append(str(decision.close_up(then) + decision.scores(then)) if detailed else "")
         paths.append([-1 if node is None else node for node in (made.node, made.via, made.partner)])
         offers.append(made.candidates[:_MAX_CANDIDATES])
-    captions.append(str(telling.sentence(replace(moment, level=level, index=None))))
+    captions.append(str(decision.sentence(replace(moment, level=level, index=None))))
     details.append("Step to a decision, or click a node, to see how its partner was chosen.")
     sources = ("nodes", "pairs", "offered", "chosen", "halos", "padding")
     return {name: document.part(canvas, name) for name in sources} | {

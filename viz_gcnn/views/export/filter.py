@@ -21,8 +21,9 @@ from viz_gcnn.plots import hops
 from viz_gcnn.plots.canvas import GraphCanvas
 from viz_gcnn.plots.colours import BLUE, DIVERGING, GREY, ORANGE, SEQUENTIAL, Scale
 from viz_gcnn.plots.filter import coefficient_plot, energy_plot, response_plot
-from viz_gcnn.state.filter.design import PRESETS, Design, DesignState
+from viz_gcnn.state.filter.design import DESIGN, Design, DesignState
 from viz_gcnn.state.filter.kernel import KernelState
+from viz_gcnn.state.settings import label_of
 from viz_gcnn.state.workspace import MAX_K, Workspace
 from viz_gcnn.views.export import document, script
 from viz_gcnn.views.export.document import packed, words
@@ -43,7 +44,7 @@ def writer(state: KernelState) -> Callable[[], str]:
     graph, node, K = workspace.graph, workspace.node, workspace.K
     check_size(graph)
     designer = state.designer()
-    choice = {name: getattr(state, name) for name in ("preset", "cut", "gains", "theta", "tight")}
+    choice = {name: getattr(state, name) for name in DESIGN if name != "laplacian"}
     # The signal may be the user's measurements, so it goes along only if it is on screen.
     signal = None if state.show == "kernel" else (workspace.signal, workspace.signal_values())
     show = state.param.show.objects.index(state.show)
@@ -53,7 +54,7 @@ def writer(state: KernelState) -> Callable[[], str]:
         designs = []
         for spare.workspace.K in range(1, min(max(2 * K, _LEAST_TOP_K), MAX_K) + 1):
             designs.append(spare.designer()())
-        label = next(label for label, name in PRESETS.items() if name == choice["preset"])
+        label = label_of(spare.param.preset, spare.preset)
         return _page(label, designs, spare.workspace.xy, node, K, signal, show)
 
     return write

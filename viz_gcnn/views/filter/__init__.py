@@ -13,15 +13,14 @@ from viz_gcnn.views.filter.pins import PinsPage
 from viz_gcnn.views.pages import paged
 
 _PAGES: dict[str, Any] = {
-    "kernel": KernelPage,
-    "families": FamiliesPage,
-    "pins": PinsPage,
-    "experiments": ExperimentsPage,
+    page.key: page for page in (KernelPage, FamiliesPage, PinsPage, ExperimentsPage)
 }
 
 
 class FilterView(View[FilterState]):
     """A Chebyshev filter on the graph: its kernel at the selected node, and its response."""
+
+    saved_page = "filter.html"
 
     def build(self) -> Any:
         state = self.state

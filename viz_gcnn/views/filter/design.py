@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import panel_material_ui as pmui
-
 from gcnn_engine.base.errors import counted
 from gcnn_engine.filters.responses import SHAPES
 from gcnn_engine.spectra.density import Distribution
@@ -19,10 +17,8 @@ from viz_gcnn.views.tables import mark
 
 def design_controls(view: View, state: DesignState) -> list[Any]:
     """The preset, its cut-off, and K."""
-    preset = pmui.Select(
-        label="Response", options=PRESETS, value=state.preset, size="small", **widgets.FIELD
-    )
-    widgets.explained(preset, "The frequency response that the K terms are fitted to.")
+    explanation = "The frequency response that the K terms are fitted to."
+    preset = widgets.picker("Response", PRESETS, explanation)
     cut = widgets.slider(state.param.cut, "Cut-off, as a share of λmax")
     K = widgets.slider(state.workspace.param.K, "", show_value=False)
 
@@ -51,12 +47,8 @@ class ResponseChart:
     """The frequency response, with points by which to redraw it. ``parts`` go into a column."""
 
     def __init__(self, view: View, state: DesignState, name: str) -> None:
-        def moved(index: int, gain: float) -> None:
-            state.move_gain(index, gain)
-            view.push()
-
         self._name = name
-        self._handles = Handles(f"{name}-handles", moved)
+        self._handles = Handles(f"{name}-handles", view.pushing(state.move_gain))
         self._key, self._chart = widgets.Text(muted=True), widgets.Chart(min_height=150)
         self.parts = [widgets.heading("Frequency response"), self._key, self._chart]
 

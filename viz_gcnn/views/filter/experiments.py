@@ -1,49 +1,45 @@
 """Two ways to break a filter: an lmax that is too low, and plain powers at a high K."""
 
-from typing import Any
-
 import numpy as np
 from markupsafe import Markup
 
 from viz_gcnn.plots.experiments import contrast_plot, escape_plot
-from viz_gcnn.state.filter.comparisons import Breakage, FilterState
+from viz_gcnn.state.filter.comparisons import FilterState, Instability
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
+from viz_gcnn.views.pages import ResultPage
 
 
-class ExperimentsPage:
+class ExperimentsPage(ResultPage[FilterState]):
+    key = "experiments"
+
     def __init__(self, view: View, state: FilterState) -> None:
-        self.state = state
-        self._escape, self._growth, self._condition, self._error = (
-            widgets.Chart() for _ in range(4)
-        )
+        super().__init__(view, state)
+        self._charts = [widgets.Chart() for _ in range(4)]
         self._lmax_caption, self._powers_caption = (widgets.Text(height=80) for _ in range(2))
         self.controls = [widgets.slider(state.param.lmax_share, "λmax used, over the true one")]
-        self.advanced = list[Any]()
         self.columns = [
-            widgets.stack(
-                widgets.heading("Set λmax too low"), self._lmax_caption, self._escape, self._growth
-            ),
-            widgets.stack(
-                widgets.heading("Raise K with plain powers"),
-                self._powers_caption,
-                self._condition,
-                self._error,
-            ),
+            widgets.stack(widgets.heading(title), caption, *charts)
+            for title, caption, charts in (
+                ("Set λmax too low", self._lmax_caption, self._charts[:2]),
+                ("Raise K with plain powers", self._powers_caption, self._charts[2:]),
+            )
         ]
-        view.draw(self._draw, state.param.breakage)
+        self.follow(self._draw, state.param.instability)
 
-    def _draw(self) -> None:
-        found: Breakage | None = self.state.breakage
-        if found is None:
-            return
+    def clear(self) -> None:
+        for caption in (self._lmax_caption, self._powers_caption):
+            caption.say("The result appears once it has been computed.")
+        for chart in self._charts:
+            chart.visible = False
+
+    def _draw(self, found: Instability) -> None:
+        escape, growth, condition, rounding = self._charts
         k, table = self.state.workspace.K - 1, found.conditioning
-        self._escape.show(escape_plot(k, found.true_lmax, found.used_lmax))
+        escape.show(escape_plot(k, found.true_lmax, found.used_lmax))
         sizes = {"the true λmax": found.safe, "the λmax used": found.growth}
         terms = np.arange(len(found.safe), dtype=float)
-        self._growth.show(
-            contrast_plot("growth", terms, sizes, xlabel="term k", ylabel="‖Tₖx‖ / ‖x‖")
-        )
+        growth.show(contrast_plot("growth", terms, sizes, "term k", "‖Tₖx‖ / ‖x‖"))
         self._lmax_caption.say(
             "T<sub>k</sub> stays between −1 and 1 only up to the λmax used, <b>{:.3g}</b>; the "
             "spectrum goes up to <b>{:.3g}</b>. {} On white noise, term {} is <b>{:.3g}</b> times "
@@ -56,24 +52,10 @@ class ExperimentsPage:
             k,
             found.growth[k],
         )
-        for chart, name, label, good, bad in (
-            (
-                self._condition,
-                "condition",
-                "condition number",
-                table.chebyshev_condition,
-                table.powers_condition,
-            ),
-            (
-                self._error,
-                "rounding",
-                "error in float32",
-                table.chebyshev_error,
-                table.powers_error,
-            ),
-        ):
-            curves = {"Chebyshev": good, "plain powers": bad}
-            chart.show(contrast_plot(name, table.K, curves, xlabel="K", ylabel=label))
+        curves = {"Chebyshev": table.chebyshev_condition, "plain powers": table.powers_condition}
+        condition.show(contrast_plot("condition", table.K, curves, "K", "condition number"))
+        curves = {"Chebyshev": table.chebyshev_error, "plain powers": table.powers_error}
+        rounding.show(contrast_plot("rounding", table.K, curves, "K", "error in float32"))
         self._powers_caption.say(
             "Both bases give the same filters, but high powers of λ look alike, so their "
             "coefficients must be huge and cancel. At K = {}, rounding them to float32 moves the "

@@ -15,25 +15,23 @@ from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
 from viz_gcnn.views.filter.design import ResponseChart
 from viz_gcnn.views.legend import key_of
-from viz_gcnn.views.pages import clear_when_stale
+from viz_gcnn.views.pages import ResultPage
 
 
-class KernelPage:
-    """``controls`` go under the tab's shared ones; ``columns`` fill the rest of it."""
+class KernelPage(ResultPage[KernelState]):
+    key = "kernel"
 
     def __init__(self, view: View, state: KernelState) -> None:
-        self.view, self.state, self.workspace = view, state, state.workspace
+        super().__init__(view, state)
         self.canvas = view.canvas("filter")
         self._rings = hops.HopRings(self.canvas)
         self._ringed: tuple[object, ...] = ()
         self._caption, self._key = widgets.Text(min_height=40), widgets.Text(muted=True)
         self._formula = widgets.Formula()
         self._response = ResponseChart(view, state, "response")
-        self._theta = Handles("coefficient-handles", self._coefficient_moved)
-        self._coefficients, self._energy = (
-            widgets.Chart(height=135, sizing_mode="stretch_width"),
-            widgets.Chart(height=135, sizing_mode="stretch_width"),
-        )
+        self._theta = Handles("coefficient-handles", view.pushing(state.move_coefficient))
+        self._coefficients = widgets.Chart(height=135, sizing_mode="stretch_width")
+        self._energy = widgets.Chart(height=135, sizing_mode="stretch_width")
         self._radius = widgets.Text(margin=(6, 8, 0, 8))
         self._typed = pmui.TextInput(label="Coefficients θ₀, θ₁, …", size="small", **widgets.FIELD)
         self._typed.param.watch(self._coefficients_typed, "value")
@@ -56,17 +54,10 @@ class KernelPage:
                 self._energy,
             ),
         ]
-        view.draw(self._draw_graph, state.param.picture, state.param.on_rings)
-        view.draw_later(self._draw_charts, state.param.picture, state.param.eigenvalues)
-        clear_when_stale(
-            view,
-            state.param.mode,
-            "kernel",
-            lambda: state.picture.design.lap.graph if state.picture else None,
-            self._blank,
-        )
+        self.follow(self._draw_graph, state.param.picture, state.param.on_rings)
+        self.follow(self._draw_charts, state.param.picture, state.param.eigenvalues, later=True)
 
-    def _blank(self) -> None:
+    def clear(self) -> None:
         self.canvas.set_graph(self.workspace.graph, self.workspace.xy)
         self._rings.show({})
         self._ringed = ()
@@ -76,10 +67,8 @@ class KernelPage:
 
     def _controls(self) -> list[Any]:
         state, workspace = self.state, self.workspace
-        player, formula = (
-            widgets.player("recurrence", "Add the terms one by one; each reaches one hop further."),
-            widgets.Text(muted=True),
-        )
+        explanation = "Add the terms one by one; each reaches one hop further."
+        player, formula = widgets.player("recurrence", explanation), widgets.Text(muted=True)
         signal = widgets.select(workspace.param.signal, "Signal")
 
         def follow() -> None:
@@ -90,14 +79,14 @@ class KernelPage:
             rule = ("x", "L̃x")[k] if k < 2 else "2L̃ T<sub>{1}</sub>x − T<sub>{2}</sub>x"
             formula.say("Term {0}: T<sub>{0}</sub>x = " + rule, k, k - 1, k - 2)
 
+        def played(event: Any) -> None:
+            state.term = None if event.new >= workspace.K - 1 else event.new
+
         follow()
         self.view.draw_later(follow, workspace.param.K, state.param.term, state.param.show)
-        player.param.watch(
-            lambda event: setattr(
-                state, "term", None if event.new >= workspace.K - 1 else event.new
-            ),
-            "value",
-        )
+        player.param.watch(played, "value")
+        zoom_in, zoom_out = self.view.pushing(self._zoom), self.view.pushing(self.canvas.focus)
+        table = "CSV", "filter.csv", state.table, "Download what is shown, a row a node."
         return [
             widgets.heading("The recurrence, term by term"),
             player,
@@ -108,25 +97,15 @@ class KernelPage:
             signal,
             widgets.switch(state.param.on_rings, "Arrange nodes by hops"),
             pn.Row(
-                widgets.button("Zoom in", self._zoom, "Frame the nodes that the kernel reaches."),
-                widgets.button("Zoom out", self._zoom_out, "Frame the whole graph."),
-                widgets.download(
-                    "CSV",
-                    "filter.csv",
-                    state.table,
-                    "Download what is shown, a row a node.",
-                    margin=(5, 8),
-                ),
+                widgets.button("Zoom in", zoom_in, "Frame the nodes that the kernel reaches."),
+                widgets.button("Zoom out", zoom_out, "Frame the whole graph."),
+                widgets.download(*table, margin=(5, 8)),
                 sizing_mode="stretch_width",
             ),
         ]
 
-    def _draw_graph(self) -> None:
-        picture: Picture | None = self.state.picture
-        canvas, graph = self.canvas, self.workspace.graph
-        if picture is None or picture.design.lap.graph is not graph:
-            self._blank()
-            return
+    def _draw_graph(self, picture: Picture) -> None:
+        canvas, graph = self.canvas, picture.graph
         kernel, is_new = picture.kernel, canvas.graph is not graph or not self._ringed
         extent = len(picture.reach.nodes) if self.state.on_rings else picture.term
         place = (graph, picture.node, extent, self.state.on_rings, picture.after is None)
@@ -149,9 +128,9 @@ class KernelPage:
         else:
             shown = picture.before if self.state.show == "signal" else picture.after
             canvas.set_values(shown, Scale.spanning(picture.before, picture.after), "signal")
-        self._tell(picture)
+        self._write_caption(picture)
 
-    def _tell(self, picture: Picture) -> None:
+    def _write_caption(self, picture: Picture) -> None:
         lap, k = picture.design.lap, picture.term
         whole = k == picture.design.filter.K - 1
         what = (
@@ -182,11 +161,7 @@ class KernelPage:
         key = "Pale discs are small values; grey dots are out of reach, so exactly 0. "
         self._key.say(key_of("filter", key + "Green rings count hops. {}"), how)
 
-    def _draw_charts(self) -> None:
-        picture: Picture | None = self.state.picture
-        if picture is None or picture.design.lap.graph is not self.workspace.graph:
-            return
-        self._energy.visible = True
+    def _draw_charts(self, picture: Picture) -> None:
         theta, kernel = picture.design.filter.theta, picture.kernel
         self._response.show(picture.design, self.state.eigenvalues_of(picture.design.lap))
         self._formula.write(_series(picture, self.state.alone))
@@ -202,20 +177,9 @@ class KernelPage:
         self._listed = self._typed.value = ", ".join(f"{value:.4g}" for value in theta)
 
     def _zoom(self) -> None:
-        if (
-            self.state.picture is not None
-            and self.state.picture.design.lap.graph is self.canvas.graph
-        ):
-            self.canvas.focus(self.state.picture.reach.nodes)
-            self.view.push()
-
-    def _zoom_out(self) -> None:
-        self.canvas.focus()
-        self.view.push()
-
-    def _coefficient_moved(self, k: int, value: float) -> None:
-        self.state.move_coefficient(k, value)
-        self.view.push()
+        picture = self.state.picture
+        if picture and picture.graph is self.canvas.graph:
+            self.canvas.focus(picture.reach.nodes)
 
     def _coefficients_typed(self, event: Any) -> None:
         try:

@@ -1,7 +1,5 @@
 """One filter at several nodes, and on a grid beside an ordinary 5×5 kernel."""
 
-from typing import Any
-
 import panel as pn
 
 from gcnn_engine.base.errors import counted
@@ -11,12 +9,14 @@ from viz_gcnn.state.filter.comparisons import MAX_PINS, FilterState, Pinned
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
 from viz_gcnn.views.legend import key_of
-from viz_gcnn.views.pages import clear_when_stale
+from viz_gcnn.views.pages import ResultPage
 
 
-class PinsPage:
+class PinsPage(ResultPage[FilterState]):
+    key = "pins"
+
     def __init__(self, view: View, state: FilterState) -> None:
-        self.state, self.workspace = state, state.workspace
+        super().__init__(view, state)
         self._map = view.canvas("pins", on_tap=state.pin)
         self._canvases = [
             view.canvas(f"pin-{place}", on_tap=lambda _: None, toolbar_location=None)
@@ -53,7 +53,7 @@ class PinsPage:
         hint = widgets.Text(
             "Click the map to pin a node. The last three stay.", muted=True, margin=8
         )
-        self.controls, self.advanced = [hint], list[Any]()
+        self.controls = [hint]
         kernels = zip(self._captions, map(view.pane, self._canvases), strict=True)
         top = pn.Row(*(widgets.stack(*pair) for pair in kernels), sizing_mode="stretch_both")
         bottom = pn.Row(
@@ -63,25 +63,18 @@ class PinsPage:
             sizing_mode="stretch_width",
         )
         self.columns = [widgets.stack(top, bottom)]
-        view.draw(self._draw, state.param.pinned)
+        self.follow(self._draw, state.param.pinned)
         view.draw(self._draw_patches, state.param.pinned, state.param.angle)
-        clear_when_stale(
-            view,
-            state.param.mode,
-            "pins",
-            lambda: state.pinned.graph if state.pinned else None,
-            self._draw,
-        )
 
-    def _draw(self) -> None:
-        pinned: Pinned | None = self.state.pinned
-        graph, xy = self.workspace.graph, self.workspace.xy
+    def clear(self) -> None:
+        self._map.set_graph(self.workspace.graph, self.workspace.xy)
+        for canvas, caption in zip(self._canvases, self._captions, strict=True):
+            canvas.figure.visible = False
+            caption.say("The kernel appears once it has been computed.")
+
+    def _draw(self, pinned: Pinned) -> None:
+        graph, xy = pinned.graph, self.workspace.xy
         self._map.set_graph(graph, xy)
-        if pinned is None or pinned.graph is not graph:
-            for canvas, caption in zip(self._canvases, self._captions, strict=True):
-                canvas.figure.visible = False
-                caption.say("The kernel appears once it has been computed.")
-            return
         self._map.select([kernel.support.nodes[0] for kernel in pinned.kernels])
         scale = Scale.centred(*(kernel.values for kernel in pinned.kernels))
         radius = max(kernel.radius() for kernel in pinned.kernels) + 1

@@ -1,20 +1,20 @@
 """The page that steps through the graph's Fourier modes."""
 
-from typing import Any
-
 from gcnn_engine.base.errors import counted
 from gcnn_engine.spectra.fourier import basis_cost
 from viz_gcnn.plots.colours import Scale
 from viz_gcnn.plots.spectrum import density_plot, eigenvalue_plot
-from viz_gcnn.state.spectrum import SpectrumState, Survey
+from viz_gcnn.state.spectrum import Fourier, SpectrumState
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
-from viz_gcnn.views.pages import clear_when_stale
+from viz_gcnn.views.pages import ResultPage
 
 
-class ModesPage:
+class ModesPage(ResultPage[SpectrumState]):
+    key = "modes"
+
     def __init__(self, view: View, state: SpectrumState) -> None:
-        self.state, self.workspace = state, state.workspace
+        super().__init__(view, state)
         self._canvas = view.canvas("mode")
         self._caption, self._note = widgets.Text(min_height=40), widgets.Text(muted=True, margin=8)
         self._formula = widgets.Formula()
@@ -35,9 +35,9 @@ class ModesPage:
         again.visible, jobs = False, self.workspace.jobs
 
         def offer() -> None:
-            again.visible = self._current()[0] is None and not jobs.status
+            again.visible = not state.is_current(state.fourier) and not jobs.status
 
-        view.draw_later(offer, state.param.survey, jobs.param.status)
+        view.draw_later(offer, state.param.fourier, jobs.param.status)
         self.controls = [
             again,
             self._number,
@@ -45,42 +45,29 @@ class ModesPage:
             widgets.Text(why, muted=True, margin=8),
             self._note,
         ]
-        self.advanced = list[Any]()
         self.columns = [
             widgets.stack(self._caption, self._formula, view.pane(self._canvas), share=1.7),
             widgets.stack(self._titles[0], self._values, self._titles[1], self._density),
         ]
-        view.draw(self._draw, state.param.survey, state.param.mode)
-        view.draw_later(self._draw_charts, state.param.survey, state.param.mode)
-        clear_when_stale(
-            view,
-            state.param.page,
-            "modes",
-            lambda: state.survey.lap.graph if state.survey else None,
-            self._draw,
-        )
+        self.follow(self._draw, state.param.fourier, state.param.mode)
+        self.follow(self._draw_charts, state.param.fourier, state.param.mode, later=True)
 
-    def _current(self) -> tuple[Survey | None, int]:
-        survey: Survey | None = self.state.survey
-        if survey is None or survey.lap.graph is not self.workspace.graph:
-            return None, 0
-        count = 1 if isinstance(survey.modes, str) else len(survey.modes.basis.values)
-        return survey, min(self.state.mode, count - 1)
-
-    def _draw(self) -> None:
+    def clear(self, reason: str = "The modes appear once they are found.") -> None:
         self._canvas.set_graph(self.workspace.graph, self.workspace.xy)
-        survey, index = self._current()
-        if survey is None or isinstance(survey.modes, str):
-            self._canvas.clear()
-            self._caption.say(
-                "{}", survey.modes if survey else "The modes appear once they are found."
-            )
-            self._formula.write("")
-            for text in (self._note, *self._titles[: 1 if survey else 2]):
-                text.say("")
-            self._values.visible, self._density.visible = False, survey is not None
+        self._canvas.clear()
+        self._caption.say("{}", reason)
+        self._formula.write("")
+        for text in (self._note, *self._titles):
+            text.say("")
+        self._values.visible = self._density.visible = False
+
+    def _draw(self, fourier: Fourier) -> None:
+        modes, n = fourier.modes, fourier.lap.n_nodes
+        if isinstance(modes, str):
+            self.clear(modes)
             return
-        modes, n = survey.modes, survey.lap.n_nodes
+        self._canvas.set_graph(fourier.graph, self.workspace.xy)
+        index = min(self.state.mode, len(modes.basis.values) - 1)
         count, copies = len(modes.basis.values), int(modes.basis.multiplicities()[index])
         self._player.param.update(end=max(count - 1, 1), value=index)
         values = modes.mode(index)
@@ -90,22 +77,21 @@ class ModesPage:
             "({}). It changes sign along <b>{:.1%}</b> of the edges.",
             index,
             round(modes.basis.values[index], 13),
-            survey.lap.label,
+            fourier.lap.label,
             modes.sign_changes(index),
         )
         value = widgets.tex(round(modes.basis.values[index], 13), 4)
         ends = r"u_i - u_j"
-        if survey.lap.kind == "normalized":
+        if fourier.lap.kind == "normalized":
             ends = r"d_i^{-1/2} u_i - d_j^{-1/2} u_j"
         rough = rf"\sum_{{i \lt j}} W_{{ij}}\,({ends})^2"
-        if survey.lap.kind == "normalized" and not survey.lap.graph.neighbour_counts.all():
+        if fourier.lap.kind == "normalized" and not fourier.lap.graph.neighbour_counts.all():
             rough += r" + \sum_{d_i = 0} u_i^2"
         self._formula.write(rf"L u = {value}\,u, \qquad {rough} = {value}")
         notes = []
         if count < n:
-            part = f" of the largest component ({len(modes.nodes):,} nodes)" * (
-                len(modes.nodes) < n
-            )
+            size = len(modes.nodes)
+            part = f" of the largest component ({size:,} nodes)" if size < n else ""
             notes.append(
                 f"These are only the {counted(count, 'lowest mode')}{part}. "
                 f"All of them would take {basis_cost(n)}."
@@ -118,20 +104,17 @@ class ModesPage:
             )
         self._note.say("<b>{}</b>", " ".join(notes))
 
-    def _draw_charts(self) -> None:
-        survey, index = self._current()
-        self._values.visible = survey is not None and not isinstance(survey.modes, str)
-        self._density.visible = survey is not None
-        if survey is None:
-            return
+    def _draw_charts(self, fourier: Fourier) -> None:
         marked, title = 0.0, ""
-        if not isinstance(survey.modes, str):
-            values = survey.modes.basis.values
+        if not isinstance(fourier.modes, str):
+            values = fourier.modes.basis.values
+            index = min(self.state.mode, len(values) - 1)
             self._values.show(eigenvalue_plot(values, index))
             marked = values[index]
-            title = "Eigenvalues" if len(values) == survey.lap.n_nodes else "The lowest eigenvalues"
-        self._density.show(density_plot(survey.eigenvalues, survey.lap.lmax, marked))
+            whole = len(values) == fourier.graph.n_nodes
+            title = "Eigenvalues" if whole else "The lowest eigenvalues"
+        self._density.show(density_plot(fourier.eigenvalues, fourier.lap.lmax, marked))
         self._titles[0].say("<b>{}</b>", title)
         self._titles[1].say(
-            "<b>Spectral density</b>{}", "" if survey.eigenvalues.exact else ", estimated"
+            "<b>Spectral density</b>{}", "" if fourier.eigenvalues.exact else ", estimated"
         )

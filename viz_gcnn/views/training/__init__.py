@@ -37,6 +37,7 @@ class TrainingView(View[TrainingState]):
     """
 
     default_example = "grid"
+    saved_page = "run.html"
     status: Status
     history: History
     model: Any
