@@ -73,7 +73,7 @@ class Task:
         """Understand a subclass that has its own ``score``, or only ``kind`` and ``per_node``."""
         own = vars(cls)
         if "score" in own and "metrics" not in own:
-            cls.metrics = (Metric("score", "score"),)
+            cls.metrics = (Metric("score", "score"),)  # type: ignore[method-assign, assignment]
         if own.get("kind") == "regress" and "objective" not in own:
             cls.objective = Objective.QUANTITIES
         if own.get("per_node") is True and "level" not in own:
