@@ -3,9 +3,12 @@
 import re
 import socket
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
+from gcnn_engine.coarsening import METHODS
+from gcnn_engine.nn import FAMILIES
 from tests.docs.files import GIVEN, write_files
 
 ROOT = Path(__file__).parents[2]
@@ -36,5 +39,6 @@ def run_page(page, tmp_path, monkeypatch):
     write_files(tmp_path)
     names = {"__name__": "__main__"}
     exec(GIVEN.get(page.name, ""), names)
-    for block in blocks(page):
-        exec(compile(block, str(page), "exec"), names)
+    with patch.dict(FAMILIES), patch.dict(METHODS):  # a page may register its own
+        for block in blocks(page):
+            exec(compile(block, str(page), "exec"), names)
