@@ -138,7 +138,7 @@ def loss_plot(run: SavedRun) -> Any:
 
 def score_plot(run: SavedRun) -> Any:
     """The validation score of a saved ``run`` by epoch: an accuracy from 0 to 1, say, or R²."""
-    name = f"validation {run.schema.score_name}"
+    name = f"validation {run.schema.metric.label}"
     curve = hv.Curve(list(run.history.scores), "epoch", name).opts(color=ORANGE)
     return _alone(curve, show_grid=True)
 

@@ -107,10 +107,6 @@ class Schema:
         return self.metrics[0]
 
     @property
-    def score_name(self) -> str:
-        return self.metric.label
-
-    @property
     def summary(self) -> str:
         goal = f"{len(self.outputs):,} {self.objective}"
         if self.objective is not Objective.CLASSES:
