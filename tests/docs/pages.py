@@ -9,6 +9,7 @@ import pytest
 
 from gcnn_engine.coarsening import METHODS
 from gcnn_engine.nn import FAMILIES
+from gcnn_engine.training import TASKS
 from tests.docs.files import GIVEN, write_files
 
 ROOT = Path(__file__).parents[2]
@@ -39,6 +40,6 @@ def run_page(page, tmp_path, monkeypatch):
     write_files(tmp_path)
     names = {"__name__": "__main__"}
     exec(GIVEN.get(page.name, ""), names)
-    with patch.dict(FAMILIES), patch.dict(METHODS):  # a page may register its own
+    with patch.dict(FAMILIES), patch.dict(METHODS), patch.dict(TASKS):  # a page may add its own
         for block in blocks(page):
             exec(compile(block, str(page), "exec"), names)
