@@ -1,9 +1,8 @@
 """The back ends. To add one, subclass `Backend` and list it under its torch device type."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache
 
 import torch
 
@@ -14,12 +13,14 @@ from gcnn_engine.backends.cuda import CudaBackend
 #: ``device="auto"`` takes the first that is available.
 BACKENDS: dict[str, type[Backend]] = {"cuda": CudaBackend, "cpu": CpuBackend}
 
+_instances: dict[tuple[type[Backend], torch.device], Backend] = {}
 _chosen: ContextVar[str | None] = ContextVar("backend", default=None)
 
 
 def backend_for(device: torch.device) -> Backend:
     """The back end of ``device``. One with no entry gets the plain `Backend`."""
-    return _instance(BACKENDS.get(_chosen.get() or device.type, Backend), device)
+    key = kind, _ = BACKENDS.get(_chosen.get() or device.type, Backend), device
+    return _instances.get(key) or _instances.setdefault(key, kind(device))
 
 
 @contextmanager
@@ -30,8 +31,3 @@ def use_backend(name: str | None) -> Iterator[None]:
         yield
     finally:
         _chosen.reset(token)
-
-
-@cache
-def _instance(kind: Callable[[torch.device], Backend], device: torch.device) -> Backend:
-    return kind(device)

@@ -69,10 +69,12 @@ def check_compressed(starts: Any, indices: Any, n_values: int, shape: Any) -> No
 
 
 def _check_tensor(value: Any, starts: Any, indices: Any, order: int) -> None:
+    if value.is_cpu:  # numpy's calls cost a fraction of torch's, and a training step makes these
+        starts, indices = starts.numpy(), indices.numpy()
     first, entries = starts.ndim - 1, value.values().shape  # any axes before the first are batches
-    block = entries[first + 1 : first + 3] if "_bs" in str(value.layout) else 1
-    shape = np.array(value.shape[first : first + 2]) // block
-    check_compressed(starts, indices, entries[first], shape[::order].tolist())
+    block = entries[first + 1 : first + 3] if "_bs" in str(value.layout) else (1, 1)
+    shape = [size // side for size, side in zip(value.shape[first:], block, strict=False)]
+    check_compressed(starts, indices, entries[first], shape[::order])
 
 
 def _check_range(indices: Any, sizes: Any) -> None:
