@@ -78,7 +78,7 @@ FAMILIES = {
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class FamilyResult:
     """One family's kernel, with what it cost."""
 
     kernel: Kernel
@@ -89,7 +89,7 @@ class Trial:
     arbitrary: bool
 
 
-def try_family(family: str, response: Response, lap: Laplacian, K: int, node: int) -> Trial:
+def try_family(family: str, response: Response, lap: Laplacian, K: int, node: int) -> FamilyResult:
     made, parameters = FAMILIES[family].fit(response, lap, K)
     kernel = kernel_at(made, lap, node)
     signal, times = np.random.default_rng(0).normal(size=lap.n_nodes), list[float]()
@@ -102,10 +102,10 @@ def try_family(family: str, response: Response, lap: Laplacian, K: int, node: in
         basis = eigenbasis(lap)
         steps = np.abs(np.diff(made.gains_on(basis)))[basis.ties()]
         arbitrary = bool((steps > 1e-4).any())
-    return Trial(kernel, parameters, min(times), arbitrary)
+    return FamilyResult(kernel, parameters, min(times), arbitrary)
 
 
-def blow_up(lap: Laplacian, share: float, K: int) -> tuple[float, Floats]:
+def growth_with_low_lmax(lap: Laplacian, share: float, K: int) -> tuple[float, Floats]:
     """The true largest eigenvalue, and the `growth` of the terms if lmax is this share of it."""
     true = laplacian(lap.graph, lap.kind, "estimate").lmax
     return true, growth(lap, share * true, K)

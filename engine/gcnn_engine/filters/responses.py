@@ -22,7 +22,7 @@ def preset(shape: str, cut: float, lmax: float) -> Response:
     return lambda eigenvalues: SHAPES[shape](eigenvalues / lmax, cut)
 
 
-def through(gains: ArrayLike, lmax: float) -> Response:
+def interpolated(gains: ArrayLike, lmax: float) -> Response:
     """A smooth curve through gains spaced evenly from 0 to ``lmax``. It never overshoots."""
     curve: Response = PchipInterpolator(np.linspace(0, lmax, np.size(gains)), gains)
     return curve

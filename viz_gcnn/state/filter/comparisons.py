@@ -9,7 +9,7 @@ import param
 from gcnn_engine.base.arrays import Floats
 from gcnn_engine.base.errors import InputError, check_choice
 from gcnn_engine.filters import experiments
-from gcnn_engine.filters.experiments import FAMILIES, Conditioning, Trial, try_family
+from gcnn_engine.filters.experiments import FAMILIES, Conditioning, FamilyResult, try_family
 from gcnn_engine.filters.locality import Kernel, kernel_at
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.graphs.hops import ball
@@ -25,7 +25,7 @@ class FamilyTrials:
     node: int
     families: list[str]
     #: For each family, its trial or the reason why it declined.
-    trials: list[Trial | str]
+    trials: list[FamilyResult | str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +105,7 @@ class FilterState(KernelState):
 
         def work() -> FamilyTrials:
             design = designer()
-            trials: list[Trial | str] = []
+            trials: list[FamilyResult | str] = []
             for family in families:
                 check_choice("A family", family, FAMILIES)
                 try:
@@ -135,7 +135,7 @@ class FilterState(KernelState):
         def work() -> Instability:
             design = designer()
             lap, K = design.lap, max(design.filter.K, 40)
-            true, growth = experiments.blow_up(lap, share, K)
+            true, growth = experiments.growth_with_low_lmax(lap, share, K)
             conditioning = experiments.conditioning(design.target, lap, K)
             safe = experiments.growth(lap, true, K)
             return Instability(lap.graph, true, share * true, safe, growth, conditioning)

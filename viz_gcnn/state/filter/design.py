@@ -101,7 +101,7 @@ class DesignState(TabState):
                 chosen = Chebyshev(given, lap.lmax)
                 return Design(lap, chosen, partial(chosen.response, lap))
             if preset == "drawn":
-                target = responses.through(gains, lap.lmax)
+                target = responses.interpolated(gains, lap.lmax)
             else:
                 target = responses.preset(preset, cut, lap.lmax)
             return Design(lap, Chebyshev.fit(target, lap, K, exact_at_zero=True), target)

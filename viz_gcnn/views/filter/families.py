@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 from gcnn_engine.base.errors import counted
-from gcnn_engine.filters.experiments import FAMILIES, Trial
+from gcnn_engine.filters.experiments import FAMILIES, FamilyResult
 from viz_gcnn.plots.canvas import GraphCanvas
 from viz_gcnn.plots.colours import Scale
 from viz_gcnn.plots.filter import energy_plot
@@ -51,7 +51,7 @@ class FamiliesPage(ResultPage[FilterState]):
             panel.blank("The kernel appears once it has been computed.")
 
     def _draw(self, found: FamilyTrials) -> None:
-        kernels = [trial.kernel for trial in found.trials if isinstance(trial, Trial)]
+        kernels = [trial.kernel for trial in found.trials if isinstance(trial, FamilyResult)]
         scale = Scale.centred(*(kernel.values for kernel in kernels))
         hops = max((min(len(k.energy) - 1, 2 * k.radius() + 5) for k in kernels), default=1)
         for panel, family, trial in zip(self._panels, found.families, found.trials, strict=True):
@@ -75,7 +75,7 @@ class _Panel:
         self.canvas.clear()
         self._facts.say(template, *values)
 
-    def show(self, family: str, trial: Trial | str, scale: Scale, hops: int) -> None:
+    def show(self, family: str, trial: FamilyResult | str, scale: Scale, hops: int) -> None:
         if isinstance(trial, str):
             self.blank("<b>Declined.</b> {}", trial)
             return
