@@ -18,6 +18,9 @@ from viz_gcnn.state.training.part import Part, labelled
 from viz_gcnn.state.training.run import RunInputs
 from viz_gcnn.state.workspace import Workspace
 
+#: The keyword of `Plan` for each parameter.
+_KEYWORDS = {"families": "family", "methods": "method", "graphs": "graphs", "seeds": "seeds"}
+
 
 @dataclass(frozen=True, eq=False)
 class ComparisonResult:
@@ -86,11 +89,5 @@ def _plan(task: Task, inputs: RunInputs, choices: dict[str, Any]) -> training.Pl
     words = re.findall(r"[^\s,;]+", choices["Ks"])
     if not all(re.fullmatch("[0-9]{1,6}", word) for word in words):
         raise InputError("Give the values of K as whole numbers, such as 2, 5, 10.")
-    varied = {
-        "family": choices["families"],
-        "method": choices["methods"],
-        "K": list(map(int, words)),
-    }
-    return training.Plan(
-        task, inputs.settings(), graphs=choices["graphs"], seeds=choices["seeds"], **varied
-    )
+    varied = {keyword: choices[name] for name, keyword in _KEYWORDS.items()}
+    return training.Plan(task, inputs.settings(), K=list(map(int, words)), **varied)

@@ -7,7 +7,6 @@ from typing import Any
 import param
 
 from gcnn_engine import training
-from gcnn_engine.base.arrays import Floats
 from gcnn_engine.base.errors import InputError
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.io.files import File
@@ -43,19 +42,18 @@ class DataRequest:
         task = self.make(**self.options)
         if not isinstance(task, Task):
             raise InputError("Expected a task, such as signal_task() or read_task() gives.")
-        task.schema  # noqa: B018  (it is hashed here, off the page's thread)
+        _ = task.schema, drawing(task.graph)  # both are cached, so make them off the page's thread
         settings = self.preset.settings if self.preset else training.suggested(task)
-        return LoadedData(self, task, settings, drawing(task.graph))
+        return LoadedData(self, task, settings)
 
 
 @dataclass(frozen=True, eq=False)
 class LoadedData:
-    """A task, the request that made it, the settings that suit it, and its (nodes, 2) layout."""
+    """A task, the request that made it, and the settings that suit it."""
 
     request: DataRequest
     task: Task
     settings: Settings
-    xy: Floats
 
 
 class DataState(Part):

@@ -66,8 +66,7 @@ class SettingsForm(Part):
 
 def _parameter(setting: Setting) -> Any:
     """Its bounds are soft, so that the engine refuses a bad number in its own words."""
-    about: dict[str, Any] = {"default": setting.default, "label": setting.label}
-    about["doc"] = setting.help
+    about: Any = {"default": setting.default, "label": setting.label, "doc": setting.help}
     if setting.choices:
         return param.Selector(objects=[setting.default], check_on_set=True, **about)
     if setting.type is int:

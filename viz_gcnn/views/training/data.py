@@ -10,11 +10,12 @@ from markupsafe import Markup
 
 from gcnn_engine.training.tasks.registry import TASKS
 from gcnn_engine.training.tasks.schema import Level, Objective
-from gcnn_engine.training.tasks.task import breakdown
+from gcnn_engine.training.tasks.task import Task, breakdown
 from viz_gcnn.plots.colours import Scale
 from viz_gcnn.plots.figures import shortened
 from viz_gcnn.state.jobs import for_page
-from viz_gcnn.state.training.data import LoadedData, class_attributes
+from viz_gcnn.state.training.data import class_attributes
+from viz_gcnn.state.workspace import drawing
 from viz_gcnn.views import widgets
 from viz_gcnn.views.tables import table
 from viz_gcnn.views.training.controls import field, locked_while_begun, pair
@@ -101,11 +102,11 @@ class DataPage(TrainingPage):
             notes += filter(None, (published, preset.note, preset.credit))
         items = Markup().join(Markup("<li>{}</li>").format(note) for note in notes)
         self._notes.say('<ul style="margin:6px 0;padding-left:18px">{}</ul>', items)
-        self._draw_graph(loaded)
+        self._draw_graph(task)
 
-    def _draw_graph(self, loaded: LoadedData) -> None:
-        task, canvas = loaded.task, self._canvas
-        canvas.set_graph(task.graph, loaded.xy)
+    def _draw_graph(self, task: Task) -> None:
+        canvas = self._canvas
+        canvas.set_graph(task.graph, drawing(task.graph))
         (inputs, targets), graph = task.splits["train"], repr(task.graph)[1:-1]
         if task.level is Level.NODE and task.objective is Objective.CLASSES:
             self._title.say("<b>The labels that are taught</b>, on {}", graph)

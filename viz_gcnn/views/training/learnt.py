@@ -104,9 +104,7 @@ class NodeEmbedding:
         else:
             self._embedding.show(points, run.graph, task.codes, taught)
             self._about.say(
-                key_of(
-                    "embedding", "The last hidden layer, in 2-D. Colours are true classes{}{}.{}"
-                ),
+                key_of("embedding", "The last hidden layer in 2-D, coloured by true class{}{}.{}"),
                 ", grey if not used" if (task.codes < 0).any() else "",
                 "; only ringed ones are taught" if len(taught) else "",
                 " Outliers stop at the edge." if len(points) > network.MIN_TRIMMED else "",
