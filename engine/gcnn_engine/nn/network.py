@@ -71,8 +71,8 @@ class Network(Structured):
     def forward(self, x: Tensor) -> Tensor:
         """The logits of (batch, nodes, channels), of (nodes, channels), or of (batch, nodes)."""
         n, channels = self.graph.n_nodes, self.blueprint.in_channels
-        check_indices(x)
         if isinstance(x, Tensor) and channels == 1 and x.shape[1:] == (n,) and x.shape != (1, 1):
+            check_indices(x)
             x = x.to_dense()[..., None]
         check_tensor(x, n)
         if x.layout != torch.strided and x.ndim == 2 and self.blueprint.per_node:
