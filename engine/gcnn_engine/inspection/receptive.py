@@ -35,7 +35,8 @@ def receptive_field(
     check_depth(layers, tree)
     if any(layer.flattens for layer in layers):
         return np.arange(tree.graphs[0].n_nodes)
-    level, skips = sum(layer.levels for layer in layers), []
+    level = sum(layer.levels for layer in layers)
+    skips: list[Bools] = []
     reached = np.arange(tree.graphs[level].n_nodes) == tree.graphs[level].check_node(unit)
     for layer in reversed(layers):
         report("Tracing the receptive field")

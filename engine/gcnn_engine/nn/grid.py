@@ -57,7 +57,7 @@ class GridPool(torch.nn.Module):
         height = 1 << (size.bit_length() - 1) // 2
         self.block = min(height, rows), min(size // height, columns)
         shape = -(-rows // self.block[0]), -(-columns // self.block[1])
-        self.coarse = Graph(sparse.csr_array((shape[0] * shape[1],) * 2), grid_shape=shape)
+        self.coarse: Graph = Graph(sparse.csr_array((shape[0] * shape[1],) * 2), grid_shape=shape)
         row, column = np.indices(self.grid_shape).reshape(2, -1)
         self.clusters = Constant(row // self.block[0] * shape[1] + column // self.block[1])
 

@@ -33,10 +33,10 @@ class Citation(Problem):
 
     def task(self, seed: int = 0) -> Task:
         data = _load(self.name, self.short)
-        parts = [data.train, data.validation, data.test]
+        train, validation, test = data.train, data.validation, data.test
         if self.split != "planetoid":
-            parts = (_drawn if self.split == "random" else _fold)(data, seed)
-        task = NodeClassification(data.graph, data.features, data.labels, *parts)
+            train, validation, test = (_drawn if self.split == "random" else _fold)(data, seed)
+        task = NodeClassification(data.graph, data.features, data.labels, train, validation, test)
         task.name = data.graph.title
         return task
 

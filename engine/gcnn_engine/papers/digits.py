@@ -42,7 +42,8 @@ class OnDigits(Problem):
 
 
 def _task(name: str, graph: Graph, splits: list[Samples]) -> Task:
-    task = SignalClassification(graph, *splits)
+    train, validation, test = splits
+    task = SignalClassification(graph, train, validation, test)
     task.name = name
     return task
 
