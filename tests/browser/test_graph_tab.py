@@ -31,7 +31,7 @@ def test_from_a_dropped_file_to_advice_in_use(tab, server):
     app.text("41 nodes, 41 edges, 1 component; directed, unweighted")
     app.press("Convert distances to similarities")
     app.text("with σ = 1.5")
-    assert app.column("graph-legend", "label") == ["s0", "s1"]
+    assert list(dict.fromkeys(app.column("graph-legend", "label"))) == ["s0", "s1"]
     app.text("Try K = 5")
     app.until("model('reach').x_range.end < 25")
     app.click_node("graph", "n7")

@@ -126,11 +126,7 @@ class GraphCanvas:
         codes = np.asarray(codes)
         palette = tuple(colours[code % len(colours)] for code in range(max(len(labels), 1)))
         listed = labels if len(labels) <= _MAX_LEGEND else []
-        self._keys.data = {
-            "label": list(listed),
-            "colour": list(palette[: len(listed)]),
-            "marker": list(markers or ["circle"] * len(listed))[: len(listed)],
-        }
+        self._keys.data = _legend_rows(listed, palette, markers)
         self._legend.visible, self._bar.visible = bool(listed), False
         self._legend.ncols = (
             max(len(listed), 1) if sum(len(each) + 5 for each in listed) < 60 else 4
@@ -216,6 +212,7 @@ class GraphCanvas:
         )
         plot.add_layout(self._bar, "below")
         self._keys = named_source(f"{plot.name}-legend", "label", "colour", "marker")
+        self._keys.data = _legend_rows([], CATEGORIES, None)
         keys = plot.scatter(np.nan, np.nan, source=self._keys, color="colour", marker="marker")
         self._legend = models.Legend(
             items=[models.LegendItem(label={"field": "label"}, renderers=[keys])],
@@ -308,6 +305,21 @@ class GraphCanvas:
     def _tapped(self, event: events.Event) -> None:
         if self.graph is not None and self._on_tap and isinstance(event, events.Tap):
             self._on_tap(self.nearest(event.x or 0.0, event.y or 0.0))
+
+
+def _legend_rows(
+    labels: Sequence[str], colours: Sequence[str], markers: Sequence[str] | None
+) -> dict[str, list[str]]:
+    """Always as many rows, since Bokeh may paint a legend before its glyph has the new data.
+
+    The spare rows repeat the first, and a legend lists each label once.
+    """
+    rows = [row if row < len(labels) else 0 for row in range(_MAX_LEGEND)]
+    return {
+        "label": [labels[row] if labels else "" for row in rows],
+        "colour": [colours[row] for row in rows],
+        "marker": [markers[row] if markers else "circle" for row in rows],
+    }
 
 
 def _same(new: NDArray[Any], old: NDArray[Any] | None) -> bool:
