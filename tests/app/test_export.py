@@ -92,6 +92,8 @@ def test_measurements_stay_out_of_a_page_that_does_not_show_them(tmp_path):
     assert "monthly salary" not in page_writer(view)()
     view.show = "filtered"
     assert "monthly salary" in page_writer(view)()
+    for view.mode in ("families", "pins", "experiments"):
+        assert "monthly salary" not in page_writer(view)()
 
 
 def test_the_training_view_saves_its_run_once_there_is_one():

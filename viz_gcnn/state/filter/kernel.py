@@ -66,8 +66,13 @@ class KernelState(DesignState):
         self.follow(self._compute, *self.design_inputs(), *inputs)
 
     @property
+    def shows_signal(self) -> bool:
+        """Whether the workspace's signal is on screen. The other pages ignore `show`."""
+        return self.mode == "kernel" and self.show != "kernel"
+
+    @property
     def filters_measurements(self) -> bool:
-        return self.mode == "kernel" and self.show != "kernel" and super().filters_measurements
+        return self.shows_signal and super().filters_measurements
 
     def table(self) -> bytes:
         """What is shown, as CSV under the user's names."""

@@ -46,8 +46,8 @@ def writer(state: KernelState) -> Callable[[], str]:
     designer = state.designer()
     choice = {name: getattr(state, name) for name in DESIGN if name != "laplacian"}
     # The signal may be the user's measurements, so it goes along only if it is on screen.
-    signal = None if state.show == "kernel" else (workspace.signal, workspace.signal_values())
-    show = state.param.show.objects.index(state.show)
+    signal = (workspace.signal, workspace.signal_values()) if state.shows_signal else None
+    show = state.param.show.objects.index(state.show) if signal else 0
 
     def write() -> str:
         spare = DesignState(Workspace(graph), laplacian=designer().lap.kind, **choice)
