@@ -1,5 +1,6 @@
 """Points on a chart that can be dragged up and down."""
 
+import weakref
 from collections.abc import Callable
 from typing import Any
 
@@ -41,7 +42,7 @@ points.change.emit()
 
 
 class Handles:
-    """Pass `attach` to a HoloViews plot as a hook. ``moved`` gets a point's index and its new y."""
+    """Add them to a HoloViews plot with `on`. ``moved`` gets a point's index and its new y."""
 
     def __init__(self, name: str, moved: Callable[[int, float], None]) -> None:
         self._name, self._moved = name, moved
@@ -53,7 +54,14 @@ class Handles:
         if self._points:
             self._points.data = dict(self._data)
 
-    def attach(self, plot: Any, element: object) -> None:
+    def on(self, plot: Any) -> Any:
+        """``plot`` with these points on it."""
+        # HoloViews keeps options in a global store for as long as their plot lives. A hook that
+        # led back to the plot would keep both, and so the whole page, for ever.
+        handles = weakref.proxy(self)
+        return plot.opts(hooks=[lambda drawn, _: handles._attach(drawn)])
+
+    def _attach(self, plot: Any) -> None:
         if plot.handles.get("handles"):
             return
         points = ColumnDataSource(dict(self._data), name=self._name, syncable=False)

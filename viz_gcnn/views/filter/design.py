@@ -55,7 +55,7 @@ class ResponseChart:
     def show(self, design: Design, eigenvalues: Distribution | None) -> None:
         self._handles.place(*design.handles())
         plot = response_plot(*design.curves(), eigenvalues, self._name)
-        self._chart.show(plot.opts(hooks=[self._handles.attach]))
+        self._chart.show(self._handles.on(plot))
         self._key.say(
             key_of(self._name, f"{mark('━', BLUE)}fit, error {{:.2g}}")
             + " &nbsp;"

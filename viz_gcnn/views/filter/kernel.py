@@ -166,9 +166,7 @@ class KernelPage(ResultPage[KernelState]):
         self._response.show(picture.design, self.state.eigenvalues_of(picture.design.lap))
         self._formula.write(_series(picture, self.state.alone))
         self._theta.place(range(len(theta)), theta)
-        self._coefficients.show(
-            coefficient_plot(theta, picture.term).opts(hooks=[self._theta.attach])
-        )
+        self._coefficients.show(self._theta.on(coefficient_plot(theta, picture.term)))
         self._energy.show(energy_plot(kernel, len(theta) - 1))
         self._radius.say(
             key_of("energy", "<b>Energy per hop</b>: 95% within {}"),
