@@ -15,7 +15,6 @@ import viz_gcnn as vg
 from gcnn_engine.io.files import File
 from gcnn_engine.training import Trainer, load_run, signal_task, zip_run
 from viz_gcnn.plots.training.network import Embedding
-from viz_gcnn.state.training.history import MAX_RUNS
 from viz_gcnn.views.widgets import Text
 
 X = np.random.default_rng(0).normal(size=(120, 5))
@@ -130,9 +129,6 @@ def test_earlier_runs_are_kept_and_come_back():
     view.state.recall(1)
     assert (list(view.runs), view.number, view.seed) == ([2, 3], 1, 0)
     assert torch.equal(weights(view), first)
-    for _ in range(MAX_RUNS + 2):
-        finished(view)
-    assert len(view.runs) == MAX_RUNS
 
 
 def test_a_closed_pages_run_waits_for_its_token_and_no_other():

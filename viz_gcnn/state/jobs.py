@@ -73,8 +73,7 @@ class Jobs(param.Parameterized):
         given to handle the exception.
         """
         older = self._withdraw(key)
-        if self._failed_key == key:
-            self._failed_key, self.error = None, ""
+        self._forget_error(key)
         post = self.current_page()
         if post is None:
             self._show_status()
@@ -108,11 +107,12 @@ class Jobs(param.Parameterized):
             self.error = f"That failed with a {type(problem).__name__}; the log has the details."
 
     def cancel(self, key: str | None = None) -> None:
-        """Give up the work with this key, or all of it. What is on screen stays."""
+        """Give up the work with this ``key`` and its error, or all work. Results stay."""
         if key is None:
             self.close()
         else:
             self._withdraw(key)
+            self._forget_error(key)
         self._show_status()
 
     def close(self) -> None:
@@ -126,6 +126,10 @@ class Jobs(param.Parameterized):
             key, job = next(iter(self._running.items()))
             futures.wait([job.outcome])
             self._deliver(key, job)
+
+    def _forget_error(self, key: str) -> None:
+        if self._failed_key == key:
+            self._failed_key, self.error = None, ""
 
     def _withdraw(self, key: str) -> _Job | None:
         if job := self._running.pop(key, None):

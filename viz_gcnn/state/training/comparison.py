@@ -1,6 +1,7 @@
 """Does my graph help? Variants of the present network, against the two controls."""
 
 import re
+from copy import copy
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -24,9 +25,10 @@ _KEYWORDS = {"families": "family", "methods": "method", "graphs": "graphs", "see
 
 @dataclass(frozen=True, eq=False)
 class ComparisonResult:
-    """A comparison so far, and the network and data that its variants depart from."""
+    """A comparison so far, the network and data that it departs from, and what it varies."""
 
     inputs: RunInputs
+    varied: dict[str, Any]
     comparison: Comparison
 
 
@@ -41,6 +43,7 @@ class ComparisonState(Part):
         3, softbounds=(1, 100), doc="Runs of each network; the spread is over them."
     )
     result = param.ClassSelector(class_=ComparisonResult, constant=True, doc="The latest.")
+    comparing = param.Boolean(False, constant=True, doc="Whether more results are on their way.")
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
@@ -48,23 +51,26 @@ class ComparisonState(Part):
         for name, setting in (("families", "family"), ("methods", "method")):
             self.param[name].objects = labelled(declared(Settings)[setting].options())
             self.param[name].check_on_set = True
+        workspace.jobs.param.watch(self._note_idle, "status")
 
     def result_for(self, inputs: RunInputs) -> Comparison | None:
-        """The latest comparison, if it was made from these ``inputs``."""
-        return self.result.comparison if self.result and self.result.inputs == inputs else None
+        """The latest comparison, if it was made from these ``inputs`` and the present choices."""
+        made_from = self.result and (self.result.inputs, self.result.varied)
+        return self.result.comparison if made_from == (inputs, self._varied()) else None
 
     def n_runs(self, inputs: RunInputs) -> int:
         """How many runs `start` would make from ``inputs``. This checks the choices too."""
-        return _plan(inputs.data.task, inputs, self.state_dict()).n_runs
+        return _plan(inputs.data.task, inputs, self._varied()).n_runs
 
     def start(self, inputs: RunInputs) -> None:
         """Compare variants of ``inputs``. Runs that this page has finished are not repeated."""
-        post, choices = self.workspace.jobs.current_page(), self.state_dict()
+        jobs, choices = self.workspace.jobs, self._varied()
+        post = jobs.current_page()
         self._latest = mine = object()
 
         def show(comparison: Comparison) -> None:
             if self._latest is mine:
-                self._publish(result=ComparisonResult(inputs, comparison))
+                self._publish(result=ComparisonResult(inputs, choices, comparison))
 
         def work() -> None:
             from gcnn_engine.training.devices import time_sliced
@@ -73,16 +79,32 @@ class ComparisonState(Part):
                 for comparison in _plan(inputs.task(), inputs, choices).run(self._store):
                     post(partial(show, comparison)) if post else show(comparison)
 
-        self.workspace.jobs.run(self.name, "Comparing", work, lambda _: None)
+        self._publish(comparing=True)
+        try:
+            jobs.run(self.name, "Comparing", work, lambda _: self._publish(comparing=False))
+        finally:
+            self._note_idle()
 
     def reset(self, task: Task | None) -> None:
         """Drop the comparison, and offer the graphs that suit the new ``task``, if there is one."""
         self._latest = object()
         self.workspace.jobs.cancel(self.name)
-        self._publish(result=None)
+        self._publish(result=None, comparing=False)
         if task:
             self.param.graphs.objects = offered = list(constructions(task))
             self.graphs = [name for name in self.graphs if name in offered]
+
+    def load_state_dict(self, values: dict[str, Any]) -> None:
+        """A comparison that was under way ended with its page."""
+        super().load_state_dict(values | {"comparing": False})
+
+    def _varied(self) -> dict[str, Any]:
+        return {each.name: copy(getattr(self, each.name)) for each in self.choices() if each.name}
+
+    def _note_idle(self, *_: object) -> None:
+        """Work that is cancelled or fails gives no word of its own."""
+        if not self.workspace.jobs.status:
+            self._publish(comparing=False)
 
 
 def _plan(task: Task, inputs: RunInputs, choices: dict[str, Any]) -> training.Plan:

@@ -1,8 +1,10 @@
 """What to train on: embedded or named data, an uploaded table, or the open graph's nodes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from itertools import chain
+from typing import TYPE_CHECKING, Any
 
 import param
 
@@ -14,10 +16,14 @@ from gcnn_engine.io.questions import Ambiguous
 from gcnn_engine.papers.named import NAMED, Preset, presets
 from gcnn_engine.training.settings import Settings
 from gcnn_engine.training.tasks.registry import TASKS
+from gcnn_engine.training.tasks.schema import Objective
 from gcnn_engine.training.tasks.task import Task
 from viz_gcnn.state.jobs import for_page
 from viz_gcnn.state.training.part import Part, choice, labelled
 from viz_gcnn.state.workspace import Workspace, drawing
+
+if TYPE_CHECKING:
+    from gcnn_engine.training import SavedRun
 
 _OWN = {"digits": "Handwritten digits", "karate": "Karate club", "table": "Your table of samples"}
 PRESETS = {f"{name}: {preset.label}": preset for name, rows in presets().items() for preset in rows}
@@ -37,6 +43,18 @@ class DataRequest:
         """The open graph, if the data lies on it."""
         return self.options.get("graph")
 
+    def as_for(self, run: SavedRun) -> Iterator[Task]:
+        """Other readings of the same file, on the graph that ``run`` holds and with its seed."""
+        schema = run.schema
+        if self.options.get("source") is None:
+            return
+        same = {name: value for name, value in self.options.items() if name != "k"}
+        same |= {"graph": run.graph, "seed": schema.split_seed or 0}
+        named = {} if schema.objective is Objective.CLASSES else {"target": list(schema.outputs)}
+        for options in (same, same | {"task": schema.kind} | named):
+            with suppress(InputError):
+                yield self.make(**options)
+
     def load(self) -> LoadedData:
         """Read the data. Any thread may call this."""
         task = self.make(**self.options)
@@ -55,6 +73,10 @@ class LoadedData:
     task: Task
     settings: Settings
 
+    def task_of(self, run: SavedRun) -> Task | None:
+        """This data as ``run`` was trained on it, if it was."""
+        return next(filter(run.fits, chain([self.task], self.request.as_for(run))), None)
+
 
 class DataState(Part):
     """It holds uploads as bytes, so nothing that a browser sends can open a file on the server."""
@@ -71,8 +93,9 @@ class DataState(Part):
     aim = choice("Task", "What kind of answer the target is.", {"auto": ""})
     joined = choice(
         "Graph of the columns",
-        "Columns are matched to the open graph's nodes by name, or joined by their correlation.",
-        {"data": "Built from the data", "open": "The open graph"},
+        "Columns are matched to the open graph's nodes by name, or joined by their correlation. "
+        "Automatic takes the open graph if it is your own.",
+        {"auto": "Automatic", "data": "Built from the data", "open": "The open graph"},
     )
     neighbours = param.Integer(8, softbounds=(1, 64), doc="How many columns each is joined to.")
     answers = param.Dict({}, doc="Further options of `read_task`.")
@@ -102,14 +125,18 @@ class DataState(Part):
         """Read an uploaded ``file``. A corrected copy keeps the choices; another starts afresh."""
         fresh: dict[str, Any] = {}
         if self.file is None or self.file.name != file.name:
-            joined = "data" if self.workspace.example else "open"
-            fresh = {"target": "", "aim": "auto", "answers": {}, "joined": joined}
+            fresh = {"target": "", "aim": "auto", "answers": {}, "joined": "auto"}
         self.param.update(data="table", file=file, **fresh)
 
     def choose(self, **answers: Any) -> None:
         """Settle one of the `questions`. ``answers`` are options of `read_task`."""
         target = answers.pop("target", self.target)
         self.param.update(target=target, answers=self.answers | answers)
+
+    @property
+    def on_open_graph(self) -> bool:
+        """Whether a table's columns are the open graph's nodes."""
+        return bool(self.joined == "open" or (self.joined == "auto" and not self.workspace.example))
 
     def request(self) -> DataRequest | str:
         """The chosen data, or else what the user has yet to give."""
@@ -125,10 +152,10 @@ class DataState(Part):
                 return "Drop a table with a row for each sample, a column a node, and a target."
             case "table":
                 options = {
-                    "graph": graph if self.joined == "open" else None,
+                    "graph": graph if self.on_open_graph else None,
                     "target": self.target.strip() or None,
                     "task": None if self.aim == "auto" else self.aim,
-                    "k": self.neighbours if self.joined == "data" else None,
+                    "k": None if self.on_open_graph else self.neighbours,
                     "seed": seed,
                 }
                 return _reading(self.file, **options | self.answers)

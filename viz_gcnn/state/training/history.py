@@ -1,5 +1,6 @@
 """The run history: earlier runs of this page, and those opened from files."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -16,8 +17,8 @@ if TYPE_CHECKING:
 
 type Archive = dict[int, ArchivedRun]
 
-MAX_RUNS = 9
-#: Past this many parameters in all, the oldest runs keep only their curves.
+#: Past this many runs, or this many parameters in all, runs keep only their curves and scores.
+MAX_WEIGHTS = 20
 _MAX_PARAMETERS = 20_000_000
 
 
@@ -30,6 +31,12 @@ class ArchivedRun:
     history: History
     parameters: int
     saved: SavedRun | None
+
+    @property
+    def merit(self) -> float:
+        """Its validation score, signed so that more is better."""
+        found, sign = self.history.validation, 1 if self.schema.metric.higher_is_better else -1
+        return sign * found.score if found else -math.inf
 
 
 class RunHistory(Part):
@@ -64,9 +71,23 @@ class RunHistory(Part):
 
 
 def _with(runs: Archive, number: int, run: Run | SavedRun, saved: SavedRun | None) -> Archive:
-    total = sum(weight.numel() for weight in run.model.parameters())
-    newest_first = {number: ArchivedRun(run.settings, run.schema, run.history, total, saved)}
-    for older, each in list(reversed(runs.items()))[: MAX_RUNS - 1]:
-        total += each.parameters
-        newest_first[older] = each if total < _MAX_PARAMETERS else replace(each, saved=None)
-    return dict(reversed(newest_first.items()))
+    """``runs`` and one more. The newest keeps its weights, then the best, then the next newest."""
+    size = sum(weight.numel() for weight in run.model.parameters())
+    runs = runs | {number: ArchivedRun(run.settings, run.schema, _curves(run.history), size, saved)}
+    whole = [n for n in reversed(runs) if runs[n].saved]
+    alike = [n for n in whole if runs[n].schema.digest == run.schema.digest]
+    best = sorted(alike, key=lambda n: runs[n].merit, reverse=True)[:1]
+    total = 0
+    for place, n in enumerate(dict.fromkeys([*whole[:1], *best, *whole])):
+        total += runs[n].parameters
+        if place and (place >= MAX_WEIGHTS or total > _MAX_PARAMETERS):
+            runs[n] = replace(runs[n], saved=None)
+    return runs
+
+
+def _curves(history: History) -> History:
+    """``history`` without its pictures, whose size grows with the graph."""
+    first, latest = (
+        replace(each, kernels=None, embedding=None) for each in (history.first, history.latest)
+    )
+    return replace(history, first=first, latest=latest)

@@ -121,7 +121,10 @@ class Run:
         """A copy of where the run stands. Any thread may call this."""
         if isinstance(self.source, ge.training.SavedRun):
             return self.source
-        return ge.training.SavedRun.of(self.source.trainer, self.history)
+        history = self.history
+        if self.status == "stopped":  # a run that is stopped while paused reports nothing more
+            history = replace(history, latest=replace(history.latest, status="stopped"))
+        return ge.training.SavedRun.of(self.source.trainer, history)
 
     def launch(self) -> None:
         """Start or resume training, if the data is loaded."""
@@ -149,20 +152,23 @@ def probe_of(schema: Schema, graph: Graph) -> int | None:
     return central_node(graph)
 
 
-def reopened(run: SavedRun, task: Task | None) -> Run:
-    """The saved ``run``, which can train on if its data is embedded or is this ``task``."""
+def reopened(run: SavedRun, data: LoadedData | None) -> Run:
+    """The saved ``run``, with its samples if they are embedded or are in this ``data``."""
     from gcnn_engine.inspection.inspector import Inspector
     from gcnn_engine.training.pictures import with_filters
 
     schema, graph, history = run.schema, run.graph, run.history
     if schema.origin is Origin.DIGITS and graph.n_nodes == DIGIT_PIXELS:
-        task = ge.training.digits_task(graph)
+        task: Task | None = ge.training.digits_task(graph)
     elif schema.origin is Origin.KARATE:
         task = ge.training.karate_task()
+    else:
+        task = data.task_of(run) if data else None
     if task is not None and run.fits(task):
         trainer = run.trainer(task, **_options(task))
         now = trainer.snapshot()
-        trainer.status = "finished" if history.latest.status == "finished" else "paused"
+        ended = history.latest.status in ("finished", "stopped")
+        trainer.status = history.latest.status if ended else "paused"
         outcome = {name: getattr(history.latest, name) for name in ("test", "message", "warning")}
         return _live(trainer, history.extended(replace(now, status=trainer.status, **outcome)))
     if schema.level is not Level.NODE:

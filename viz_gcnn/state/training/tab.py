@@ -13,7 +13,7 @@ from viz_gcnn.state.base import TabState
 from viz_gcnn.state.training.active import ActiveRun
 from viz_gcnn.state.training.comparison import ComparisonState
 from viz_gcnn.state.training.data import DataState, LoadedData
-from viz_gcnn.state.training.history import MAX_RUNS, RunHistory
+from viz_gcnn.state.training.history import RunHistory
 from viz_gcnn.state.training.part import Part, choice
 from viz_gcnn.state.training.run import Run, RunInputs, reopened
 from viz_gcnn.state.training.sessions import SESSIONS
@@ -55,7 +55,7 @@ class TrainingState(TabState):
         self.current.param.watch(self._take_model, "model")
         workspace.param.watch(self._take_shared_K, "K")
         self.follow(self._load, workspace.param.graph, *self.dataset.choices())
-        self.follow(self._preview, *self.input_parameters())
+        self.follow(self._preview, *self.input_parameters(), *self.dataset.choices())
 
     def input_parameters(self) -> list[Any]:
         """What `inputs` depends on, besides the loaded data."""
@@ -133,7 +133,7 @@ class TrainingState(TabState):
             self.recall(max(numbers, default=0))
 
         def work() -> list[SavedRun]:
-            return [training.load_run(source) for source in sources[-MAX_RUNS:]]
+            return [training.load_run(source) for source in sources]
 
         self.workspace.jobs.run(f"{self.name} open", "Opening the run", work, done)
 
@@ -145,11 +145,11 @@ class TrainingState(TabState):
             if self.current.status != "running":
                 self._cancel_build()
                 self._show(run, number)
-                if data and data.task.schema.digest == run.schema.digest:
+                if data and run.task and data.task.schema.name == run.schema.name:
                     self.form.take(run.settings)
 
         if archived and archived.saved and self.current.status != "running":
-            work = partial(reopened, archived.saved, data.task if data else None)
+            work = partial(reopened, archived.saved, data)
             self.workspace.jobs.run(f"{self.name} recall", "Opening the run", work, done)
 
     def register(self) -> str:
@@ -183,12 +183,37 @@ class TrainingState(TabState):
     def _data_loaded(self, data: LoadedData) -> None:
         self._given_model = None if self.current.run else self._given_model
         self.form.suggest(data.settings, self.workspace.advised_K if data.request.graph else None)
-        if not self.current.begun and self.inputs() != self._built:
+        run = self.current.run
+        if run and run.task is None and not self._start_on:
+            self._reunite(run, data)
+        elif not self.current.begun and self.inputs() != self._built:
             self._build()
 
+    def _reunite(self, run: Run, data: LoadedData) -> None:
+        """Give an opened ``run`` its ``data``. For other data, a new network takes its place."""
+
+        def done(whole: Run) -> None:
+            if self.current.run is not run or self.dataset.loaded is not data:
+                return
+            if whole.task:
+                self.current.show(whole)
+                self.form.take(whole.settings)
+            else:
+                self._build()
+
+        work = partial(reopened, run.saved(), data)
+        self.workspace.jobs.run(f"{self.name} build", "Opening the run", work, done)
+
     def _preview(self) -> None:
-        if self.current.status == "ready" and self.dataset.loaded and self.inputs() != self._built:
+        """A network that is being built, or that was refused, goes with its inputs."""
+        inputs = self.inputs() if self.dataset.loaded else None
+        if inputs == self._built:
+            return
+        if inputs and self.current.status == "ready":
             self._build()
+        elif self._built:
+            self._built = None
+            self.workspace.jobs.cancel(f"{self.name} build")
 
     def _build(self) -> None:
         self._built = inputs = self.inputs()

@@ -78,8 +78,7 @@ def data(run: Run, open_graph: Graph) -> Markup:
     summary, preset = run.schema.summary, run.inputs and run.inputs.data.request.preset
     if run.task is None:
         return Markup(
-            "{} Its data is not loaded: to follow samples or carry on, choose it under Data and "
-            "open the run again."
+            "{} Its data is not loaded: to follow samples or carry on, load it on the Data page."
         ).format(summary)
     if run.schema.origin is not Origin.DIGITS:
         text = f"{summary} The graph is {repr(run.graph)[1:-1]}."

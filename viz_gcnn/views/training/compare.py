@@ -30,9 +30,10 @@ class ComparePage(TrainingPage):
             **widgets.FIELD | {"variant": "contained"},
         )
         self._size = widgets.Text(muted=True, css_classes=["comparison-size"])
-        varied = map(field, (p.Ks, p.families, p.graphs, p.methods))
-        numbers = pair(field(p.seeds), field(state.form.param.epochs))
-        self.controls = [*varied, numbers, self._go, self._size]
+        self._varied = [*map(field, (p.Ks, p.families, p.graphs, p.methods, p.seeds))]
+        self._epochs = field(state.form.param.epochs)
+        *lists, seeds = self._varied
+        self.controls = [*lists, pair(seeds, self._epochs), self._go, self._size]
         self._verdict = widgets.Text(css_classes=["verdict"])
         styles = {"max-height": "240px", "overflow-y": "auto"}
         self._table = widgets.Text(css_classes=["comparison-table"], styles=styles)
@@ -40,9 +41,16 @@ class ComparePage(TrainingPage):
         titles = "Validation score, mean of the seeds", "Training loss, mean of the seeds"
         charts = self.side_by_side(self._curves, *titles)
         self.columns = [widgets.stack(self._verdict, self._table, charts)]
-        inputs = state.dataset.param.loaded, *state.input_parameters()
-        self.view.draw(self._count, *inputs, *state.comparison.choices())
-        self.view.draw(self._draw, *inputs, p.result)
+        inputs = state.dataset.param.loaded, *state.input_parameters(), *state.comparison.choices()
+        self.view.draw(self._count, *inputs)
+        self.view.draw(self._draw, *inputs, p.result, p.comparing)
+        self.view.draw(self._lock, p.comparing, state.current.param.status)
+
+    def _lock(self) -> None:
+        comparing = self.state.comparison.comparing
+        for each in self._varied:
+            each.disabled = comparing
+        self._epochs.disabled = comparing or self.state.current.begun
 
     def _count(self) -> None:
         try:
@@ -84,8 +92,12 @@ class ComparePage(TrainingPage):
     def _describe(self, result: Comparison, lines: list[Line]) -> None:
         if result.complete:
             self._verdict.say("<b>{}</b> {}", result.headline, result.details)
-        else:
+        elif self.state.comparison.comparing:
             self._verdict.say("The answer comes when all the runs have finished.")
+        else:
+            self._verdict.say(
+                "<b>The comparison was cut short</b>, so it has no answer. Run it again to finish."
+            )
         test = f"test {result.metric.heading}, mean ± s.d."
         header = "network", test, "validation", "seeds", "seconds", "parameters"
         rows = [

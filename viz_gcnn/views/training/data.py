@@ -70,7 +70,7 @@ class DataPage(TrainingPage):
 
     def _offer(self) -> None:
         dataset = self.state.dataset
-        self._neighbours.visible = dataset.joined == "data"
+        self._neighbours.visible = not dataset.on_open_graph
         if dataset.data in TASKS:
             chosen = dataset.attribute()
             options = list(dict.fromkeys([*class_attributes(dataset.workspace.graph), chosen]))

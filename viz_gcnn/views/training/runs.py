@@ -39,7 +39,9 @@ class RunsPage(TrainingPage):
             widgets.explained(self._pick, "The run that Train and Inside show, and Save saves."),
             self._forget,
         ]
-        self._table, self._note = widgets.Text(css_classes=["runs-table"]), widgets.Text(muted=True)
+        styles = {"max-height": "240px", "overflow": "auto"}
+        self._table = widgets.Text(css_classes=["runs-table"], styles=styles)
+        self._note = widgets.Text(muted=True)
         self._curves = LearningCurves("runs-")
         charts = self.side_by_side(self._curves, "Validation score", "Validation loss")
         self.columns = [widgets.stack(self._table, self._note, charts)]
@@ -65,6 +67,11 @@ class RunsPage(TrainingPage):
         self._table.say("{}{}", table(_COLUMNS, rows, lit=list(runs).index(number), left=2), keys)
         self._curves.show(lines, epochs, active.schema)
         note = "Each run that you start or open is listed here until the page closes."
+        if bare := [str(n) for n, run in sorted(archived.items()) if not run.saved]:
+            note += (
+                f" Only the curves and scores are kept of run {', '.join(bare)}: to save memory, "
+                "or because it failed or had a model of your own."
+            )
         if len({run.schema.digest for run in runs.values()}) > 1:
             note += " These runs differ in their data or split, so their scores are not comparable."
         if len(lines) < len(runs):
