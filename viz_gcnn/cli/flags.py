@@ -70,8 +70,9 @@ def flags_of(owner: type, names: Iterable[str] = (), many: bool = False) -> dict
     flags = {}
     for name in names or declared(owner):
         setting = declared(owner)[name]
+        several = setting.length and GenericAlias(tuple, (setting.type,) * setting.length)
         flags[name] = flag(
-            GenericAlias(list, setting.type) if many else setting.type,
+            GenericAlias(list, setting.type) if many else several or setting.type,
             setting.help + choices(setting.options()),
             name=_NAMES.get(name, ()),
             consume_multiple=1 if many else None,

@@ -1,7 +1,7 @@
 """A setting is declared once, as a dataclass field. Checks, flags and widgets derive from that."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cache
 from numbers import Real
@@ -27,6 +27,8 @@ class Setting:
     step: float | None = None
     #: Each value with its label, or a function that reads them from a registry.
     choices: Mapping[str, str] | Callable[[], Mapping[str, str]] | None = None
+    #: If it is several values, how many. The type and the bounds are those of each.
+    length: int | None = None
     #: bool, int, float or str, from the field's annotation.
     type: Any = str
 
@@ -38,7 +40,12 @@ class Setting:
         """Raise `InputError` if ``value`` is not one that this setting may take."""
         if value is None and self.default is None:
             return
-        if self.choices:
+        if self.length:
+            if not isinstance(value, Collection) or len(value) != self.length:
+                raise InputError(f"{self.label} must be {self.length} numbers, not {value}.")
+            for each in value:
+                replace(self, length=None, label=f"Each of the {self.label.lower()}").check(each)
+        elif self.choices:
             check_choice(self.label, value, self.options())
         elif self.type is int:
             check_integer(self.label, value, *self.bounds)
@@ -71,6 +78,7 @@ def declared(owner: Any) -> dict[str, Setting]:
     found = {}
     for each in fields(owner):
         types = get_args(each.type) or (each.type,)
+        types = get_args(types[0]) if each.metadata["setting"].length else types
         kind = next((kind for kind in (bool, float, int) if kind in types), str)
         found[each.name] = replace(each.metadata["setting"], type=kind)
     return found

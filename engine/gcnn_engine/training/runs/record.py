@@ -93,6 +93,7 @@ def schema_from(record: dict[str, Any], arrays: dict[str, Any], n_nodes: int) ->
         scaling=scaling(arrays["scaling"], *inputs),
         target_scaler=scaling(arrays.get("target_scaler") or arrays.get("units"), len(outputs)),
         notices=tuple(map(str, record["notices"])),
+        legacy=bool(record.get("legacy", True)),
         **{name: str(record[name]) for name in ("kind", "name", "digest")},
     )
 

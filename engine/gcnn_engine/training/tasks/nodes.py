@@ -20,6 +20,7 @@ from gcnn_engine.io.convert import as_graph
 from gcnn_engine.io.examples import example
 from gcnn_engine.io.formats.vocabulary import find, plain
 from gcnn_engine.io.samples.matching import as_samples, listed
+from gcnn_engine.training.tasks.rows import Rows
 from gcnn_engine.training.tasks.schema import Level, Objective, Origin, Scaling, Split
 from gcnn_engine.training.tasks.splits import SHARES, SPLITS, choose_split, stratified
 from gcnn_engine.training.tasks.task import Task
@@ -66,6 +67,8 @@ class NodeTask(Task):
             raise InputError(f"These nodes have no label: {listed(graph.names[blank])}.")
         if len(seen := np.intersect1d(chosen["train"], chosen.get("test", np.arange(0)))):
             raise InputError(f"These nodes both train and test: {listed(graph.names[seen])}.")
+        ids = graph.names.set_names("node") if graph.names.name is None else graph.names
+        self.rows = Rows(ids, chosen, np.unique(pd.isna(given).nonzero()[0]))
         self.splits = {}
         encoded = self._encode([given[nodes] for nodes in chosen.values()], names)
         for (split, nodes), known in zip(chosen.items(), encoded, strict=True):

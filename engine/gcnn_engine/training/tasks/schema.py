@@ -101,6 +101,7 @@ class Schema:
     scaling: Scaling | None
     target_scaler: Scaling | None
     notices: tuple[str, ...]
+    legacy: bool
 
     @property
     def metric(self) -> Metric:

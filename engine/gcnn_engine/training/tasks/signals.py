@@ -24,6 +24,7 @@ from gcnn_engine.io.samples.matching import (
     with_readings,
 )
 from gcnn_engine.training.tasks.nodes import MAX_CLASSES
+from gcnn_engine.training.tasks.rows import Rows
 from gcnn_engine.training.tasks.schema import Objective, Scaling
 from gcnn_engine.training.tasks.splits import SHARES, choose_split, quantile_strata
 from gcnn_engine.training.tasks.task import SignalClassification, SignalRegression, Task
@@ -103,6 +104,8 @@ def signal_task(
     kind = SignalClassification if classify else SignalRegression
     made = kind(graph, splits[0], splits[1], splits[2], quantities)
     made.scaling, made.split_seed, made.notices = scaling, seed, tuple(notices)
+    held = dict(zip(made.splits, parts, strict=False))
+    made.rows = Rows(pd.RangeIndex(len(values), name="row"), held)
     return made
 
 

@@ -1,7 +1,7 @@
 """What a network is asked to learn: the data, the loss, the metrics and the baselines."""
 
 import hashlib
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from copy import copy
 from dataclasses import fields
 from functools import cached_property
@@ -20,6 +20,7 @@ from gcnn_engine.io.convert import as_graph
 from gcnn_engine.io.examples import digits
 from gcnn_engine.io.samples.matching import as_samples
 from gcnn_engine.training.tasks.metrics import R2
+from gcnn_engine.training.tasks.rows import Rows
 from gcnn_engine.training.tasks.schema import Level, Metric, Objective, Origin, Scaling, Schema
 from gcnn_engine.training.tasks.schema import Split as Split
 from gcnn_engine.training.tasks.splits import SPLITS
@@ -68,6 +69,14 @@ class Task:
     #: What was done to the inputs, and to targets that are quantities.
     scaling: Scaling | None = None
     target_scaler: Scaling | None = None
+    #: The inputs, scaled like the others, of the samples that have no target.
+    unlabelled: Floats | None = None
+    #: With cross-validation, a function that makes each fold's task. This task is the first.
+    folds: tuple[Callable[[], "Task"], ...] = ()
+    #: Whether the data was read, split and scaled by the rules of release 0.1.0.
+    legacy = False
+    #: The tasks that those rules may have made of the same data, for a run's schema and graph.
+    legacy_tasks: Callable[[Schema, Graph], Iterable["Task"]] | None = None
 
     def __init_subclass__(cls) -> None:
         """Understand a subclass that has its own ``score``, or only ``kind`` and ``per_node``."""
@@ -83,6 +92,13 @@ class Task:
     def metrics(self) -> tuple[Metric, ...]:
         """All are reported. The first is the score, which is drawn and compared."""
         return self.objective.metrics(self.n_outputs)
+
+    @cached_property
+    def rows(self) -> Rows:
+        """Where each row went. Splits that were given apart are numbered one after another."""
+        ends = np.cumsum([len(inputs) for inputs, _ in self.splits.values()])
+        parts = np.split(np.arange(ends[-1]), ends[:-1])
+        return Rows(pd.RangeIndex(ends[-1], name="row"), dict(zip(self.splits, parts, strict=True)))
 
     @property
     def metric(self) -> Metric:
@@ -149,7 +165,7 @@ class Task:
     def on(self, graph: Graph) -> Self:
         """The same samples and split, on another ``graph`` of the same nodes in the same order."""
         other = copy(self)
-        other.graph = as_graph(graph)
+        other.graph, other.folds, other.legacy_tasks = as_graph(graph), (), None
         if other.graph.n_nodes != self.graph.n_nodes:
             raise InputError(
                 f"The data is on {counted(self.graph.n_nodes, 'node')}, "
