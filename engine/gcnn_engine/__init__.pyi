@@ -34,6 +34,7 @@ from .graphs.regular import path_graph as path_graph
 from .graphs.regular import ring_graph as ring_graph
 from .io.convert import as_graph as as_graph
 from .io.examples import example as example
+from .io.questions import AssumptionWarning as AssumptionWarning
 from .io.read import read_graph as read_graph
 from .io.texts import read_texts as read_texts
 from .motifs.sweep import sweep_cut as sweep_cut

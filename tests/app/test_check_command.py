@@ -53,7 +53,13 @@ def test_a_question_names_the_flag_that_answers_it(check):
     assert (status, out) == (2, "")
     assert "--kind edges or --kind matrix or --kind points" in err
     assert json.loads(check(square, "--json", "--kind", "matrix")[1])["total_weight"] == 6
-    assert "--distances or --no-distances" in " ".join(check("from,to,km\na,b,3\n")[1].split())
+    assert "--distances or --no-distances" in " ".join(check("from,to,km\na,b,3\n")[2].split())
+
+
+def test_an_assumption_is_shown_once(check, recwarn):
+    _, out, err = check("from,to,calls\na,b,3\n")
+    assert " ".join((out + err).split()).count("--weight calls or --no-weight") == 1
+    assert not recwarn
 
 
 def test_a_missing_file_is_one_line(capsys, tmp_path):

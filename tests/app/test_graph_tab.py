@@ -62,6 +62,18 @@ def test_questions_are_asked_one_after_another(state):
     assert upload.questions == []
 
 
+def test_answers_can_be_forgotten(state, recwarn):
+    upload = state.upload
+    upload.take(File("calls.csv", b"from,to,calls\na,b,2\nb,c,3\n"))
+    (question,) = upload.questions
+    assert not upload.stuck
+    upload.choose(weight=question.answers["No weights"])
+    assert (state.workspace.graph.weighted, upload.questions) == (False, [])
+    upload.forget()
+    assert state.workspace.graph.degrees.tolist() == [2, 5, 3]
+    assert ge.AssumptionWarning not in [each.category for each in recwarn]
+
+
 def test_a_question_goes_with_its_graph(state):
     state.upload.take(File("roads.csv", b"from,to,km\na,b,1\nb,c,3\n"))
     assert [question.option for question in state.upload.questions] == ["distances"]

@@ -28,7 +28,7 @@ def test_from_a_dropped_file_to_advice_in_use(tab, server):
     roads = "From;To;Distance\n" + "".join(f"n{at};n{(at + 1) % 41};1,5\n" for at in range(41))
     places = "id,x,y,side\n" + "".join(f"n{at},{at},{at**2 / 40},s{at % 2}\n" for at in range(41))
     drop(app, {"roads.csv": roads, "nodes.csv": places})
-    app.text("41 nodes, 41 edges, 1 component; directed, unweighted")
+    app.text("Are these distances?")
     app.press("Convert distances to similarities")
     app.text("with σ = 1.5")
     assert list(dict.fromkeys(app.column("graph-legend", "label"))) == ["s0", "s1"]

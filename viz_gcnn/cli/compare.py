@@ -5,12 +5,13 @@ from json import dumps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gcnn_engine.base.errors import counted
+from gcnn_engine.base.errors import Message, counted
 from gcnn_engine.base.settings import declared
 from gcnn_engine.training.settings import Settings
 from viz_gcnn.cli.data import SUITED, Data, DataFlags, settings_from, task_from
 from viz_gcnn.cli.flags import flag, flags_of, group
-from viz_gcnn.cli.printing import prose, say, table
+from viz_gcnn.cli.printing import prose, say, table, warn
+from viz_gcnn.cli.reading import read_from
 from viz_gcnn.cli.runner import DEFAULTS, RunnerFlags, save
 
 if TYPE_CHECKING:
@@ -68,9 +69,11 @@ def compare(
 
 def _graph(name: str) -> Graph | str:
     """A file, if it looks like one or there is one; otherwise the name of a construction."""
-    from gcnn_engine.io.read import read_graph
-
-    return read_graph(name) if Path(name).suffix or Path(name).is_file() else name
+    if not Path(name).suffix and not Path(name).is_file():
+        return name
+    graph = read_from(name)
+    warn(*(notice for notice in graph.notices if isinstance(notice, Message)))
+    return graph
 
 
 def _cells(result: Comparison, row: Summary) -> dict[str, str]:

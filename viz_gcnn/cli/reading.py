@@ -37,11 +37,12 @@ def names_a_file(source: str | None, flags: Given | None) -> bool:
 def read_from(source: str, flags: Given | None = None) -> Graph:
     """The graph in the file ``source``, read as the ``flags`` say, or the example of that name."""
     from gcnn_engine.io.examples import example
-    from gcnn_engine.io.read import read_graph
+    from gcnn_engine.io.read import read
 
     if not names_a_file(source, flags):
         return example(source)
     options = dict(flags or {})
     if options.pop("no_weight", False):
         options["weight"] = False
-    return read_graph(source, **options)
+    nodes = options.pop("nodes", None)
+    return read(source, nodes, Options(**options)).graph  # the commands print its notices

@@ -58,6 +58,11 @@ class Upload(param.Parameterized):
         self.options = replace(self.options, **changes)
         self._open()
 
+    def forget(self) -> None:
+        """Read the file again without any of the answers and choices given so far."""
+        self.options = Options()
+        self._open()
+
     def _open(self) -> None:
         file, nodes, options = self.file, self.nodes, self.options
         if file is not None:

@@ -7,6 +7,8 @@ import panel as pn
 
 import gcnn_engine as ge
 from gcnn_engine.io.examples import EXAMPLES
+from gcnn_engine.io.options import Options
+from gcnn_engine.io.read import read
 from viz_gcnn.state.workspace import Workspace
 from viz_gcnn.threads import share_the_cores
 from viz_gcnn.views import access
@@ -33,4 +35,4 @@ def explorer_page(source: str | None = None, nodes: str | None = None) -> Any:
 
 @cache
 def _read(source: str, nodes: str | None) -> ge.Graph:
-    return ge.read_graph(source, nodes)
+    return read(source, nodes, Options()).graph  # the page shows its notices

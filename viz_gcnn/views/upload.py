@@ -70,7 +70,10 @@ def upload_controls(upload: Upload) -> list[Any]:
         setting = declared(Options)[option]
         options = {label: value for value, label in (added | dict(setting.options())).items()}
         selects[option] = picker(setting.label, options, setting.help)
-    choices = folded("How to read it", *selects.values())
+    again = button(
+        "Forget my answers", upload.forget, "Read the file as if it were new.", variant="text"
+    )
+    choices = folded("How to read it", *selects.values(), again)
 
     def follow(*_: object) -> None:
         names = [file.name for file in (upload.file, upload.nodes) if file]
@@ -80,8 +83,8 @@ def upload_controls(upload: Upload) -> list[Any]:
             status.say("{} is waiting for its graph.", *names)
         else:
             status.say(
-                "Edges, a matrix or points, as CSV or xlsx; GraphML, GEXF, GML, Pajek, JSON, "
-                "Matrix Market, npy, npz, mat, METIS; OBJ, OFF, PLY."
+                "Edges, a matrix or points, as CSV, xlsx or Parquet; GraphML, GEXF, GML, Pajek, "
+                "SIF, JSON, Matrix Market, npy, npz, mat, HDF5, METIS; OBJ, OFF, PLY."
             )
         forget.visible = upload.nodes is not None
         distances.visible = choices.visible = upload.file is not None
@@ -123,8 +126,8 @@ def question_cards(upload: Asking) -> Any:
 
     def card(question: Question) -> Any:
         answers = [
-            button(label[:48], partial(upload.choose, **{question.option: value}), margin=4)
-            for label, value in question.answers.items()
+            button(label[:48], partial(upload.choose, **{option: value}), margin=4)
+            for label, option, value in question.remedies
         ]
         opening = "<b>Not opened yet.</b> {}" if upload.stuck else "{}"
         return pmui.Paper(

@@ -9,6 +9,7 @@ from gcnn_engine.base.errors import InputError
 #: For each module, the package that holds it and the extra of viz-gcnn that installs that.
 EXTRAS = {
     "distributed": ("dask[distributed]", "cluster"),
+    "h5py": ("h5py", "hdf5"),
     "safetensors.numpy": ("safetensors", "papers"),
     "sklearn.feature_extraction.text": ("scikit-learn", "papers"),
     "sklearn.naive_bayes": ("scikit-learn", "papers"),
@@ -17,7 +18,7 @@ EXTRAS = {
     "usearch.index": ("usearch", "neighbours"),
 }
 #: The packages that have no wheels for this Python.
-_NO_WHEELS = {"scikit-image", "usearch"} if sys.version_info >= (3, 15) else set()
+_NO_WHEELS = {"h5py", "scikit-image", "usearch"} if sys.version_info >= (3, 15) else set()
 
 
 def optional(module: str, purpose: str) -> Any:

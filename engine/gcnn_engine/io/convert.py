@@ -12,7 +12,7 @@ from gcnn_engine.base.foreign import detached, is_instance
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.io.formats.vocabulary import find_ends
 from gcnn_engine.io.options import Options
-from gcnn_engine.io.questions import Ambiguous
+from gcnn_engine.io.questions import Ambiguous, Assumption, warn_of
 from gcnn_engine.io.raw import RawGraph
 
 
@@ -39,10 +39,16 @@ def as_graph(source: Any, /, nodes: pd.DataFrame | None = None, **options: Any) 
         from gcnn_engine.io.formats.node_table import join_node_table
         from gcnn_engine.io.tables.table import Table
 
-        join_node_table(raw, Table.from_frame(_with_index(nodes), "the node table"))
+        join_node_table(raw, Table.from_frame(nodes, "the node table"))
     if isinstance(source, Graph):
         options = {"title": source.title, "grid_shape": source.grid_shape} | options
-    return raw.build(chosen, **options)
+    elif question := raw.distance_question(chosen):
+        if isinstance(source, pd.DataFrame):
+            raise Ambiguous(question)
+        raw.notices.append(question)  # any other object is documented to hold weights
+    graph = raw.build(chosen, **options)
+    warn_of(raw.notices[len(source.notices) if isinstance(source, Graph) else 0 :])
+    return graph
 
 
 def _raw_graph(source: Any, options: Options, has_node_table: bool) -> RawGraph:
@@ -65,7 +71,7 @@ def _raw_graph(source: Any, options: Options, has_node_table: bool) -> RawGraph:
             raise InputError("The DataFrame is empty.")
         if find_ends(source.columns) or options.source:
             source = source.reset_index(drop=True)
-        return from_table(Table.from_frame(_with_index(source)), options, has_node_table)
+        return from_table(Table.from_frame(source), options, has_node_table)
     if is_instance(source, "networkx", "Graph"):
         from gcnn_engine.io.formats.markup import from_networkx
 
@@ -120,15 +126,6 @@ def _from_rows(source: Any, options: Options) -> RawGraph:
     return raw
 
 
-def _with_index(frame: pd.DataFrame) -> pd.DataFrame:
-    """The frame with its index as a first column, unless that only counts the rows."""
-    if isinstance(frame.index, pd.RangeIndex) and frame.index.name is None:
-        return frame
-    index = frame.index.to_frame(index=False)
-    index.columns = [name or "" for name in frame.index.names]
-    return pd.concat([index, frame.reset_index(drop=True)], axis=1)
-
-
 def _from_pyg(data: Any) -> RawGraph:
     from gcnn_engine.io.formats.binary import add_node_arrays, node_columns
 
@@ -144,7 +141,7 @@ def _from_pyg(data: Any) -> RawGraph:
         if key in arrays and raw.weights is None and arrays[key].size == len(raw.sources):
             raw.weights = arrays[key].ravel()
             if key == "edge_attr":
-                raw.notices.append("Took the weights from edge_attr.")
+                raw.notices.append(Assumption("Took the weights from edge_attr."))
     # To PyG, x and y are features and labels, never coordinates, so they are added last.
     own = {key: arrays.pop(key) for key in "xy" if key in arrays}
     kept = {key: array for key, array in arrays.items() if not key.startswith("edge_")}

@@ -3,6 +3,7 @@
 import gzip
 import io
 import os
+import re
 import unicodedata
 import zipfile
 from collections.abc import Iterator
@@ -20,6 +21,7 @@ MAX_UNPACKED_BYTES = 2**30
 MAX_MARKUP_BYTES = 2**28
 
 _PIECE = 2**24
+_BINARY = re.compile(r"[\x00-\x08\x0e-\x19]")
 _ENCODINGS = {"Western European Windows": "cp1252", "UTF-16": "utf-16"}
 
 
@@ -38,24 +40,39 @@ class File:
     def stem(self) -> str:
         return PurePath(self.name).stem if self.suffix[1:].isalnum() else self.name
 
+    @property
+    def start(self) -> bytes:
+        """The first bytes, to tell a format by: no byte-order mark, and plain line ends."""
+        return self.data[:8192].removeprefix(b"\xef\xbb\xbf").lstrip().replace(b"\r", b"\n")
+
     def text(self, encoding: str = "utf-8") -> str:
         """The content with plain line ends, no byte-order mark and accents in one spelling."""
         try:
             text = io.TextIOWrapper(io.BytesIO(self.data), encoding).read()
         except UnicodeDecodeError as error:
             line = error.object.count(b"\n", 0, error.start) + 1
-            text = (
-                f"{self.name} is not {encoding.upper()} text (line {line:,}). "
-                "Save it as UTF-8, or say which encoding it has."
-            )
-            others = {label: name for label, name in _ENCODINGS.items() if name != encoding}
-            raise Ambiguous(Question(text, "encoding", others)) from None
+            cause = f"{self.name} is not {encoding.upper()} text (line {line:,})."
+            # Only an encoding that works is offered, so that no answer brings the question back.
+            if others := {
+                label: name for label, name in _ENCODINGS.items() if self.is_text_in(name)
+            }:
+                text = f"{cause} Save it as UTF-8, or say which encoding it has."
+                raise Ambiguous(Question(text, "encoding", others)) from None
+            if _BINARY.search(self.data[:8192].decode("latin-1")):
+                raise InputError(f"{self.name} is binary, in no format that is read.") from None
+            raise InputError(f"{cause} Save it as UTF-8.") from None
         except (LookupError, UnicodeError):
             raise InputError(f"Cannot read {self.name} with the encoding {encoding!r}.") from None
         if (at := text.find("\0")) >= 0:
             line = text.count("\n", 0, at) + 1
             raise InputError(f"{self.name} is not plain text: line {line:,} holds a NUL character.")
         return unicodedata.normalize("NFC", text.removeprefix("\ufeff"))
+
+    def is_text_in(self, encoding: str) -> bool:
+        try:
+            return not _BINARY.search(io.TextIOWrapper(io.BytesIO(self.data), encoding).read())
+        except UnicodeError:
+            return False
 
 
 type Source = str | os.PathLike[str] | File
@@ -84,6 +101,8 @@ def check_bytes(name: str, size: int, limit: int, verb: str = "holds") -> None:
 
 def check_archive(file: File, limit: int) -> None:
     """Refuse a zip archive (xlsx, npz) that unpacks to more than ``limit`` bytes."""
+    if not zipfile.is_zipfile(io.BytesIO(file.data)):
+        raise InputError(f"Cannot read {file.name}: this zip archive is cut off. Get it again.")
     with zipfile.ZipFile(io.BytesIO(file.data)) as archive:
         size = sum(member.file_size for member in archive.infolist())
     check_bytes(file.name, size, limit, "unpacks to")
@@ -97,9 +116,13 @@ def parsing(file: File, form: str) -> Iterator[None]:
     except InputError:
         raise
     except Exception as error:
-        cause = f"{error} is missing" if isinstance(error, KeyError) else str(error).strip()
-        cause = cause[:300].rstrip(".") or "it is damaged or cut short"
-        raise InputError(f"Cannot read {file.name} as {form}: {cause}.") from error
+        # These speak of the parser's own workings, and would tell the user nothing.
+        internal = isinstance(error, LookupError | TypeError | AttributeError)
+        detail = "" if internal else str(error).strip()[:300].rstrip(".")
+        raise InputError(
+            f"Cannot read {file.name} as {form}{f': {detail}' if detail else ''}. It is damaged, "
+            "cut short, or uses a part of the format that is not read. Save it again."
+        ) from error
 
 
 def _from_disk(path: Path) -> File:

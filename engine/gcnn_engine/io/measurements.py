@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from gcnn_engine.base.errors import InputError
 from gcnn_engine.io.files import Source
 from gcnn_engine.io.formats.node_table import coordinates, name_columns, own_name_column
-from gcnn_engine.io.formats.vocabulary import find_coordinates
 from gcnn_engine.io.names import column_names
 from gcnn_engine.io.tables.read import read_table
 
@@ -30,12 +30,12 @@ def read_measurements(source: Source, *, rows: bool = True, **options: Any) -> M
     """
     table = read_table(source, **options)
     own, everything = own_name_column(table), range(len(table.columns))
-    axes, geographic = find_coordinates(table.columns) if rows else ([], False)
+    axes, places, geographic = coordinates(table) if rows else ([], np.empty(0), False)
     labels = {own, *name_columns(table)}
     used = axes or [at for at in everything if at not in labels and table.is_numeric(at)]
     if not used:
         raise InputError(f"{table.name} has no column of numbers: {table.listing()}.")
-    numbers = coordinates(table, used, geographic) if axes else table.matrix(used)
+    numbers = places if axes else table.matrix(used)
     values = pd.DataFrame(numbers, columns=[table.columns[at] for at in used][: numbers.shape[1]])
     fields = {
         "names": None if own is None else column_names(table, own),

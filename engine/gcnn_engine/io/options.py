@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from gcnn_engine.graphs.edges import BadWeights, Symmetrize
     from gcnn_engine.graphs.neighbours.points import Metric
 
-TableKind = Literal["edges", "matrix", "points"]
+TableKind = Literal["edges", "matrix", "points", "adjlist", "sif"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,7 +23,13 @@ class Options:
         None,
         "Kind of table",
         "What a table or an array holds.",
-        choices={"edges": "Edges", "matrix": "A matrix", "points": "Points"},
+        choices={
+            "edges": "An edge list",
+            "matrix": "An adjacency matrix",
+            "points": "A table of points",
+            "adjlist": "An adjacency list",
+            "sif": "Cytoscape's SIF",
+        },
     )
     source: str | None = setting(None, "Source", "The column where edges start.")
     target: str | None = setting(None, "Target", "The column where edges end.")
@@ -52,7 +58,17 @@ class Options:
         "For points: the distance by which neighbours are found.",
         choices={"euclidean": "Euclidean", "cosine": "Cosine", "great-circle": "Great circle"},
     )
-    variable: str | None = setting(None, "Variable", "The array to read from a .mat or .npz file.")
+    coordinates: Literal["latlon", "lonlat", "plane"] | None = setting(
+        None,
+        "Coordinates",
+        "For points: what two columns without names hold.",
+        choices={
+            "latlon": "Latitude, then longitude",
+            "lonlat": "Longitude, then latitude",
+            "plane": "x and y on a plane",
+        },
+    )
+    variable: str | None = setting(None, "Variable", "The array of a mat, npz or HDF5 file.")
     header: bool | None = setting(None, "Header", "Whether the first row names the columns.")
     separator: str | None = setting(None, "Separator", "The character between the cells of a row.")
     decimal: str | None = setting(

@@ -14,10 +14,11 @@ from gcnn_engine.base.limits import check_size
 from gcnn_engine.base.progress import report
 from gcnn_engine.graphs.edges import from_edges
 from gcnn_engine.graphs.graph import Graph
-from gcnn_engine.graphs.neighbours.knn import gaussian_weights, knn_graph, mean_width
+from gcnn_engine.graphs.neighbours.knn import knn_graph
 from gcnn_engine.graphs.neighbours.points import as_cloud
+from gcnn_engine.io import distances
 from gcnn_engine.io.options import Options
-from gcnn_engine.io.questions import Ambiguous, Question
+from gcnn_engine.io.questions import Ambiguous, Assumption, Question
 
 
 @dataclass(eq=False, repr=False)
@@ -44,8 +45,10 @@ class RawGraph:
     positions: Floats | None = None
     geographic: bool = False
     notices: list[str] = field(default_factory=list)
-    #: Choices that were made one safe way, and that the user may want to make the other.
-    questions: list[Question] = field(default_factory=list)
+    #: Whether the source says that its values are weights, so that they cannot be distances.
+    declares_weights: bool = False
+    #: Whether the source is a dense matrix, whose zeros were left out of the edges.
+    dense: bool = False
 
     def __post_init__(self) -> None:
         check_size(self.n_nodes, len(self.sources) // 2)
@@ -66,7 +69,7 @@ class RawGraph:
             return cls(matrix.shape[0], entries.row, entries.col, entries.data, **fields)
         check_size(len(matrix), int(np.count_nonzero(matrix)) // 2)
         rows, columns = np.nonzero(matrix)
-        return cls(len(matrix), rows, columns, matrix[rows, columns], **fields)
+        return cls(len(matrix), rows, columns, matrix[rows, columns], dense=True, **fields)
 
     def make_undirected(self, edges: Bools) -> None:
         """Make these edges undirected, whatever the others are."""
@@ -81,11 +84,25 @@ class RawGraph:
         if self.weights is not None:
             self.weights = np.concatenate([self.weights, self.weights[again]])
 
+    def sort_ends(self) -> None:
+        """For a format that lists an undirected edge once: (1, 2) and (2, 1) then add up."""
+        ends = self.sources, self.targets
+        self.sources, self.targets = np.minimum(*ends), np.maximum(*ends)
+
     def flip_y(self) -> None:
         """For a format whose y runs down the screen. A graph's positions have y running up."""
         if self.positions is not None and not self.geographic:
             self.positions = self.positions.copy()
             self.positions[:, 1] = 0.0 - self.positions[:, 1]
+
+    def distance_question(self, options: Options) -> Question | None:
+        """The question to ask if the weights look like distances, and ``options`` do not say."""
+        told = self.declares_weights or options.distances is not None or options.weight is False
+        if told or self.weights is None:
+            return None
+        edges = self.sources, self.targets, self.weights
+        evidence = distances.signs_of_distances(self.n_nodes, *edges)
+        return distances.ask_about_distances(evidence) if evidence else None
 
     def build(self, options: Options, **fields: Any) -> Graph:
         """The cleaned graph. ``fields``, those of `Graph`, take the place of its own."""
@@ -100,7 +117,7 @@ class RawGraph:
             label = "Euclidean" if metric == "euclidean" else metric
             known["notices"] = (*self.notices, f"{joined}, by {label} distance.")
             return knn_graph(self.points, options.k, metric=metric, **known | fields)
-        known["notices"] = (*self.notices, *self.questions)
+        known["notices"] = tuple(self.notices)
         known["undirected"] = self.undirected if options.directed is None else not options.directed
         known |= {"symmetrize": options.symmetrize, "bad_weights": options.bad_weights}
         try:
@@ -118,18 +135,29 @@ class RawGraph:
         what = "distances" if weights is not None else "edges' lengths"
         if weights is None or (weights == 1).all():
             weights = self._lengths() if weights is None or self.positions is not None else weights
-        lengths = np.array(weights, dtype=np.float64)
+        lengths: Floats = np.array(weights, dtype=np.float64)
         if options.bad_weights == "abs" and (negative := int((lengths < 0).sum())):
             self.notices.append(f"Took the absolute value of {counted(negative, 'distance')}.")
             lengths = np.abs(lengths)
-        # Bad distances stay bad, to be refused or dropped like any bad weight.
-        good = np.isfinite(lengths) & (lengths >= 0)
-        sigma = mean_width(lengths[good & (self.sources != self.targets)])
-        lengths[good] = gaussian_weights(lengths[good], sigma)
+        if self.dense and what == "distances":
+            lengths = self._add_zero_distances(lengths)
+        weights, sigma = distances.similarities(self.n_nodes, self.sources, self.targets, lengths)
         self.notices.append(
             f"Turned the {what} into similarities exp(−d²/σ²), with σ = {sigma:.4g}, their mean."
         )
-        return lengths
+        return weights
+
+    def _add_zero_distances(self, lengths: Floats) -> Floats:
+        n = self.n_nodes
+        ones, others = distances.coincident_pairs(n, self.sources, self.targets, lengths)
+        self.sources, self.targets = np.append(self.sources, ones), np.append(self.targets, others)
+        if len(ones):
+            pairs = counted(len(ones) // 2, "pair")
+            self.notices.append(f"Joined {pairs} of nodes at distance 0 most strongly.")
+        if absent := n * (n - 1) - int((self.sources != self.targets).sum()):
+            zeros = counted(absent, "distance")
+            self.notices.append(Assumption(f"Read {zeros} of 0 in the matrix as no edge."))
+        return np.append(lengths, np.zeros(len(ones)))
 
     def _lengths(self) -> Floats:
         if self.positions is None:

@@ -12,12 +12,13 @@ from gcnn_engine.base.progress import report
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.io import files
 from gcnn_engine.io.files import File, Source
-from gcnn_engine.io.formats import adjacency_text, binary, markup, meshes
+from gcnn_engine.io.formats import adjacency_text, binary, lists, markup, meshes, xml_graphs
 from gcnn_engine.io.formats.node_table import join_node_table
 from gcnn_engine.io.formats.table_kinds import from_table
+from gcnn_engine.io.formats.unread import refuse_unread
 from gcnn_engine.io.formats.vocabulary import find
 from gcnn_engine.io.options import Options
-from gcnn_engine.io.questions import Ambiguous, Question
+from gcnn_engine.io.questions import Ambiguous, Question, warn_of
 from gcnn_engine.io.raw import RawGraph
 from gcnn_engine.io.tables.read import read_table
 from gcnn_engine.io.tables.table import Table
@@ -36,34 +37,43 @@ class Format:
 
 _XML = rb"(?s)<.*?<%b[\s>]|<%b[\s>]"
 _MARKUP = files.MAX_MARKUP_BYTES
+_LISTS = {
+    "adjlist": Format(
+        "an adjacency list", (".adjlist",), rb"#.*\n+# GMT ", lists.read_adjacency_list, _MARKUP
+    ),
+    "sif": Format("SIF", (".sif",), None, lists.read_sif, _MARKUP),
+}
 FORMATS = (
     Format("a numpy array", (".npy",), rb"\x93NUMPY", binary.read_npy),
     Format("a numpy archive", (".npz",), rb"(?s)PK\x03\x04.{26}[^/]{1,200}?\.npy", binary.read_npz),
     Format("a MATLAB file", (".mat",), rb"MATLAB \d\.\d MAT", binary.read_mat),
-    Format("GraphML", (".graphml",), _XML % ((b"graphml",) * 2), markup.read_graphml, _MARKUP),
-    Format("GEXF", (".gexf",), _XML % ((b"gexf",) * 2), markup.read_gexf, _MARKUP),
-    Format("node-link JSON", (".json",), rb'\{\s*"', markup.read_node_link, _MARKUP),
+    Format("HDF5", (".h5", ".hdf5", ".hdf"), rb"\x89HDF\n", binary.read_hdf5),
+    Format("GraphML", (".graphml",), _XML % ((b"graphml",) * 2), xml_graphs.read_graphml, _MARKUP),
+    Format("GEXF", (".gexf",), _XML % ((b"gexf",) * 2), xml_graphs.read_gexf, _MARKUP),
+    Format("JSON", (".json",), rb'\{\s*"', markup.read_json, _MARKUP),
     Format("GML", (".gml",), rb"((Creator|Version|#).*+\s++)*graph\s*\[", markup.read_gml, _MARKUP),
     Format(
-        "a networkx edge list", (), rb"(#.*+\s++)*\S+ \S+ \{['}]", markup.read_edge_list, _MARKUP
+        "a networkx edge list",
+        (),
+        rb"(#.*+\s++)*(\(.*|[^\n{,;\t]+) \{['}]",
+        markup.read_edge_list,
+        _MARKUP,
     ),
     Format("Matrix Market", (), rb"(?i)%+\s*MatrixMarket\s", adjacency_text.read_matrix_market),
-    Format("Pajek", (".paj",), rb"(?i)(%.*\n|\s)*\*(vertices|network)", adjacency_text.read_pajek),
+    Format(
+        "Pajek",
+        (".paj",),
+        rb"(?i)(%.*\n|\s)*\*(vertices|network|partition|vector|permutation|cluster)",
+        adjacency_text.read_pajek,
+    ),
     Format("METIS", (".graph", ".metis"), None, adjacency_text.read_metis),
     Format("PLY", (".ply",), rb"ply\s+format\s", meshes.read_ply),
     Format("OFF", (".off",), rb"[STCN]*OFF\s+\d+ +\d+ +\d+\s", meshes.read_off),
     Format("OBJ", (".obj",), None, meshes.read_obj),
+    *_LISTS.values(),
 )
 # The usual names of formats that only their content can confirm; otherwise the file is a table.
 _EXPECTED = {".mtx": "Matrix Market", ".net": "Pajek"}
-_UNREAD = {
-    (".pkl", ".pickle", ".gpickle", ".pt", ".pth"): "a pickle, which could run code and is never "
-    "opened. Load it yourself and pass the object to as_graph",
-    (".xls", ".ods", ".numbers"): "a kind of workbook that is not read. Save it as xlsx or CSV",
-    (".zip", ".tar", ".tgz", ".bz2", ".xz", ".7z"): "an archive. Unpack it first",
-    (".png", ".jpg", ".jpeg", ".pdf", ".docx"): "a picture or a document, not a graph",
-    (".dot", ".gv"): "in Graphviz's language, which is not read. Convert it with gv2gml",
-}
 
 
 @dataclass(frozen=True)
@@ -77,6 +87,8 @@ class Reading:
 def read_graph(path: Source, /, nodes: Source | None = None, **options: Any) -> Graph:
     """The graph in a table, matrix, network or mesh file. Its ``notices`` list what was changed.
 
+    A notice of something that the file does not say is also an `AssumptionWarning`.
+
     Args:
         path: The file, gzipped or not, or its bytes as a `File`. Its content decides the format.
         nodes: A table with a row for each node, which adds coordinates and attributes.
@@ -89,21 +101,27 @@ def read_graph(path: Source, /, nodes: Source | None = None, **options: Any) -> 
     known = [field.name for field in fields(Options)]
     if unknown := [name for name in options if name not in known]:
         raise InputError(f"There is no option {unknown[0]!r}. The options are {', '.join(known)}.")
-    return read(path, nodes, Options(**options)).graph
+    graph = read(path, nodes, Options(**options)).graph
+    warn_of(graph.notices)
+    return graph
 
 
 def read(path: Source, nodes: Source | None, options: Options) -> Reading:
-    """`read_graph`, for callers that can put the remaining questions to the user."""
+    """`read_graph` without warnings, for callers that show the notices and questions themselves."""
     try:
-        return _read(files.load(path), nodes, options)
+        graph = _read(file := files.load(path), nodes, options).build(options, title=file.stem)
+        return Reading(graph, tuple(each for each in graph.notices if isinstance(each, Question)))
     finally:
         # Arrow would otherwise keep the memory of the cells, several times the size of the graph.
         pa.default_memory_pool().release_unused()
 
 
-def _read(file: File, nodes: Source | None, options: Options) -> Reading:
+def _read(file: File, nodes: Source | None, options: Options) -> RawGraph:
     report(f"Reading {file.name}")
-    form, notices = _identify(file)
+    given = options
+    if nodes is not None:
+        options = _for_one_of_two(file, given)
+    form, notices = _identify(file, options)
     if form:
         files.check_bytes(file.name, len(file.data), form.limit)
         with files.parsing(file, form.name):
@@ -113,22 +131,36 @@ def _read(file: File, nodes: Source | None, options: Options) -> Reading:
             options = _with_sheets(file, options)
         if is_workbook(file) and options.node_sheet and nodes is None:
             nodes = file
+        if {options.kind, options.header, options.source} == {None} and b"\0" not in file.start:
+            lists.refuse_lists(file, options)
         table = _table(file, options, options.header, options.sheet)
         raw = from_table(table, options, nodes is not None)
+    if question := raw.distance_question(options):
+        raise Ambiguous(question)
     raw.notices[:0] = notices
     if nodes is not None:
-        join_node_table(raw, _node_table(files.load(nodes), raw, options))
-    return Reading(raw.build(options, title=file.stem), tuple(raw.questions))
+        options = replace(options, encoding=given.encoding)
+        options = _for_one_of_two(nodes := files.load(nodes), options)
+        join_node_table(raw, _node_table(nodes, raw, options))
+    return raw
 
 
-def _identify(file: File) -> tuple[Format | None, list[str]]:
+def _for_one_of_two(file: File, options: Options) -> Options:
+    """An encoding that answers the question about one file must not spoil the other."""
+    spared = options.encoding != "utf-8" and file.is_text_in("utf-8")
+    return replace(options, encoding="utf-8") if spared else options
+
+
+def _identify(file: File, options: Options) -> tuple[Format | None, list[str]]:
     """The format, by content before name, and a notice if the two disagree. None is a table."""
-    for suffixes, what in _UNREAD.items():
-        if file.suffix in suffixes:
-            raise InputError(f"{file.name} is {what}.")
-    start = file.data[:8192].removeprefix(b"\xef\xbb\xbf").lstrip().replace(b"\r", b"\n")
+    refuse_unread(file)
+    if options.kind in _LISTS:
+        return _LISTS[options.kind], []
+    start = file.start
     named = next((form for form in FORMATS if file.suffix in form.suffixes), None)
     found = next((f for f in FORMATS if f.signature and re.match(f.signature, start)), named)
+    if options.kind and found in _LISTS.values():
+        return None, []
     expected = named.name if named else _EXPECTED.get(file.suffix)
     actual = found.name if found else "a plain table"
     if expected in (None, actual):

@@ -19,9 +19,11 @@ from gcnn_engine.base.limits import check_size
 from gcnn_engine.io.files import File
 from gcnn_engine.io.names import as_names
 from gcnn_engine.io.options import Options
+from gcnn_engine.io.questions import Assumption
 from gcnn_engine.io.raw import RawGraph
 from gcnn_engine.io.tables.numbers import is_number
 
+_PAJEK_OBJECTS = ("network", "partition", "vector", "permutation", "cluster", "hierarchy")
 _VERTEX = re.compile(r'\s*(\d+)(?:\s+(?:"([^"]*)"|(\S+)))?(.*)')
 
 
@@ -70,7 +72,7 @@ class Lines:
 
 def read_matrix_market(file: File, options: Options) -> RawGraph:
     text, notices = file.text(options.encoding).lstrip(), []
-    head = re.match(r"(?:%.*\n|[ \t]*\n)*", text + "\n")
+    head = re.match(r"(?:%.*\n|[ \t]*\n)*", text[: 2**20] + "\n")
     assert head  # the pattern matches the empty string
     banner, *comments = head[0].splitlines()
     body = text[head.end() :].rstrip()
@@ -84,8 +86,15 @@ def read_matrix_market(file: File, options: Options) -> RawGraph:
         notices.append(f"The size line of {file.name} is commented out. Read it all the same.")
         body = f"{size[1]}\n{body}"
         comments.pop()
-    lines = [f"%%MatrixMarket {banner.split(maxsplit=1)[1].lower()}", *["%"] * len(comments), body]
-    data = "\n".join(lines).encode() + b"\n"
+    # scipy reads a number as far as it can, and drops the rest: 1.0D+02 and 1,5 would both be 1.
+    data = body.encode()
+    if not re.fullmatch(rb"(?:[eE][-+]?)*+", data.translate(None, b"0123456789. \t\n")):
+        body = re.sub(r"(?<=[\d.])(?:[dD]|(?=[-+]\d))", "e", re.sub(r"(?m)^%.*", "", body))
+        cells = Lines(file.name, body, len(comments) + 2)
+        cells.numbers(np.arange(len(cells.line)))
+        data = body.encode()
+    kind = banner.split(maxsplit=1)[1].lower().replace("integer", "real")
+    data = b"\n".join([f"%%MatrixMarket {kind}".encode(), *[b"%"] * len(comments), data, b""])
     rows, columns, entries, layout, _, symmetry = scipy.io.mminfo(io.BytesIO(data))
     check_size(max(rows, columns), entries // 2 if layout == "coordinate" else 0)
     if entries > 2 * len(data):
@@ -139,11 +148,15 @@ def read_metis(file: File, options: Options) -> RawGraph:
 def read_pajek(file: File, options: Options) -> RawGraph:
     text = re.sub(r"(?m)^%.*", "", file.text(options.encoding))
     before, *parts = re.split(r"(?m)^[ \t]*\*(\w+)(.*)", text)
-    line, raw = before.count("\n") + 1, None
+    line, raw, owner = before.count("\n") + 1, None, "network"
     blocks: list[tuple[Ints, Ints, Floats, Ints]] = []
     for word, rest, body in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
         section = word.lower()
-        if section == "vertices" and raw is None:
+        if section in _PAJEK_OBJECTS and not (blocks and section == "network"):
+            owner = section
+        elif owner != "network":
+            pass  # a partition or a vector has a *Vertices of its own
+        elif section == "vertices" and raw is None:
             raw = _pajek_vertices(file.name, int(rest.split()[0]), body, line)
         elif raw and section in ("arcs", "edges", "arcslist", "edgeslist", "matrix"):
             lines = Lines(file.name, body, line)
@@ -151,15 +164,15 @@ def read_pajek(file: File, options: Options) -> RawGraph:
             both_ways = np.full(len(sources), section.startswith("edges"))
             blocks.append((sources, targets, weights, both_ways))
         elif raw:
-            raw.notices.append(f"Read {file.name} only as far as *{word}, in line {line}.")
+            notice = f"Read {file.name} only as far as *{word}, in line {line}."
+            raw.notices.append(Assumption(notice))
             break
         line += body.count("\n")
-    if raw is None:
-        raise InputError(f"{file.name} has no *Vertices line, with which a Pajek file starts.")
-    if blocks:
-        raw.sources, raw.targets, weights, both = map(np.concatenate, zip(*blocks, strict=True))
-        raw.weights = None if (weights == 1).all() else weights
-        raw.make_undirected(both)
+    if raw is None or not blocks:
+        raise InputError(f"{file.name} has no Pajek network: *Vertices, then *Edges or *Arcs.")
+    raw.sources, raw.targets, weights, both = map(np.concatenate, zip(*blocks, strict=True))
+    raw.weights = None if (weights == 1).all() else weights
+    raw.make_undirected(both)
     return raw
 
 

@@ -1,7 +1,8 @@
-"""Arrays saved by numpy, scipy and MATLAB: the graph among them, and what describes its nodes."""
+"""Arrays from numpy, scipy, MATLAB or HDF5: the graph among them, and what describes its nodes."""
 
 import io
 import math
+import re
 import struct
 import zlib
 from collections.abc import Iterator, Mapping
@@ -17,11 +18,13 @@ from gcnn_engine.base.errors import InputError, check_choice
 from gcnn_engine.base.limits import check_size
 from gcnn_engine.io import files
 from gcnn_engine.io.files import File
-from gcnn_engine.io.formats.node_table import describe_nodes
+from gcnn_engine.io.formats.hdf5 import hdf5_arrays
+from gcnn_engine.io.formats.node_table import describe_nodes, join_node_table
 from gcnn_engine.io.formats.table_kinds import ask_kind, from_table, looks_like_adjacency
-from gcnn_engine.io.formats.vocabulary import NAME, WEIGHT, find, find_ends, plain
+from gcnn_engine.io.formats.vocabulary import NAME, WEIGHT, find, find_ends, is_distance, plain
+from gcnn_engine.io.formats.weights import add_weights
 from gcnn_engine.io.options import Options
-from gcnn_engine.io.questions import Ambiguous, Question
+from gcnn_engine.io.questions import Ambiguous, Assumption, Question
 from gcnn_engine.io.raw import RawGraph
 from gcnn_engine.io.tables.table import Table
 
@@ -44,19 +47,23 @@ def read_npz(file: File, options: Options) -> RawGraph:
     files.check_archive(file, files.MAX_UNPACKED_BYTES)
     with _load(file) as archive:
         if "format" not in archive or "shape" not in archive:
-            return _from_arrays(file.name, dict(archive), options)
+            return from_arrays(file.name, dict(archive), options)
         check_size(int(max(archive["shape"])))
     return _from_array(file.name, sparse.load_npz(io.BytesIO(file.data)), options)
 
 
 def read_mat(file: File, options: Options) -> RawGraph:
-    return _from_arrays(file.name, mat_arrays(file), options, base=1)
+    return from_arrays(file.name, mat_arrays(file), options, base=1)
+
+
+def read_hdf5(file: File, options: Options) -> RawGraph:
+    return from_arrays(file.name, hdf5_arrays(file), options)
 
 
 def mat_arrays(file: File) -> dict[str, Any]:
     """The arrays of numbers or text in a MATLAB file, by name."""
-    if file.data.startswith(b"MATLAB 7.3"):
-        raise InputError(f"{file.name} is in MATLAB's HDF5 format. Save it again with -v7.")
+    if file.data.startswith(b"MATLAB 7.3") or file.data.startswith(b"\x89HDF", 512):
+        return hdf5_arrays(file)
     _check_unpacked(file)
     content = scipy.io.loadmat(io.BytesIO(file.data), simplify_cells=True, spmatrix=False)
     return dict(_fields(content))
@@ -70,7 +77,7 @@ def node_columns(raw: RawGraph, arrays: Mapping[str, Any]) -> pd.DataFrame:
             continue
         if array.ndim == 1 or array.shape[1] == 1:
             columns[key] = _dense(array).ravel()
-        elif plain(key.split(".")[-1]) in _POSITIONS and array.shape[1] in (2, 3):
+        elif _leaf(key) in _POSITIONS and array.shape[1] in (2, 3):
             columns |= dict(zip("xyz", _dense(array).T, strict=False))
         elif array.shape[1] <= _MAX_COLUMNS and math.prod(array.shape) <= _MAX_VALUES:
             columns |= {f"{key} {at}": values for at, values in enumerate(_dense(array).T)}
@@ -82,7 +89,7 @@ def node_columns(raw: RawGraph, arrays: Mapping[str, Any]) -> pd.DataFrame:
 def add_node_arrays(raw: RawGraph, arrays: Mapping[str, Any], name: str) -> None:
     """Use each array that has a row for every node as names, positions or attributes."""
     frame = node_columns(raw, arrays)
-    leaves = [key.split(".")[-1] for key in frame]
+    leaves = [_leaf(key) for key in frame]
     headed = find(leaves, (*NAME, "nodenames", "ids"))
     texts = [at for at, kind in enumerate(frame.dtypes) if kind.kind in "OU"]
     for at in texts if headed is None else [headed]:
@@ -90,7 +97,7 @@ def add_node_arrays(raw: RawGraph, arrays: Mapping[str, Any], name: str) -> None
         if names.dtype.kind not in "fb" and names.is_unique and not (names == "").any():
             raw.names = pd.Index(frame.pop(frame.columns[at]).tolist())
             if headed is None:
-                raw.notices.append(f"Named the nodes after {names.name!r}.")
+                raw.notices.append(Assumption(f"Named the nodes after {names.name!r}."))
             break
     describe_nodes(raw, Table.from_frame(frame, name))
 
@@ -111,7 +118,14 @@ def _load(file: File) -> Iterator[Any]:
         ) from None
 
 
+def _leaf(key: str) -> str:
+    """An array's own name, without the structs or groups that hold it."""
+    return plain(re.split("[./]", key)[-1])
+
+
 def _dense(array: Any) -> Any:
+    if hasattr(array, "check_format"):
+        array.check_format(full_check=True)  # scipy's loops trust the indices
     return array.toarray() if sparse.issparse(array) else array
 
 
@@ -145,17 +159,17 @@ def _fields(content: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str,
                 yield from _fields({f"{key} {at}": cell for at, cell in enumerate(cells)}, prefix)
 
 
-def _from_arrays(name: str, arrays: dict[str, Any], options: Options, base: int = 0) -> RawGraph:
+def from_arrays(name: str, arrays: dict[str, Any], options: Options, base: int = 0) -> RawGraph:
     tables = {key: array for key, array in arrays.items() if array.ndim == 2}
     square = [key for key, array in tables.items() if array.shape[0] == array.shape[1]]
     keys = list(arrays)
-    ends = find_ends(plain(key).removesuffix("inds") for key in keys)
-    listed = [key for key in tables if plain(key) in ("edgeindex", "edges")]
+    ends = find_ends(_leaf(key).removesuffix("inds") for key in keys)
+    listed = [key for key in tables if _leaf(key) in ("edgeindex", "edges")]
     key = options.variable
     if key is not None:
         check_choice("variable", key, tables)
     elif ends and not square:
-        raw = _from_ends(arrays, [arrays.pop(keys[end]) for end in ends], base)
+        raw = _from_ends(name, arrays, [arrays.pop(keys[end]) for end in ends], base, options)
     else:
         candidates = listed or square or list(tables)
         if not candidates:
@@ -165,17 +179,22 @@ def _from_arrays(name: str, arrays: dict[str, Any], options: Options, base: int 
             text = f"{name} holds {len(candidates):,} matrices. Which is the graph?"
             raise Ambiguous(Question(text, "variable", {key: key for key in candidates[:12]}))
         key = candidates[0]
+    frames = {key: arrays.pop(key) for key in tables if isinstance(tables[key], pd.DataFrame)}
+    if key in frames:
+        nodes = [frames[other] for other in frames if _leaf(other) == "nodes" and other != key]
+        raw = from_table(Table.from_frame(frames[key], f"{key} in {name}"), options, bool(nodes))
+        if nodes:
+            join_node_table(raw, Table.from_frame(nodes[0], f"the nodes of {name}"))
+        return raw
     if key in listed and 2 in tables[key].shape:
         pairs = arrays.pop(key)
-        raw = _from_ends(arrays, list(pairs if len(pairs) == 2 else pairs.T), base)
+        raw = _from_ends(name, arrays, list(pairs if len(pairs) == 2 else pairs.T), base, options)
     elif key is not None:
         array = arrays.pop(key)
         raw = _from_array(f"{key} in {name}", array, options)
         if raw.points is not None and raw.points.shape[1] > 3:
-            raw.notices.append(
-                f"{name} was read as points: each row of {key!r} is one, with its "
-                f"{array.shape[1]:,} values as coordinates."
-            )
+            notice = f"{name} was read as points: each row of {key!r} is one, with its "
+            raw.notices = [Assumption(f"{notice}{array.shape[1]:,} values as coordinates.")]
             if array.size <= _MAX_KEPT:
                 arrays = {key: array} | arrays
     if raw.declares_nodes:
@@ -184,18 +203,30 @@ def _from_arrays(name: str, arrays: dict[str, Any], options: Options, base: int 
     return raw
 
 
-def _from_ends(arrays: dict[str, Any], ends: list[Any], base: int) -> RawGraph:
+def _from_ends(
+    name: str, arrays: dict[str, Any], ends: list[Any], base: int, options: Options
+) -> RawGraph:
     """From two arrays of node numbers. Arrays that describe the nodes tell how many there are."""
     pairs = np.stack(ends)
-    if (pairs % 1).any() or pairs.min() < 0:
+    if pairs.dtype.kind not in "iuf" or (pairs % 1).any() or pairs.min() < 0:
         raise InputError("The ends of the edges must be node numbers, whole and not negative.")
     pairs = pairs.astype(np.int64) - min(base, int(pairs.min()))
-    at = find(arrays, WEIGHT)
-    weights = None if at is None else arrays.pop(list(arrays)[at]).ravel()
     lengths = {array.shape[0] for array in arrays.values() if array.ndim} - {pairs.shape[1]}
     needed = int(pairs.max()) + 1
     n = min((length for length in lengths if length >= needed), default=needed)
-    return RawGraph(n, pairs[0], pairs[1], weights)
+    raw = RawGraph(n, pairs[0], pairs[1])
+    # With as many edges as nodes, only its name can show that an array describes the edges.
+    keys = [
+        key for key, array in arrays.items() if array.shape[:1] == (array.size,) == ends[0].shape
+    ]
+    keys = [
+        key
+        for key in keys
+        if n != len(ends[0]) or _leaf(key) in (*WEIGHT, "edgeattr") or is_distance(key)
+    ]
+    columns = pd.DataFrame({re.split("[./]", key)[-1]: arrays.pop(key).ravel() for key in keys})
+    add_weights(raw, Table.from_frame(columns, name), options)
+    return raw
 
 
 def _from_array(name: str, array: Any, options: Options) -> RawGraph:
@@ -211,8 +242,12 @@ def _from_array(name: str, array: Any, options: Options) -> RawGraph:
         kind = "matrix"
     if kind == "matrix":
         return RawGraph.from_matrix(array)
-    if kind == "points" or (kind is None and columns > 4 and rows > 2):
+    if kind == "points" and not options.coordinates:
         return RawGraph(rows, points=array)
+    if kind is None and columns > 4 and rows > 2:
+        return RawGraph(
+            rows, points=array, notices=[Assumption(f"Read {name} as a table of points.")]
+        )
     # PyTorch Geometric keeps an edge a column.
     table = Table.from_frame(pd.DataFrame(array.T if rows == 2 else array), name)
     return from_table(table, options)

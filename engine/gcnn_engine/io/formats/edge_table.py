@@ -1,7 +1,9 @@
 """Tables with one row an edge: which columns are its ends, its weight and its direction."""
 
 import re
-from collections.abc import Collection
+from dataclasses import replace
+from itertools import combinations
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,22 +11,26 @@ import pyarrow.compute as pc
 
 from gcnn_engine.base.errors import InputError, counted
 from gcnn_engine.base.limits import check_size
-from gcnn_engine.io.formats.vocabulary import WEIGHT, find, is_distance, plain
-from gcnn_engine.io.names import number_ends
+from gcnn_engine.io.formats.vocabulary import WEIGHT, find, find_ends, is_distance
+from gcnn_engine.io.formats.weights import add_weights
+from gcnn_engine.io.names import number_ends, whole_numbers
 from gcnn_engine.io.options import Options
-from gcnn_engine.io.questions import Question
+from gcnn_engine.io.questions import Ambiguous, Question
 from gcnn_engine.io.raw import RawGraph
 from gcnn_engine.io.tables.table import Table
 
-_KONECT = re.compile(r"%\s*(sym|asym|bip)\b")
-_UNIX_TIMES = (5e8, 4e9)
-_MAX_OFFERED = 4
+KONECT = re.compile(r"%\s*(sym|asym|bip)\b\s*(\w*)")
+#: The rows by which a column is judged.
+SAMPLE = 5000
 
 
 def from_edge_table(table: Table, ends: tuple[int, int], options: Options) -> RawGraph:
     check_size(0, len(table) // 2)
     sources, targets, names = number_ends(table, *ends)
     raw = RawGraph(len(names), sources, targets, names=names, declares_nodes=False)
+    konect = KONECT.match("".join(table.comments[:1]))
+    if konect and options.weight is None and len(table.columns) > 2:
+        options = replace(options, weight=table.columns[2])  # the fourth is a time
     add_weights(raw, table, options, ends)
     _apply_comments(raw, table.comments)
     if (column := find(table.columns, ("type", "direction", "edgetype"))) is not None:
@@ -39,74 +45,19 @@ def from_edge_table(table: Table, ends: tuple[int, int], options: Options) -> Ra
     return raw
 
 
-def add_weights(
-    raw: RawGraph,
-    table: Table,
-    options: Options,
-    ends: Collection[int] = (),
-    optional: bool = False,
-) -> None:
-    """Take the weights from the table's right column. With ``optional``, a missing weight is 1."""
-    if options.weight is False:
-        return
-    others = [column for column in range(len(table.columns)) if column not in ends]
-    if options.weight is not None:
-        column: int | None = table.position(options.weight)
-    else:
-        column = _weight_column(raw, table, others, options)
-    if column is None:
-        return
-    name = table.describe(column)
-    if options.distances is None and is_distance(table.columns[column]):
-        # A long road would otherwise count as a strong tie: the opposite of what was meant.
-        text = (
-            f"The name of {name} suggests distances, whereas a weight says how close two nodes "
-            "are, so it is not used yet."
-        )
-        answers = {"Convert distances to similarities": True, "Use them as they are": False}
-        raw.questions.append(Question(text, "distances", answers))
-        return
-    weights = table.numbers(column, allow_missing=True)
-    if optional and not options.distances:
-        weights = np.where(np.asarray(pc.equal(table.text(column), "")), 1.0, weights)
-    raw.weights = weights
-    if not optional:
-        raw.locate = lambda edge: table.locate(column, edge)
-    if options.weight is None and not plain(table.columns[column]).startswith("weight"):
-        raw.notices.append(f"Took the weights from {name}.")
-
-
-def _weight_column(raw: RawGraph, table: Table, others: list[int], options: Options) -> int | None:
-    names = [table.columns[column] for column in others]
-    numeric = [column for column in others if table.is_numeric(column)]
-    lengths = [column for column in numeric if is_distance(table.columns[column])]
-    if options.distances and lengths:
-        return lengths[0]
-    if (at := find(names, WEIGHT)) is not None:
-        return others[at] if "weight" in plain(names[at]) or others[at] in numeric else None
-    if lengths:
-        return lengths[0]
-    if table.header is None and numeric and numeric[0] == others[0]:
-        first = table.numbers(numeric[0], allow_missing=True)[:100]
-        if not ((first > _UNIX_TIMES[0]) & (first < _UNIX_TIMES[1])).all():
-            return numeric[0]
-    unnamed = [at for at in numeric if table.header is not None and not table.header[at]]
-    offered = [at for at in numeric if at not in unnamed and plain(table.columns[at]) != "id"]
-    if answers := {f"Weigh by {table.columns[at]}": table.columns[at] for at in offered}:
-        text = "The edges are unweighted, as no column is named like a weight."
-        raw.questions.append(Question(text, "weight", dict(list(answers.items())[:_MAX_OFFERED])))
-    return None
-
-
 def _apply_comments(raw: RawGraph, comments: list[str]) -> None:
     """Follow what the opening comments of a SNAP or KONECT file say about the graph."""
     if not comments:
         return
     raw.undirected = any(re.match(r"#\s*undirected", line.lower()) for line in comments)
-    konect, names = _KONECT.match(comments[0]), raw.names
+    konect, names = KONECT.match(comments[0]), raw.names
     if not konect or names is None:
         return
     raw.undirected = konect[1] != "asym"
+    if raw.weights is None and konect[2].startswith(("positive", "multi")):
+        raw.weights = np.ones(len(raw.sources))  # the repeats of a multigraph are its weights
+    if konect[1] == "sym":
+        raw.sort_ends()
     if konect[1] == "bip":
         # Each side numbers its nodes from 1, so the same number means two nodes.
         raw.sources, left = pd.factorize(raw.sources, sort=True)
@@ -125,10 +76,66 @@ def _apply_comments(raw: RawGraph, comments: list[str]) -> None:
         raw.names = pd.RangeIndex(1, raw.n_nodes + 1)
 
 
-def named_ends(table: Table, options: Options) -> tuple[int, int] | None:
-    """The columns that the user named as source and target, if any."""
-    if options.source is None and options.target is None:
-        return None
-    if options.source is None or options.target is None:
-        raise InputError("Name both the source and the target column, or neither.")
-    return table.position(options.source), table.position(options.target)
+def choose_ends(table: Table, options: Options) -> tuple[int, int]:
+    """The source and target columns: as the user or the header names them, else by content."""
+    source, target = (name and table.position(name) for name in (options.source, options.target))
+    if isinstance(source, int) and isinstance(target, int):
+        return source, target
+    if source is target is None and (named := find_ends(table.columns)):
+        return named
+    pairs = likely_ends(table, source, target)
+    if len(pairs) > 1:
+        end = int(pairs[0][0] == pairs[1][0])
+        option, names = ("source", "target")[end], [table.columns[pair[end]] for pair in pairs]
+        text = f"Which column of {table.name} holds the {option} of each edge?"
+        raise Ambiguous(Question(text, option, {name: name for name in names}))
+    return pairs[0]
+
+
+def likely_ends(table: Table, source: Any = None, target: Any = None) -> list[tuple[int, int]]:
+    """The first two columns that could be ends, and two others if those share far more names."""
+    columns = [
+        at
+        for at, name in enumerate(table.columns[:8])
+        if find([name], WEIGHT) is None and not (is_distance(name) and table.is_numeric(at))
+    ]
+    columns = columns[1:] if blank_corner(table) and len(columns) > 2 else columns
+    pairs = list(combinations(columns[:6], 2))
+    if source is not None or target is not None:
+        others = [at for at in columns if at not in (source, target)]
+        others.sort(key=lambda at: source is not None and at < source)
+        pairs = [(source, at) if target is None else (at, target) for at in others]
+    if not pairs:
+        raise InputError(f"{table.name} needs a source and a target column: {table.listing()}.")
+
+    def shared(pair: tuple[int, int]) -> float:
+        if not all(holds_ids(table, at) for at in pair):
+            return 0
+        ones, others = samples(table, pair)
+        # Where no names are shared, a column of few words holds relations rather than nodes.
+        variety = 0 if any(map(table.is_numeric, pair)) else min(len(ones), len(others))
+        return len(ones & others) + variety / (2 * SAMPLE)
+
+    scores = {pair: shared(pair) for pair in pairs} if pairs[1:] else {pairs[0]: 0}
+    first, best = pairs[0], max(scores, key=scores.__getitem__)
+    if scores[best] <= 2 * scores[first]:
+        return [first]
+    numbered = table.header is None and all(map(table.is_numeric, first))
+    if scores[first] < 1 <= scores[best] and not numbered and not any(map(table.is_numeric, best)):
+        return [best]
+    return [first, best]
+
+
+def blank_corner(table: Table) -> bool:
+    return table.header is not None and not table.header[0]
+
+
+def samples(table: Table, columns: tuple[int, int]) -> list[set[str]]:
+    return [set(pc.unique(table.text(at)[:SAMPLE]).to_pylist()) for at in columns]
+
+
+def holds_ids(table: Table, column: int) -> bool:
+    cells = table.text(column)[:SAMPLE]
+    if not table.is_numeric(column) or whole_numbers(cells) is not None:
+        return True
+    return not pc.any(pc.match_substring_regex(cells, r"[0-9][.,][0-9]|^-[0-9]")).as_py()

@@ -1,52 +1,33 @@
-"""GraphML, GEXF, GML and edge lists through networkx, and node-link JSON."""
+"""GML, networkx's edge lists and JSON; and the graph in any records of nodes and edges."""
 
-import io
 import json
 import math
 import re
-import warnings
-from collections.abc import Callable
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from gcnn_engine.base.errors import InputError, counted
 from gcnn_engine.io.files import File
-from gcnn_engine.io.formats.edge_table import add_weights
+from gcnn_engine.io.formats.binary import from_arrays
 from gcnn_engine.io.formats.node_table import describe_nodes
 from gcnn_engine.io.formats.vocabulary import find, find_ends
+from gcnn_engine.io.formats.weights import add_weights
 from gcnn_engine.io.names import as_names
 from gcnn_engine.io.options import Options
 from gcnn_engine.io.raw import RawGraph
+from gcnn_engine.io.tables.shape import SPACES, quote_tuples, split
 from gcnn_engine.io.tables.table import Table
 
 type Record = dict[Any, Any]
+type Edge = tuple[Any, Any, Record]
 
-
-def read_graphml(file: File, options: Options) -> RawGraph:
-    import networkx as nx
-
-    # networkx enters a nested graph only where yEd marks its node as an open group.
-    data = file.data.replace(b'yfiles.foldertype="folder"', b'yfiles.foldertype="group"')
-    with warnings.catch_warnings(action="ignore"):  # about ports and untyped keys
-        graph = nx.read_graphml(io.BytesIO(data), force_multigraph=True)
-    raw = _from_file(graph, file, options, ids_are_internal=False)
-    if re.search(rb"<\w+:Geometry\s", data):  # where yEd keeps a node's place
-        raw.flip_y()
-    if (graphs := len(re.findall(rb"<graph[\s>]", data))) > 1 + data.count(b'foldertype="group"'):
-        raw.notices.append(f"{file.name} holds {graphs} graphs. Only the first was read.")
-    return raw
-
-
-def read_gexf(file: File, options: Options) -> RawGraph:
-    import networkx as nx
-
-    # Versions differ in namespace far more than in content, and networkx knows only some.
-    spaces = rb'(xmlns(?::viz)?=["\'])https?://(?:www\.)?gexf\.net/+1\.\d(?:draft)?'
-    data = re.sub(spaces, rb"\1http://www.gexf.net/1.2draft", file.data)
-    return _from_file(nx.read_gexf(io.BytesIO(data)), file, options, ids_are_internal=True)
+_TEMPORAL = ("edges", "weights", "FX", "X", "block")
 
 
 def read_gml(file: File, options: Options) -> RawGraph:
@@ -58,7 +39,7 @@ def read_gml(file: File, options: Options) -> RawGraph:
         text = re.sub(r"\bgraph\s*\[", "graph [ multigraph 1 ", text, count=1)
     # It also reads 1e-05 as the integer 1 followed by a key.
     text = re.sub(r'("[^"]*")|(?<=\s)([-+]?\d+)([eE][-+]?\d+)', _with_point, text)
-    raw = _from_file(nx.parse_gml(text, label=None), file, options, ids_are_internal=True)
+    raw = from_networkx(nx.parse_gml(text, label=None), options, file.name, ("label", "name"))
     if re.match(r'\s*Creator\s+"(yFiles|yEd)', text):
         raw.flip_y()
     return raw
@@ -68,9 +49,19 @@ def read_edge_list(file: File, options: Options) -> RawGraph:
     """What ``networkx.write_edgelist`` writes by default: two names and a dictionary a line."""
     import networkx as nx
 
-    lines = [line for line in file.text(options.encoding).split("\n") if not line.startswith("#")]
-    graph = nx.parse_edgelist(lines, comments=None, create_using=nx.MultiDiGraph)
-    raw = _from_file(graph, file, options, ids_are_internal=False)
+    text = re.sub(r"np\.\w+\(([^()]*)\)", r"\1", file.text(options.encoding))  # numpy's numbers
+    parts = [line.partition(" {") for line in text.split("\n") if line.strip()[:1] not in "#"]
+    ends = split(quote_tuples("\n".join(part[0] for part in parts)).split("\n"), SPACES)
+    if odd := next((names for names in ends if len(names) != 2), None):
+        raise InputError(
+            f"In {file.name}, {' '.join(odd)[:60]!r} is not two names. If names hold spaces, "
+            "save the graph as GraphML or CSV."
+        )
+    lines = [
+        "\t".join([*names, "{" + (part[2] or "}")]) for names, part in zip(ends, parts, strict=True)
+    ]
+    graph = nx.parse_edgelist(lines, comments=None, delimiter="\t", create_using=nx.MultiDiGraph)
+    raw = from_networkx(graph, options, file.name, ())
     raw.declares_nodes = False
     if raw.names is not None and raw.names.dtype.kind == "i":
         ranks, raw.names = pd.factorize(raw.names, sort=True)
@@ -78,14 +69,20 @@ def read_edge_list(file: File, options: Options) -> RawGraph:
     return raw
 
 
-def read_node_link(file: File, options: Options) -> RawGraph:
+def read_json(file: File, options: Options) -> RawGraph:
     """The JSON of d3 and networkx. A link gives its ends by id, by name or by position."""
     content = json.loads(file.text(options.encoding))
+    if (
+        isinstance(content, dict)
+        and "nodes" not in content
+        and {"edges", "edge_mapping", "0"} & set(content)
+    ):
+        return _from_temporal(file.name, content, options)
     links = content.get("links", content.get("edges")) if isinstance(content, dict) else None
     if not isinstance(links, list) or not isinstance(content.get("nodes"), list):
         raise InputError(
             f'{file.name} is not node-link JSON, which has a list of "nodes" and a list of '
-            '"links" or "edges".'
+            '"links" or "edges". Save it as that, or its edges as CSV.'
         )
     records = [node if isinstance(node, dict) else {"id": node} for node in content["nodes"]]
     raw = RawGraph(len(records), undirected=not content.get("directed", False))
@@ -95,6 +92,15 @@ def read_node_link(file: File, options: Options) -> RawGraph:
         if not (ends := find_ends(edges.columns)):
             raise InputError(f'The links in {file.name} need a "source" and a "target".')
         cited = pd.Index([name for end in ends for name in edges.labels(end).to_pylist()])
+        if named is None:  # the ids may have any heading
+            cites = (
+                cited.isin(nodes.text(at).to_pylist()).all() and _names_all(nodes, at)
+                for at in range(len(nodes.columns))
+            )
+            by_position = cited.isin(pd.RangeIndex(len(records)).astype(str)).all()
+            named = (
+                None if by_position else next((at for at, found in enumerate(cites) if found), None)
+            )
         keys = [] if named is None else [pd.Index(nodes.text(named).to_pylist())]
         if named is None or nodes.columns[named] != "id" or not nodes.is_numeric(named):
             in_words = edges.cells[ends[0]].type == pa.string()
@@ -107,7 +113,7 @@ def read_node_link(file: File, options: Options) -> RawGraph:
         for end, places in zip(ends, (raw.sources, raw.targets), strict=True):
             if (places < 0).any():
                 edges.refuse(end, places < 0, "one of the nodes")
-        add_weights(raw, edges, options, ends, optional=True)
+        add_weights(raw, edges, options, ends, gaps=True)
     skip = [at for at in [find(nodes.columns, ["index"])] if at is not None]
     if named is not None and _names_all(nodes, named):
         raw.names = as_names(nodes.text(named), nodes.cells[named].type == pa.string())
@@ -116,44 +122,64 @@ def read_node_link(file: File, options: Options) -> RawGraph:
     return raw
 
 
-def from_networkx(graph: Any, options: Options, name: str = "the networkx graph") -> RawGraph:
-    return _convert(graph, options, name, lambda raw, nodes: [])
+def _from_temporal(name: str, content: Record, options: Options) -> RawGraph:
+    """PyTorch Geometric Temporal's JSON: pairs of node numbers, and series with a row a time."""
+    if "edges" not in content:
+        raise InputError(
+            f"{name} holds a graph whose edges change with time, which is not read. "
+            "Save the edges of one time as CSV: source, target, weight."
+        )
+    if np.shape(content["edges"])[1:] != (2,):
+        raise InputError(f'{name} has no "nodes", and its "edges" are not pairs of node numbers.')
+    arrays = {key: np.transpose(content[key]) for key in _TEMPORAL if key in content}
+    if isinstance(ids := content.get("node_ids"), dict):
+        arrays["names"] = np.array(sorted(ids, key=lambda name: int(ids[name])), dtype=object)
+    return from_arrays(name, arrays, replace(options, variable="edges"))
 
 
-def _from_file(graph: Any, file: File, options: Options, ids_are_internal: bool) -> RawGraph:
-    def name_nodes(raw: RawGraph, nodes: Table) -> list[int]:
-        ids = [str(node) for node in graph]
-        raw.names = as_names(pa.chunked_array([ids], pa.string()))
-        # Writers that have no use for ids count them off, and put the real name in a label.
-        counted_off = set(ids) == {f"n{at}" for at in range(len(ids))}
-        for word in ("label", "name") if ids_are_internal or counted_off else ():
-            column = find(nodes.columns, [word])
-            if column is not None and _names_all(nodes, column):
-                raw.names = as_names(nodes.text(column))
-                return [column]
-        return []
-
-    raw = _convert(graph, options, file.name, name_nodes)
-    if raw.names is not None and raw.names.dtype.kind != "i":
-        raw.names = raw.names.str.normalize("NFC")  # as in tables, so that the two match
+def from_networkx(
+    graph: Any,
+    options: Options,
+    name: str = "the networkx graph",
+    labels: Sequence[str] | None = None,
+) -> RawGraph:
+    """`from_records`, for a networkx graph."""
+    node, edge = (graph.graph.get(f"{what}_default", {}) for what in ("node", "edge"))
+    nodes = {key: node | data for key, data in graph.nodes.items()}
+    edges = [(source, target, edge | data) for source, target, data in graph.edges(data=True)]
+    raw = from_records(name, nodes, edges, options, labels)
+    raw.undirected = not graph.is_directed()
     return raw
 
 
-def _convert(
-    graph: Any, options: Options, name: str, name_nodes: Callable[[RawGraph, Table], list[int]]
+def from_records(
+    name: str,
+    nodes: dict[Any, Record],
+    edges: list[Edge],
+    options: Options,
+    labels: Sequence[str] | None,
 ) -> RawGraph:
-    position = {node: index for index, node in enumerate(graph)}
-    edges = list(graph.edges(data=True))
+    """The graph of ``nodes`` by id, and of ``edges`` between those ids.
+
+    The first attribute in ``labels`` that tells all the nodes apart names them, and failing that
+    their ids do, as text. If ``labels`` is None the ids stay as they are.
+    """
+    position = {node: index for index, node in enumerate(nodes)}
     ends = [np.array([position[edge[end]] for edge in edges], dtype=np.int32) for end in (0, 1)]
-    raw = RawGraph(len(position), ends[0], ends[1], undirected=not graph.is_directed())
-    raw.names = pd.Index(list(position), tupleize_cols=False)
-    usual = graph.graph.get("edge_default", {})
-    links = _edge_table(raw, [usual | edge[2] for edge in edges], name)
+    raw = RawGraph(len(nodes), ends[0], ends[1], names=pd.Index(list(nodes), tupleize_cols=False))
     if edges:
-        add_weights(raw, links, options, optional=True)
-    usual = graph.graph.get("node_default", {})
-    nodes = _table(raw, [_flat(usual | data) for data in graph.nodes.values()], "nodes", name)
-    describe_nodes(raw, nodes, name_nodes(raw, nodes))
+        add_weights(raw, _edge_table(raw, [edge[2] for edge in edges], name), options, gaps=True)
+    table = _table(raw, list(map(_flat, nodes.values())), "nodes", name)
+    found = (find(table.columns, [word]) for word in labels or ())
+    named = [at for at in found if at is not None and _names_all(table, at)][:1]
+    if labels is not None:
+        texts = (
+            table.text(named[0])
+            if named
+            else pa.chunked_array([list(map(str, nodes))], pa.string())
+        )
+        raw.names = as_names(pc.utf8_normalize(texts, "NFC"))  # as in tables, so that the two match
+    describe_nodes(raw, table, named)
     return raw
 
 
@@ -174,7 +200,8 @@ def _table(raw: RawGraph, records: list[Record], what: str, name: str) -> Table:
     nested = [
         key
         for key, column in frame.items()
-        if key not in ("id", "source", "target") and not all(map(pd.api.types.is_scalar, column))
+        if key not in ("id", "source", "target", "weight")
+        and not all(map(pd.api.types.is_scalar, column))
     ]
     if nested and what == "nodes":
         raw.notices.append(

@@ -1,29 +1,39 @@
 """The nodes' coordinates and attributes, and the node table that brings them."""
 
 from collections.abc import Collection
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 
 from gcnn_engine.base.arrays import Floats, Ints
 from gcnn_engine.base.errors import InputError, counted
-from gcnn_engine.io.formats.vocabulary import NAME, find_coordinates, plain
+from gcnn_engine.io.formats.vocabulary import NAME, find_coordinates, is_id, plain
 from gcnn_engine.io.names import as_names, column_names, find_loosely
+from gcnn_engine.io.questions import Assumption
 from gcnn_engine.io.raw import RawGraph
 from gcnn_engine.io.tables.table import Table
 
 _MAX_CANDIDATES = 20
 
 
-def coordinates(table: Table, columns: list[int], geographic: bool, gaps: bool = False) -> Floats:
-    """One row a node, NaN where ``gaps`` allows. A third axis that never varies is left out."""
+def coordinates(table: Table, gaps: bool = False) -> tuple[list[int], Floats, bool]:
+    """The coordinate columns, a row of their values a node, and whether those are degrees.
+
+    With ``gaps``, a missing or impossible value is NaN. A third axis that never varies is left out.
+    """
+    columns, geographic = find_coordinates(table.columns)
     axes = [table.numbers(column, allow_missing=gaps, angles=geographic) for column in columns]
-    if geographic:
-        for column, axis, limit in zip(columns, axes, (360, 90), strict=True):
-            if (beyond := np.abs(axis) > limit).any():
-                table.refuse(column, beyond, f"an angle from −{limit} to {limit} degrees")
+    if geographic and (np.abs(axes) > 360).any(axis=0).mean() > 0.5:
+        geographic = False
+        headings = " and ".join(repr(table.columns[column]) for column in columns)
+        table.notices.append(Assumption(f"Took {headings} as x and y: they are not degrees."))
+    for at, limit in enumerate((360, 90) if geographic else ()):
+        if (beyond := np.abs(axes[at]) > limit).any() and not gaps:
+            table.refuse(columns[at], beyond, f"an angle from −{limit} to {limit} degrees")
+        axes[at] = np.where(beyond, np.nan, axes[at])
     flat = len(axes) == 3 and (axes[2] == axes[2][0]).all()
-    return np.column_stack(axes[:2] if flat else axes)
+    return columns, np.transpose(axes[:2] if flat else axes).copy(), geographic
 
 
 def describe_nodes(
@@ -33,15 +43,14 @@ def describe_nodes(
 
     ``rows`` holds each node's row in the table, or −1; by default the two are in the same order.
     """
-    columns, geographic = find_coordinates(table.columns)
+    columns, places, geographic = coordinates(table, gaps=True)
     if columns:
-        places = coordinates(table, columns, geographic, gaps=True)
         if rows is not None:
             places = np.where(rows[:, None] < 0, np.nan, places[rows])
         if len(lacking := np.flatnonzero(~np.isfinite(places).all(axis=1))):
             first = (lacking if raw.names is None else raw.names[lacking])[:1].tolist()[0]
             raw.notices.append(
-                "Kept the coordinates as attributes only: they are missing for "
+                "Kept the coordinates as attributes only: they are missing or impossible for "
                 f"{counted(len(lacking), 'node')}, such as {first!r}."
             )
             columns = []
@@ -52,7 +61,7 @@ def describe_nodes(
         added = added.reindex(rows).reset_index(drop=True)
     kept = raw.attributes.drop(columns=added.columns, errors="ignore")
     raw.attributes = pd.concat([kept, added], axis=1) if len(kept.columns) else added
-    raw.notices += table.notices
+    raw.notices += dict.fromkeys(table.notices)
     table.notices = []
 
 
@@ -110,10 +119,11 @@ def _match_spellings(
     nodes, rows = lacking[found >= 0], spare[found[found >= 0]]
     if not len(nodes):
         return ids
-    raw.notices.append(
+    notice = (
         f"Matched {counted(len(nodes), 'node')} to rows of {source} whose names differ in letter "
         f"case, hyphens or spaces, such as {own[nodes[0]]!r} to {ids[rows[0]]!r}."
     )
+    raw.notices.append(Assumption(notice))
     places[nodes], spelt = rows, ids.to_numpy(object, copy=True)
     spelt[rows] = own[nodes]
     return pd.Index(spelt, dtype=ids.dtype)
@@ -160,13 +170,11 @@ def _join_in_order(raw: RawGraph, table: Table) -> None:
     for column in [*name_columns(table), 0]:
         ids = as_names(table.text(column))
         if _is_range(ids) and (column in name_columns(table) or ids.is_monotonic_increasing):
-            raw.notices.append(
-                f"Took {table.describe(column)} of {table.name} to number the nodes in order, "
-                f"from {ids.min()}."
-            )
+            notice = f"Took {table.describe(column)} of {table.name} to number the nodes in order"
+            raw.notices.append(Assumption(f"{notice}, from {ids.min()}."))
             describe_nodes(raw, table, [column], np.argsort(ids.to_numpy()))
             return
-    raw.notices.append(f"Matched the rows of {table.name} to the nodes by their order.")
+    raw.notices.append(Assumption(f"Matched the rows of {table.name} to the nodes by their order."))
     column_of_names = own_name_column(table)
     if column_of_names is not None:
         raw.names = column_names(table, column_of_names)
@@ -177,8 +185,30 @@ def own_name_column(table: Table) -> int | None:
     """The column that gives each row a name of its own, if there is one."""
     first_is_unnamed = table.header is not None and not table.header[0]
     first = [0] if first_is_unnamed or not table.is_numeric(0) else []
-    for column in name_columns(table) + first:
+    for column in name_columns(table) + first + number_columns(table):
         names = pd.Index(table.text(column).to_pandas())
         if names.is_unique and "" not in names:
             return column
     return None
+
+
+def number_columns(table: Table) -> list[int]:
+    """The columns of distinct whole numbers that name the rows, and measure nothing.
+
+    They are headed like ids or, without a header, stand beside decimals or come first.
+    """
+    numeric = [at for at in range(min(len(table.columns), 5)) if table.is_numeric(at)]
+    whole = {}
+    for at in numeric:
+        with suppress(InputError):
+            if not ((ids := table.numbers(at)) % 1).any():
+                whole[at] = ids
+
+    def names_rows(column: int, ids: Floats) -> bool:
+        if table.header is not None:
+            return is_id(table.columns[column])
+        if column and len(table.columns) > 5:
+            return False
+        return len(numeric) - len(whole) > 1 or (not column and len(numeric) > 2 and len(ids) > 4)
+
+    return [at for at, ids in whole.items() if pd.Index(ids).is_unique and names_rows(at, ids)]

@@ -1,5 +1,7 @@
 """Whether a table is an edge list, an adjacency matrix or points, and the graph of each."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -8,63 +10,76 @@ import pyarrow.compute as pc
 from gcnn_engine.base.arrays import Floats
 from gcnn_engine.base.errors import InputError, Remedy, counted
 from gcnn_engine.base.progress import report
-from gcnn_engine.io.formats.edge_table import from_edge_table, named_ends
-from gcnn_engine.io.formats.node_table import coordinates, describe_nodes, own_name_column
+from gcnn_engine.base.settings import declared
+from gcnn_engine.io.formats.edge_table import (
+    KONECT,
+    SAMPLE,
+    blank_corner,
+    choose_ends,
+    from_edge_table,
+    holds_ids,
+    likely_ends,
+    samples,
+)
+from gcnn_engine.io.formats.node_table import name_columns
+from gcnn_engine.io.formats.points import from_points
+from gcnn_engine.io.formats.unread import LOCS
 from gcnn_engine.io.formats.vocabulary import (
     TOTALS,
-    WEIGHT,
     find,
     find_coordinates,
     find_ends,
-    is_distance,
+    is_time,
     plain,
 )
-from gcnn_engine.io.names import as_names, column_names, is_typed_text, whole_numbers
+from gcnn_engine.io.names import as_names, column_names, is_typed_text
 from gcnn_engine.io.options import Options, TableKind
-from gcnn_engine.io.questions import Ambiguous, Question
+from gcnn_engine.io.questions import Ambiguous, Assumption, Question
 from gcnn_engine.io.raw import RawGraph
+from gcnn_engine.io.tables.numbers import matches
 from gcnn_engine.io.tables.table import Table
 
-LABELS: dict[TableKind, str] = {
-    "edges": "an edge list",
-    "matrix": "an adjacency matrix",
-    "points": "a table of points",
-}
+_KINDS = declared(Options)["kind"].options()
 # Source, target, weight and time.
 _MAX_EDGE_COLUMNS = 4
-_SAMPLE = 5000
 
 
 def from_table(table: Table, options: Options, has_node_table: bool = False) -> RawGraph:
     """The graph in a table. Where its content allows two readings, the user is asked."""
-    ends = named_ends(table, options)
+    named = options.source is not None or options.target is not None
     _refuse_split_names(table)
-    if table.header_doubt and not ends:
+    if table.header_doubt and not named:
         raise Ambiguous(table.header_doubt)
-    kind, likely = options.kind, False
-    if kind is None:
-        kind = "edges" if ends else _declared_kind(table)
-    if kind is None:
-        kinds = _possible_kinds(table, has_node_table)
-        if len(kinds) > 1:
+    kind = options.kind or ("edges" if named else _declared_kind(table))
+    if assumed := kind is None:
+        _refuse_locs(table)
+        kind, *others = kinds = _possible_kinds(table, has_node_table)
+        if others:
             raise Ambiguous(ask_kind(f"{table.name} could be", kinds))
-        kind, likely = kinds[0], True
+        if misfit := _misfit(table, kind):
+            text = f"{misfit} Is it {_label(kind)} all the same?"
+            raise Ambiguous(Question(text, "kind", {_KINDS[kind]: kind}))
+    how = f"Read {table.name} as {_label(kind or '')}"
     if kind == "edges":
-        ends = ends or find_ends(table.columns) or _likely_ends(table)
+        ends = choose_ends(table, options)
+        how += f", from {table.describe(ends[0])} to {table.describe(ends[1])}"
         raw = from_edge_table(table, ends, options)
+    elif kind in ("matrix", "points"):
+        raw = _from_matrix(table) if kind == "matrix" else from_points(table, options)
     else:
-        raw = _from_matrix(table) if kind == "matrix" else _from_points(table)
-    if likely and not table.comments:
-        how = f"Read {table.name} as {LABELS[kind]}"
-        if kind == "edges" and ends:
-            how += f", from {table.describe(ends[0])} to {table.describe(ends[1])}"
-        raw.notices.insert(0, how + ".")
+        raise InputError(f"Only a text file can be read as {_label(kind or '')}.")
+    if assumed:
+        raw.notices.insert(0, Assumption(how + "."))
     return raw
 
 
 def ask_kind(opening: str, kinds: list[TableKind]) -> Question:
-    text = f"{opening} {' or '.join(LABELS[kind] for kind in kinds)}. Which is it?"
-    return Question(text, "kind", {LABELS[kind].capitalize(): kind for kind in kinds})
+    text = f"{opening} {' or '.join(map(_label, kinds))}. Which is it?"
+    return Question(text, "kind", {_KINDS[kind]: kind for kind in kinds})
+
+
+def _label(kind: str) -> str:
+    return _KINDS[kind].replace("A", "a", 1)
 
 
 def looks_like_adjacency(matrix: Floats) -> bool:
@@ -80,16 +95,59 @@ def _refuse_split_names(table: Table) -> None:
         if not longer.all() and not find_ends(table.columns):
             raise InputError(
                 f"{table.name} is not a table: row {table.rows[longer.argmax()]} has more words "
-                "than others. If names hold spaces, separate the columns with commas or tabs."
+                "than others. If names hold spaces, separate the columns with commas or tabs.",
+                Remedy("read each row as a node and its neighbours", "kind", "adjlist"),
             )
+
+
+def _refuse_locs(table: Table) -> None:
+    """EEGLAB's electrodes under another suffix: number, angle, radius and label."""
+    polar = {"theta", "radius"} <= set(map(plain, table.columns))
+    if len(table.columns) == 4 and [*map(table.is_numeric, range(4))] == [True, True, True, False]:
+        numbers, angles, radii = (table.numbers(at, allow_missing=True) for at in range(3))
+        fit = 90 < np.ptp(angles) <= 360 and 0 <= radii.min() <= radii.max() <= 1
+        polar |= bool(table.header is None and fit and (np.diff(numbers) == 1).all())
+    if polar:
+        raise InputError(f"{table.name} is {LOCS}.")
+
+
+def _misfit(table: Table, kind: TableKind) -> str | None:
+    """What speaks against the one ``kind`` that the table could be, if anything."""
+    if kind == "points":
+        dates = matches(table.text(0), r"^[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{2}").all()
+        stations = table.header and all(map(str.isdigit, table.header))
+        series = dates or stations or (table.header and is_time(table.header[0]))
+        return f"{table.name} seems to hold readings over time, not a graph." if series else None
+    if kind != "edges":
+        return None
+    ends = likely_ends(table)[0]
+    names, others = samples(table, ends)
+    keyed = ends[0] in name_columns(table) and len(names) == min(len(table), SAMPLE)
+    if keyed and (ends[1] in name_columns(table) or not names & others):
+        return f"{table.name} has one row for each name, like a table of nodes."
+    if (
+        len(lone := {"source", "target"} - set(map(plain, table.columns))) == 1
+        and not names & others
+    ):
+        return f"{table.name} has no {min(lone)} column: {table.listing()}."
+    for column in filter(table.is_numeric, ends):
+        if (odd := ~np.asarray(pc.ascii_is_decimal(table.text(column)))).any() and odd.mean() < 0.5:
+            row = int(odd.argmax())
+            cell = table.text(column)[row].as_py()[:60]
+            return f"In {table.locate(column, row)} holds {cell!r} among node numbers."
+    return None
 
 
 def _declared_kind(table: Table) -> TableKind | None:
     """The kind that the header, or a format's comments, leave in no doubt."""
     if table.header is None:
-        remarks = " ".join(table.comments).lower()
-        graph_words = ("edge", "graph", "sym ", "bip ", "network")
-        return "edges" if any(word in remarks for word in graph_words) else None
+        if KONECT.match("".join(table.comments[:1])):
+            return "edges"
+        # A matrix may be saved under such a comment too.
+        said = re.search("edge|graph|network", " ".join(table.comments).lower())
+        width = len(table.columns)
+        fits = 1 < width <= _MAX_EDGE_COLUMNS and (width == 2 or width != len(table))
+        return "edges" if said and fits and holds_ids(table, 0) and holds_ids(table, 1) else None
     # The nodes of a matrix may be called u and v, and those of an edge list source and target.
     ends = find_ends(table.columns)
     if _label_column(table) is not None and (not ends or all(map(table.is_numeric, ends))):
@@ -117,76 +175,53 @@ def _possible_kinds(table: Table, has_node_table: bool) -> list[TableKind]:
         cause = f"{table.name} has one column, but an edge list, a matrix or points need more."
         raise InputError(cause, Remedy("split it at another character", "separator", ":"))
     numeric = [table.is_numeric(column) for column in range(width)]
-    square = all(numeric[1:]) and width - (not numeric[0] or _blank_corner(table)) == len(table)
+    square = all(numeric[1:]) and width - (not numeric[0] or blank_corner(table)) == len(table)
     narrow = width <= _MAX_EDGE_COLUMNS
     headed = {plain(name) for name in table.columns}
     if len(lone := headed & {"source", "target"}) == 1 and "weight" in headed and narrow:
         lacking = ({"source", "target"} - lone).pop()
         raise InputError(f"{table.name} has no {lacking} column: {table.listing()}.")
-    ends = _likely_ends(table)
-    ids = all(_holds_ids(table, column) for column in ends)
+    ends, *rivals = likely_ends(table)
+    ids = all(holds_ids(table, column) for column in ends)
     kinds: list[TableKind] = []
     if ids and (narrow or not square):
         both_text = not any(numeric[column] for column in ends)
         if not square and (has_node_table or _ids_recur(table, ends, narrow, both_text)):
             return ["edges"]
-        if narrow or both_text:
+        if narrow or both_text or rivals or _ids_recur(table, ends, True, both_text):
             kinds.append("edges")
+    elif narrow and not square and _ids_recur(table, ends, narrow, False):
+        kinds.append("edges")  # ids such as 5,001 look like decimals
     if square:
-        if not kinds and numeric[0] and not _blank_corner(table):
+        if not kinds and numeric[0] and not blank_corner(table):
             values = [table.numbers(column, allow_missing=True) for column in range(width)]
             if looks_like_adjacency(np.column_stack(values)):
                 return ["matrix"]
         kinds.append("matrix")
+    elif not narrow and len(table) <= width + 1 and _has_diagonal(table):
+        kinds.append("matrix")  # with numbers for its rows, or cut short
     if sum(numeric) > 1 or (any(numeric) and not kinds):
         kinds.append("points")
     return kinds or ["edges"]
 
 
-def _blank_corner(table: Table) -> bool:
-    return table.header is not None and not table.header[0]
-
-
-def _likely_ends(table: Table) -> tuple[int, int]:
-    """The first two columns that are neither row numbers nor named like a weight."""
-    columns = [
-        column
-        for column, name in enumerate(table.columns)
-        if find([name], WEIGHT) is None and not is_distance(name)
-    ]
-    columns = columns[1:] if _blank_corner(table) and len(columns) > 2 else columns
-    if len(columns) < 2:
-        raise InputError(f"{table.name} needs a source and a target column: {table.listing()}.")
-    first = columns[:6]
-    pairs = [(one, other) for one in first for other in first if one < other]
-    if table.header is not None:
-        # The two ends draw on the same names, whatever other columns stand between them.
-        named = [pair for pair in pairs if not any(map(table.is_numeric, pair))]
-        pairs = [pair for pair in named if set.intersection(*_samples(table, pair))] or pairs
-    return pairs[0]
-
-
-def _samples(table: Table, ends: tuple[int, int]) -> list[set[str]]:
-    return [set(table.text(column)[:_SAMPLE].to_pylist()) for column in ends]
-
-
-def _holds_ids(table: Table, column: int) -> bool:
-    cells = table.text(column)[:_SAMPLE]
-    if not table.is_numeric(column) or whole_numbers(cells) is not None:
-        return True
-    return not pc.any(pc.match_substring_regex(cells, r"[0-9][.,][0-9]|^-[0-9]")).as_py()
+def _has_diagonal(table: Table) -> bool:
+    """Whether the first rows have one value all along a diagonal, as an adjacency matrix has."""
+    rows = range(min(len(table), len(table.columns) - 1, 20))
+    diagonals = ({table.cells[row + shift][row].as_py() for row in rows} for shift in (0, 1))
+    return len(rows) > 3 and any(len(values) == 1 for values in diagonals)
 
 
 def _ids_recur(table: Table, ends: tuple[int, int], narrow: bool, both_text: bool) -> bool:
     """Whether names come up again and again, as nodes do and measurements do not."""
     if both_text:
-        return narrow or bool(set.intersection(*_samples(table, ends)))
+        return narrow or bool(set.intersection(*samples(table, ends)))
     measured = all(map(table.is_numeric, ends)) and find(table.columns, ["weight"]) is None
     if not narrow or (table.header is not None and measured):
         return False
-    if len(table) > _SAMPLE and table.header is None:
+    if len(table) > SAMPLE and table.header is None and holds_ids(table, ends[0]):
         return True
-    sources, targets = _samples(table, ends)
+    sources, targets = samples(table, ends)
     return bool(sources & targets) and len(sources | targets) <= 1.5 * len(table)
 
 
@@ -235,37 +270,7 @@ def _from_matrix(table: Table) -> RawGraph:
         weights.append(values[sources[-1]])
     origins = np.concatenate(sources)
     places = np.repeat(np.arange(n), [len(part) for part in sources])
-    raw = RawGraph(n, origins, places, np.concatenate(weights), names=names)
+    raw = RawGraph(n, origins, places, np.concatenate(weights), names=names, dense=True)
     raw.locate = lambda edge: table.locate(columns[places[edge]], int(origins[edge]))
     raw.notices += table.notices
-    return raw
-
-
-def _from_points(table: Table) -> RawGraph:
-    raw = RawGraph(len(table))
-    axes, geographic = find_coordinates(table.columns)
-    named = own_name_column(table)
-    if named is None and (0 not in axes if axes else len(table.columns) > _MAX_EDGE_COLUMNS):
-        ids = whole_numbers(table.text(0))
-        named = 0 if ids is not None and len(np.unique(ids)) == len(ids) else None
-    if named is not None:
-        raw.names = column_names(table, named)
-    if axes:
-        raw.points, raw.geographic_points = coordinates(table, axes, geographic), geographic
-    else:
-        # "label" and "id" hold numbers too, but those say nothing of where a point lies.
-        aside = ("id", "label", "class", "target", "index")
-        axes = [
-            column
-            for column, name in enumerate(table.columns)
-            if column != named and plain(name) not in aside and table.is_numeric(column)
-        ]
-        if not axes:
-            raise InputError(f"{table.name} has no column of numbers: {table.listing()}.")
-        raw.points = table.matrix(axes)
-        raw.notices.append(
-            f"Measured distances on {counted(len(axes), 'column')} of numbers"
-            + ("." if named is None else f", and named the nodes by {table.describe(named)}.")
-        )
-    describe_nodes(raw, table, () if named is None else [named])
     return raw

@@ -17,19 +17,32 @@ ENDS = [
     for tail in ("", "id", "node", "nodeid", "name")
 ]
 WEIGHT = ("weight", "weights", "edgeweight", "similarity", "affinity", "strength", "value", "w")
-DISTANCE = (
-    "distance",
-    "distances",
-    "dist",
-    "length",
-    "cost",
-    "km",
-    "miles",
-    "metres",
-    "meters",
-    "dissimilarity",
-    "duration",
-    "traveltime",
+DISTANCE = """distance distances dist length len cost costs km mi mile miles metre metres meter
+meters kilometres kilometers duration minutes travel traveltime latency delay kosten dauer coût
+durée costo coste custo longitud""".split()  # noqa: SIM905
+#: These mean a distance even inside a longer word.
+_DISTANCE_STEMS = re.compile(
+    r"dist[aâ]n|dissimil|length|entfernung|a[bf]stand|avst[aå]nd|l(ä|ae)nge|strecke|fahrzeit"
+    r"|longueur|lunghezza|lengte|comprimento|odleg|vzdál|mesafe|расстоян|длина|距|长度|거리| m$"
+)
+_IDS = frozenset(
+    """id ids uid fid edgeid linkid osmid taxid pmid objectid index idx key code nr row rowid
+    unnamed label type station sensor""".split()  # noqa: SIM905
+)
+_TIMES = frozenset("timestamp datetime date year jahr datum année año fecha".split())  # noqa: SIM905
+#: "Day" is a time, but "calls per day" is not.
+_BARE_TIMES = (
+    "time",
+    "t",
+    "ts",
+    "timestep",
+    "step",
+    "start",
+    "end",
+    "month",
+    "week",
+    "day",
+    "hour",
 )
 NAME = ("id", "nodeid", "node", "vertex", "name", "names", "nodename", "label", "labels", "key")
 LONGITUDE = ("longitude", "lon", "lng", "long")
@@ -80,5 +93,24 @@ def is_distance(name: object) -> bool:
     >>> is_distance("road_length"), is_distance("DistanceKm"), is_distance("district")
     (True, True, False)
     """
-    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+", str(name))
-    return plain(name) in DISTANCE or any(word.lower() in DISTANCE for word in words)
+    return bool(set(words(name)) & set(DISTANCE) or _DISTANCE_STEMS.search(" ".join(words(name))))
+
+
+def is_id(name: object) -> bool:
+    """Whether a column is named like one that identifies, and does not measure."""
+    return bool(_IDS.intersection(words(name)))
+
+
+def is_time(name: object) -> bool:
+    """Whether a column is named like a point in time."""
+    parts = words(name)
+    return plain(name) in _BARE_TIMES or (bool(_TIMES.intersection(parts)) and "per" not in parts)
+
+
+def words(name: object) -> list[str]:
+    """The words of a name, in lower case.
+
+    >>> words("edgeID_2 (km)")
+    ['edge', 'id', 'km']
+    """
+    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)).casefold())

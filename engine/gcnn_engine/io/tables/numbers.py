@@ -13,7 +13,7 @@ MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "?", ".")
 _SPACES = " '’\u00a0\u202f\u2009"
 _PATTERNS = {
     mark: rf"^[-+−]?(([0-9]+|[1-9][0-9]{{0,2}}([{group}{_SPACES}][0-9]{{3}})+)([{mark}][0-9]*)?"
-    rf"|[{mark}][0-9]+)([eE][-+]?[0-9]+)?$|^[-+]?[iI]nf(inity)?$"
+    rf"|[{mark}][0-9]+)([eE][-+]?[0-9]+|[dD][-+][0-9]+)?$|^[-+]?[iI]nf(inity)?$"
     for mark, group in (".,", ",.")
 }
 _ANY = re.compile("|".join(_PATTERNS.values()))
@@ -56,6 +56,7 @@ def parse(cells: pa.ChunkedArray, mark: str) -> Floats:
     cells = pc.if_else(matches(cells, _PATTERNS[mark]), cells, "nan")
     cells = pc.replace_substring_regex(cells, f"[{',' if mark == '.' else '.'}{_SPACES}]", "")
     cells = pc.replace_substring(pc.replace_substring(cells, ",", "."), "−", "-")
+    cells = pc.replace_substring_regex(cells, "[dD]", "e")  # Fortran's exponent
     return np.asarray(pc.cast(cells, pa.float64()))
 
 

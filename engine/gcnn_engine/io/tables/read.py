@@ -16,8 +16,10 @@ from gcnn_engine.base.errors import InputError, check_choice, counted
 from gcnn_engine.base.progress import report
 from gcnn_engine.io import files
 from gcnn_engine.io.files import File, Source
+from gcnn_engine.io.formats.hdf5 import hdf5_arrays
+from gcnn_engine.io.formats.unread import refuse_unread
 from gcnn_engine.io.formats.vocabulary import KNOWN, TOTALS, find_ends, plain
-from gcnn_engine.io.questions import Question
+from gcnn_engine.io.questions import Assumption, Question
 from gcnn_engine.io.tables import workbook
 from gcnn_engine.io.tables.numbers import is_number
 from gcnn_engine.io.tables.shape import (
@@ -27,6 +29,7 @@ from gcnn_engine.io.tables.shape import (
     extent,
     find_separator,
     find_shape,
+    quote_tuples,
     split,
 )
 from gcnn_engine.io.tables.table import Table, distinct
@@ -50,7 +53,7 @@ def read_table(
     sheet: str | None = None,
     encoding: str = "utf-8",
 ) -> Table:
-    """The table in a CSV, TSV, space-separated or xlsx file, gzipped or not.
+    """The table in a CSV, TSV, space-separated, xlsx, Parquet or HDF5 file, gzipped or not.
 
     The separator, the header and the decimal mark are found unless given. Titles, comments, blank
     rows and a row of totals are left out.
@@ -65,13 +68,40 @@ def read_table(
     if separator is not None and len(separator) != 1:
         raise InputError(f"The separator must be one character, not {separator!r}.")
     report(f"Reading {file.name}")
-    if workbook.is_workbook(file):
+    refuse_unread(file)
+    if file.data.startswith(b"PAR1"):
+        with files.parsing(file, "Parquet"):
+            table = _from_parquet(file)
+    elif file.data.startswith(b"\x89HDF"):
+        frames = [each for each in hdf5_arrays(file).values() if isinstance(each, pd.DataFrame)]
+        if len(frames) != 1:
+            raise InputError(f"{file.name} must hold one table, not {len(frames):,}.")
+        table = Table.from_frame(frames[0], file.name)
+    elif workbook.is_workbook(file):
         table = _from_workbook(file, sheet, header)
     else:
         with files.parsing(file, "a table"):
-            table = _from_text(file.name, file.text(encoding), separator, header)
+            table = _from_text(file.name, quote_tuples(file.text(encoding)), separator, header)
     table.decimal = decimal
     _drop_totals(table)
+    return table
+
+
+def _from_parquet(file: File) -> Table:
+    from pyarrow import parquet
+
+    source = parquet.ParquetFile(pa.BufferReader(file.data))
+    facts = source.metadata
+    _check_cells(file.name, facts.num_rows, facts.num_columns)
+    size = sum(facts.row_group(at).total_byte_size for at in range(facts.num_row_groups))
+    files.check_bytes(file.name, size, files.MAX_UNPACKED_BYTES, "unpacks to")
+    if not facts.num_rows:
+        raise InputError(f"{file.name} has a header but no rows.")
+    kinds = {each.name: each.type for each in source.schema_arrow}
+    nested = [name for name, kind in kinds.items() if kind.num_fields or "binary" in str(kind)]
+    table = Table.from_frame(source.read().drop_columns(nested).to_pandas(), file.name)
+    if nested:
+        table.notices.append(f"Left out the lists or bytes in {', '.join(map(repr, nested))}.")
     return table
 
 
@@ -233,10 +263,11 @@ def _assemble(
     empty = [pc.equal(column, "") for column in cells]
     if not cells or pc.all(unwanted := reduce(pc.and_, empty)).as_py():
         raise InputError(f"{name} has a header but no rows.")
-    names = [*(header or []), *[""] * len(cells)][: len(cells)]
-    notices = []
+    names = [re.sub(GUARDED, r"\1", name) for name in header or []]
+    names = [*names, *[""] * len(cells)][: len(cells)]
+    notices: list[str] = []
     if above := sum(map(any, first[: shape.top])):
-        notices.append(f"Skipped {counted(above, 'row')} above the table in {name}.")
+        notices.append(Assumption(f"Skipped {counted(above, 'row')} above the table in {name}."))
     if header and shape.certain and len(header) > 1 and not is_number(header[1]):
         again = reduce(pc.and_, map(pc.equal, cells[:3], names))
         if repeats := pc.sum(again).as_py():

@@ -14,6 +14,7 @@ Row = list[str]
 #: Stands for any run of spaces and tabs.
 SPACES = " "
 _MAX_ROWS_ABOVE = 30
+_TUPLE = r"\((?=[^\n)]*,)(?:[^()\n]|\([^()\n]*\))*+\)"
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,18 @@ class Shape:
     header: bool
     #: False when nothing tells a header from data.
     certain: bool = True
+
+
+def quote_tuples(text: str) -> str:
+    """Where lines start with tuples, as networkx names the nodes of a grid, each is one cell.
+
+    >>> quote_tuples("(0, 0) (0, 1) 0.5")
+    '"(0, 0)" "(0, 1)" 0.5'
+    """
+    start = text[:4096]
+    if '"' in start or not re.search(rf"(?m)^(\w+ (?=\([-\d']))?{_TUPLE}([ \t,;]|$)", start):
+        return text
+    return re.sub(rf"(?<![^\s,;]){_TUPLE}(?![^\s,;])", r'"\g<0>"', text)
 
 
 def split(lines: list[str], separator: str) -> list[Row]:
@@ -47,7 +60,8 @@ def find_separator(lines: list[str]) -> str:
     >>> find_separator(["Friends, 2024", "a;b;1,5", "b;c;2"])
     ';'
     """
-    lines = [line for line in lines if line.strip()]
+    one_column = plain(next(filter(str.strip, lines), "")) in NAME
+    lines = [re.sub(r'"[^"]*"', "text", line) for line in lines if line.strip()]
 
     def agreement(separator: str) -> int:
         widths = [len(row) for row in split(lines, separator)]
@@ -61,7 +75,6 @@ def find_separator(lines: list[str]) -> str:
     # In "1 2 0,5" and "1 2<tab>5" the spaces separate too. "1 200,5" may be one number.
     if scores[best] and not all(re.match(r"\s*\d+ +\d+\s", line) for line in lines[-20:]):
         return best
-    one_column = bool(lines) and plain(lines[0]) in NAME
     return SPACES if agreement(SPACES) and not one_column else best
 
 
@@ -95,8 +108,8 @@ def find_shape(rows: list[Row]) -> Shape:
         if any(map(is_number, row)) or cells(index) < min(2, width):
             return False
         known = [cell for cell in row if plain(cell) in KNOWN]
-        # Nodes are given such names too ("u", "start", "name"), but then they come up again.
-        plain_ends = find_ends(cell for cell in known if len(cell) > 1)
+        # Nodes are given such names too ("u", "v1", "name"), but then they come up again.
+        plain_ends = find_ends(cell for cell in known if len(cell) > 1 and not cell[-1].isdigit())
         if known and not words(index) and not plain_ends:
             others = [other for other in rows if other != row]
             if any(_recurs(cell, [row, *others]) for cell in row if cell):

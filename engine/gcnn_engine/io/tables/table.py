@@ -45,10 +45,15 @@ class Table:
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame, name: str = "the DataFrame") -> "Table":
+        """The frame's columns, after its index unless that only counts the rows."""
+        if not isinstance(frame.index, pd.RangeIndex) or frame.index.name is not None:
+            index = frame.index.to_frame(index=False)
+            index.columns = [name or "" for name in frame.index.names]
+            frame = pd.concat([index, frame.reset_index(drop=True)], axis=1)
         header = [str(column) for column in frame.columns]
         cells = [_arrow(column) for _, column in frame.items()]
         rows = np.arange(1, len(frame) + 1)
-        if isinstance(frame.columns, pd.RangeIndex):
+        if header == [str(at) for at in range(len(header))]:
             return cls(name, distinct([""] * len(cells)), cells, rows, typed=True)
         return cls(name, distinct(header), cells, rows, header, typed=True)
 

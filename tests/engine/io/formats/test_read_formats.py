@@ -1,7 +1,6 @@
 """Graphs from every format that is not a table, and from real files."""
 
 import gzip
-import io
 import json
 import pickle
 import struct
@@ -14,9 +13,9 @@ import scipy.io
 from scipy import sparse
 
 import gcnn_engine as ge
-from gcnn_engine.io.files import File
 from gcnn_engine.io.questions import Ambiguous
 from gcnn_engine.io.write import edge_csv
+from tests.files import read, saved
 from tests.graphs import random_graph
 
 SQUARE = [[0, 1, 0, 1], [1, 0, 1, 0], [0, 1, 0, 1], [1, 0, 1, 0]]
@@ -26,16 +25,6 @@ PLY = (
     "property uchar red\nelement face 1\nproperty list uchar int vertex_index\nend_header\n"
 )
 HUGE = 10**12
-
-
-def read(name, content, **options):
-    data = content.encode() if isinstance(content, str) else content
-    return ge.read_graph(File(name, data), **options)
-
-
-def saved(write):
-    write(stream := io.BytesIO())
-    return stream.getvalue()
 
 
 def write_json(graph, stream):
@@ -274,7 +263,7 @@ REFUSED = [
     ("g.npy", saved(lambda stream: np.save(stream, np.array([{}, {}]))), "pickled"),
     ("g.npz", saved(lambda stream: np.savez(stream, a=np.array([{}, {}]))), "pickled"),
     ("g.gpickle", pickle.dumps({}), "a pickle"),
-    ("g.mat", b"MATLAB 7.3 MAT-file", "-v7"),
+    ("g.mat", b"MATLAB 7.3 MAT-file", "HDF5"),
     ("g.graph", "3 2\n2\n1 9\n2\n", "line 3, column 2 holds '9' where a node from 1 to 3"),
     ("g.graph", "5 2\n2\n1 3\n2", "declares 5 nodes but has lines for 3"),
     ("g.net", "*Vertices 2\n*Edges\n1 2 heavy\n", "line 3, column 3 holds 'heavy'"),
@@ -323,6 +312,8 @@ def test_real_files_in_every_format(data_dir):
         ("large/stanford-bunny.obj", 35_947, 104_288),
         ("geometric/airfoil.mat", 4_253, 12_289),
         ("geometric/minnesota.mat", 2_642, 3_303),
+        ("series/los_adj.csv", 207, 1_313),
+        ("series/chickenpox.json", 20, 41),
         ("cora-linqs/cora.cites", 2_708, 5_278),
     ],
 )

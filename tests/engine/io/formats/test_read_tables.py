@@ -162,7 +162,13 @@ def test_a_first_row_that_could_be_a_header_is_not_guessed():
 
 
 @pytest.mark.parametrize(
-    "text", ["u,v\nv,w\nw,u\n", "start,a\na,b\nb,end\n", "Ann,key\nkey,value\nvalue,Ann\n"]
+    "text",
+    [
+        "u,v\nv,w\nw,u\n",
+        "start,a\na,b\nb,end\n",
+        "Ann,key\nkey,value\nvalue,Ann\n",
+        "v0 v1\nv1 v2\nv2 v3\n",
+    ],
 )
 def test_nodes_named_like_columns_lose_no_edge(text):
     assert read(text).n_edges == 3
@@ -170,9 +176,8 @@ def test_nodes_named_like_columns_lose_no_edge(text):
 
 def test_distances_are_never_taken_for_similarities_unasked():
     text = "from,to,Distance (km)\na,b,0\nb,c,10\nc,d,20\n"
-    plain = read(text)
-    assert not plain.weighted
-    assert any("distances=True" in notice for notice in plain.notices)
+    with pytest.raises(Ambiguous, match="distances=True or distances=False or weight=False"):
+        read(text)
     similar = ties(read(text, distances=True))
     assert list(similar.values()) == pytest.approx(np.exp([0, -1, -4]))
     assert ties(read(text, distances=False)) == {("b", "c"): 10, ("c", "d"): 20}
@@ -180,10 +185,8 @@ def test_distances_are_never_taken_for_similarities_unasked():
         read(text.replace("10", "-10"), distances=True)
 
 
-def test_an_unfamiliar_column_is_offered_as_the_weight():
-    text = "source,target,calls\na,b,4\nb,c,2\n"
-    assert not read(text).weighted
-    assert 'weight="calls"' in read(text).notices[0]
+def test_an_unfamiliar_column_can_be_named_as_the_weight():
+    text = "source,target,calls,texts\na,b,4,1\nb,c,2,7\n"
     assert ties(read(text, weight="Calls")) == {("a", "b"): 4, ("b", "c"): 2}
     assert not read(EDGES, weight=False).weighted
     assert not read("# Temporal edges\n1 2 1254192988\n2 3 1254194656\n").weighted

@@ -1,0 +1,70 @@
+"""Tables with one row a point: which columns say where it lies."""
+
+import numpy as np
+
+from gcnn_engine.base.arrays import Floats
+from gcnn_engine.base.errors import InputError, counted
+from gcnn_engine.base.settings import declared
+from gcnn_engine.io.formats.node_table import (
+    coordinates,
+    describe_nodes,
+    number_columns,
+    own_name_column,
+)
+from gcnn_engine.io.formats.vocabulary import plain
+from gcnn_engine.io.formats.weights import holds_numbers
+from gcnn_engine.io.names import column_names, whole_numbers
+from gcnn_engine.io.options import Options
+from gcnn_engine.io.questions import Ambiguous, Assumption, Question
+from gcnn_engine.io.raw import RawGraph
+from gcnn_engine.io.tables.table import Table
+
+#: These hold numbers too, but say nothing of where a point lies.
+_LABELS = ("id", "label", "class", "target", "index")
+
+
+def from_points(table: Table, options: Options) -> RawGraph:
+    raw = RawGraph(len(table))
+    axes, raw.points, raw.geographic_points = coordinates(table)
+    named = own_name_column(table)
+    if named is None and (0 not in axes if axes else len(table.columns) > 4):
+        ids = whole_numbers(table.text(0))
+        named = 0 if ids is not None and len(np.unique(ids)) == len(ids) else None
+    if named is not None:
+        raw.names = column_names(table, named)
+    if not axes:
+        aside = {named, *number_columns(table)}
+        others = [at for at, name in enumerate(table.columns) if plain(name) not in _LABELS]
+        axes = [at for at in others if at not in aside and holds_numbers(table, at)]
+        if not axes:
+            raise InputError(f"{table.name} has no column of numbers: {table.listing()}.")
+        raw.points = table.matrix(axes)
+        notice = f"Measured distances on {counted(len(axes), 'column')} of numbers"
+        order: str | None = options.coordinates if len(axes) == 2 else "plane"
+        if order is None and named is not None and table.header is None and not options.metric:
+            order = _order_of_degrees(table.name, raw.points)
+        if order in ("latlon", "lonlat"):
+            step = -1 if order == "latlon" else 1
+            raw.points, raw.geographic_points = raw.points[:, ::step], True
+            notice = "Took {} as longitude and {} as latitude".format(
+                *map(table.describe, axes[::step])
+            )
+        notice += "." if named is None else f", and named the nodes by {table.describe(named)}."
+        raw.notices.append(notice if options.coordinates else Assumption(notice))
+    describe_nodes(raw, table, () if named is None else [named])
+    return raw
+
+
+def _order_of_degrees(name: str, points: Floats) -> str:
+    """What two unnamed columns beside names hold. Degrees and other units give other graphs."""
+    sizes = np.abs(points)
+    fits = {"latlon": (sizes <= (90, 180)).all(), "lonlat": (sizes <= (180, 90)).all()}
+    orders = [order for order, fit in fits.items() if fit]
+    # Within 10° of the equator, degrees are as good as a plane.
+    if not orders or sizes.max() < 10 or not (points % 1).any():
+        return "plane"
+    if sizes.min(axis=0).max() > 90:
+        return orders[0]
+    labels = declared(Options)["coordinates"].options()
+    answers = {labels[order]: order for order in [*orders, "plane"]}
+    raise Ambiguous(Question(f"What are the two coordinates in {name}?", "coordinates", answers))
