@@ -11,9 +11,6 @@ EXTRAS = {
     "distributed": ("dask[distributed]", "cluster"),
     "h5py": ("h5py", "hdf5"),
     "safetensors.numpy": ("safetensors", "papers"),
-    "sklearn.feature_extraction.text": ("scikit-learn", "papers"),
-    "sklearn.naive_bayes": ("scikit-learn", "papers"),
-    "sklearn.svm": ("scikit-learn", "papers"),
     "skimage.segmentation": ("scikit-image", "images"),
     "usearch.index": ("usearch", "neighbours"),
 }

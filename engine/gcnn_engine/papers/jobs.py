@@ -9,7 +9,6 @@ import numpy as np
 from scipy import sparse
 
 from gcnn_engine.base.arrays import Floats, Ints
-from gcnn_engine.base.extras import optional
 from gcnn_engine.base.progress import report
 from gcnn_engine.training.comparisons.runner import Job, Outcome, train
 from gcnn_engine.training.settings import Settings
@@ -108,9 +107,12 @@ class Classic(OnProblem):
         return Outcome(float(np.mean(guesses == answers)), seconds=time.perf_counter() - started)
 
     def _model(self) -> Any:
+        from sklearn.naive_bayes import MultinomialNB
+        from sklearn.svm import LinearSVC
+
         if self.method == "bayes":
-            return optional("sklearn.naive_bayes", "Naive Bayes").MultinomialNB(alpha=0.01)
-        return optional("sklearn.svm", "The linear SVM").LinearSVC(random_state=self.seed)
+            return MultinomialNB(alpha=0.01)
+        return LinearSVC(random_state=self.seed)
 
 
 def nearest(known: Floats, queries: Floats) -> Ints:

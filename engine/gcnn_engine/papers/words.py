@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from gcnn_engine.base.arrays import Floats
-from gcnn_engine.base.extras import optional
 from gcnn_engine.constructions.approximate import approximate_neighbours
 from gcnn_engine.constructions.embedding import learn_word_vectors
 from gcnn_engine.constructions.rewiring import rewire
@@ -76,8 +75,9 @@ class Bags:
 def _bags(short: bool, paper_stop_words: bool) -> Bags:
     stop_words = STOP_WORDS
     if paper_stop_words:
-        library = optional("sklearn.feature_extraction.text", "The paper's list of stop words")
-        stop_words = library.ENGLISH_STOP_WORDS
+        from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+        stop_words = ENGLISH_STOP_WORDS
     if not short:
         return Bags(newsgroups(), stop_words)
     texts = [f"{text} " * 3 for text in topic_texts(900)]
@@ -91,7 +91,7 @@ class Words(Problem):
 
     graph: WordGraph = "learned"
     n_words: int = 10_000
-    #: scikit-learn's list, or else the one built in, which needs no extra library.
+    #: scikit-learn's list, or else the one built in.
     paper_stop_words: bool = True
 
     short_epochs = 2
