@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 #: The side of the ordinary convolution's window.
 WINDOW = 5
+_LAPLACIAN = "kind", "lmax"
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,8 @@ class Family:
     #: For each option of ``make``, the field of `Settings` that gives it.
     options: Mapping[str, str] = field(default_factory=dict)
     uses_edges: bool = True
+    #: Those of a `ConvSpec`'s ``kind`` and ``lmax`` that make no difference to it.
+    ignores: tuple[str, ...] = ()
     #: Whether it needs the pixels of an image, and so cannot pool along a tree.
     on_pixels: bool = False
     #: In place of a coarsening: ``pooling(graph, size)`` is a layer and the graph it leads to.
@@ -95,6 +98,7 @@ def _gcn(label: str, summary: str, variant: Any, taps: int = 1, uses_edges: bool
         lambda c, **options: nn.GCNConv(c.graph, c.n_in, c.n_out, variant=variant, **options),
         _shared_cost(taps),
         uses_edges=uses_edges,
+        ignores=_LAPLACIAN,
     )
 
 
@@ -128,6 +132,7 @@ FAMILIES = {
         lambda c, **options: nn.NonParamConv(c.lap, c.n_in, c.n_out, **options),
         lambda c: _spectral_cost(c, c.graph.n_nodes),
         options={"d": "modes"},
+        ignores=("lmax",),
     ),
     "spline": Family(
         "Spline",
@@ -136,6 +141,7 @@ FAMILIES = {
         lambda c: _spectral_cost(c, c.K),
         "control points",
         {"d": "modes", "over": "spline_over"},
+        ignores=("lmax",),
     ),
     "gcn": _gcn("GCN", "One hop of Kipf and Welling's renormalised propagation.", "renormalized"),
     "gcn-first-order": _gcn("GCN, first order", f"XΘ₀ + SXΘ₁, {_S}", "first-order", taps=2),
@@ -152,6 +158,7 @@ FAMILIES = {
         "Bruna's layer: weights of its own for every edge, nothing shared.",
         lambda c, **options: nn.LocallyConnected(c.graph, c.n_in, c.n_out, **options),
         _local_cost,
+        ignores=_LAPLACIAN,
         pooling=_cluster_pooling,
     ),
     "cnn": Family(
@@ -160,6 +167,7 @@ FAMILIES = {
         lambda c, **options: nn.GridConv(c.graph, c.n_in, c.n_out, **options),
         _shared_cost(WINDOW**2),
         uses_edges=False,
+        ignores=_LAPLACIAN,
         on_pixels=True,
         pooling=lambda graph, size: (pool := nn.GridPool(graph, size), pool.coarse),
     ),

@@ -3,6 +3,9 @@ from .comparisons.executors import executor_for as executor_for
 from .comparisons.plan import Plan as Plan
 from .comparisons.plan import compare as compare
 from .comparisons.runner import Store as Store
+from .effects import described as described
+from .effects import in_effect as in_effect
+from .effects import unused as unused
 from .loop import Trainer as Trainer
 from .protocols import GCN_PROTOCOL as GCN_PROTOCOL
 from .protocols import PAPER_PROTOCOL as PAPER_PROTOCOL

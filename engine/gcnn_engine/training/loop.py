@@ -19,6 +19,7 @@ from gcnn_engine.coarsening import Tree
 from gcnn_engine.nn.network import Network
 from gcnn_engine.training.devices import choose_device, is_out_of_memory, serial_if_small
 from gcnn_engine.training.dropout import drawing_from
+from gcnn_engine.training.effects import balances_classes
 from gcnn_engine.training.factory import new_model, new_optimizer
 from gcnn_engine.training.pictures import embedding, with_filters
 from gcnn_engine.training.settings import Settings
@@ -79,6 +80,8 @@ class Trainer:
         multiplies their learning rate, as does a parameter group's ``"lr_scale"``. Snapshots show
         the first layer's kernels at the node ``probe``; without ``filters`` they show nothing."""
         self.task, self.settings, self.probe = task, settings or Settings(), probe
+        if balances_classes(self.settings, task) and type(task).loss is not Task.loss:
+            raise InputError("This task has a loss of its own, which takes no class weights.")
         self.filters, self.given_model = filters, model is not None
         self.report_every = check_integer("report_every", report_every, 1)
         self.device = choose_device(self.settings.device)
@@ -96,7 +99,8 @@ class Trainer:
         self.optimizer = new_optimizer(self.model.to(self.device), self.settings)
         self._dtype = next(self.model.parameters()).dtype
         self._masks = torch.Generator(self.device)
-        self._stopping = EarlyStopping(task, self.settings)
+        weighted = task.balanced() if balances_classes(self.settings, task) else task
+        self._loss, self._stopping = weighted.loss, EarlyStopping(weighted, self.settings)
         self._order: tuple[int, Tensor] | None = None
         self._embedding: Floats | None = None
         self._request: Status | None = None
@@ -156,7 +160,7 @@ class Trainer:
         for group in self.optimizer.param_groups:
             group["lr"] = rate * group.get("lr_scale", 1)
         with torch.enable_grad(), drawing_from(self._masks, self.model.train()):
-            loss = self.task.loss(data.scored(self._answer(inputs)), targets)
+            loss = self._loss(data.scored(self._answer(inputs)), targets)
         self.optimizer.zero_grad()
         loss.backward()
         self.optimizer.step()
@@ -175,9 +179,7 @@ class Trainer:
             parts.append(self._answer(data[start : start + self.batch_size][0]))
         outputs = torch.cat(parts)
         pair = data.scored(outputs), data.targets
-        return Evaluation(
-            float(self.task.loss(*pair)), self.task.scores(*pair), outputs.cpu().numpy()
-        )
+        return Evaluation(float(self._loss(*pair)), self.task.scores(*pair), outputs.cpu().numpy())
 
     @_within_memory()
     def snapshot(self) -> Snapshot:

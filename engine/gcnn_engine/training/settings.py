@@ -139,6 +139,13 @@ class Settings:
         False, "Shared filter", "For Chebyshev by interpolation: all channels share one filter."
     )
 
+    class_weights: Literal["none", "balanced"] = setting(
+        "none",
+        "Class weights",
+        "Balanced makes a rare class weigh as much in the loss as a common one.",
+        choices={"none": "Every row the same", "balanced": "Balanced"},
+    )
+
     def __post_init__(self) -> None:
         parse(self.architecture)
         validate(self)

@@ -9,6 +9,7 @@ import torch
 
 from gcnn_engine.training.settings import Settings
 from gcnn_engine.training.snapshot import Evaluation
+from gcnn_engine.training.tasks.metrics import R2
 from gcnn_engine.training.tasks.task import Task
 
 #: A training loss this many times its first value will not come back.
@@ -60,6 +61,8 @@ class EarlyStopping:
         """A warning if the network does no better on held-out data than the baseline."""
         metric, (name, base_loss, base) = self._metric, self._baseline
         margin = 0.05 if metric.unitless else 0.05 * abs(base)
+        if metric == R2:  # a lead counts from 0, which the held-out rows' own mean scores
+            margin -= min(base, 0)
         if metric.share:
             margin = 2 * math.sqrt(base * (1 - base) / self._held_out)
         lead = validation.score - base if metric.higher_is_better else base - validation.score

@@ -18,6 +18,7 @@ from gcnn_engine.base.errors import InputError, Remedy
 from gcnn_engine.base.progress import report
 from gcnn_engine.io import files
 from gcnn_engine.io.files import File, Source
+from gcnn_engine.training.effects import unused
 from gcnn_engine.training.runs import record
 from gcnn_engine.training.runs.archive import (
     Writer,
@@ -127,10 +128,13 @@ def write_run(run: SavedRun, folder: Path, anew: bool) -> None:
 def _parts(run: SavedRun) -> dict[str, Writer]:
     task, scalings = record.schema_record(run.schema)
     manifest = {"format": FORMAT, "version": VERSION, "settings": asdict(run.settings)}
+    idle = list(unused(run.settings, run.schema))
     history, untrained = record.history_record(run.history), run.history.first.responses
     curves = {name: history[name] for name in record.CURVES}
     return {
-        MANIFEST: lambda stream: stream.write(to_json(manifest | {"task": task}, 2)),
+        MANIFEST: lambda stream: stream.write(
+            to_json(manifest | {"unused": idle, "task": task}, 2)
+        ),
         GRAPH: lambda stream: pack(record.graph_record(run.graph) | scalings)(stream),
         CHECKPOINT: pack(
             run.state | {"history": history, "untrained": untrained and vars(untrained)}

@@ -14,6 +14,7 @@ from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.io.files import File, parsing
 from gcnn_engine.io.samples.matching import as_samples, listed, match_nodes, on_nodes
 from gcnn_engine.nn.network import Network
+from gcnn_engine.training.effects import unused
 from gcnn_engine.training.factory import network_for
 from gcnn_engine.training.loop import Trainer
 from gcnn_engine.training.runs.archive import to_json
@@ -86,14 +87,14 @@ class SavedRun:
         classifies nodes takes their features, or a graph or table that has those attributes, and
         answers for each node.
         """
-        return self.schema.answers(self._outputs(samples))
+        return self.schema.answers(self.outputs(samples))
 
     def probabilities(self, samples: Any = None) -> pd.DataFrame:
         """As `predict`, with the probability of every class or label, and a row an answer."""
         schema = self.schema
         if schema.objective is Objective.QUANTITIES:
             raise InputError("A regression has no probabilities. Use predict().")
-        logits = torch.from_numpy(self._outputs(samples))
+        logits = torch.from_numpy(self.outputs(samples))
         values = logits.softmax(-1) if schema.objective is Objective.CLASSES else logits.sigmoid()
         rows = samples.index if isinstance(samples, pd.DataFrame) else pd.RangeIndex(len(values))
         if schema.level.per_node:
@@ -134,14 +135,14 @@ class SavedRun:
 
     def trainer(self, task: Task, settings: Settings | None = None, **options: Any) -> Trainer:
         """A `Trainer` with these ``options`` that carries on from here, on the same ``task``. Of
-        the ``settings``, only the device and the epochs may have changed."""
+        the ``settings``, only the device, the epochs and those with no effect may differ."""
         settings = settings or self.settings
         if difference := self._difference(task):
             raise InputError(f"The run was trained on {difference}.")
-        old, new = (asdict(replace(s, epochs=1, device="auto")) for s in (self.settings, settings))
-        if changes := [
-            f"{key} is {old[key]}, not {new[key]}" for key in old if old[key] != new[key]
-        ]:
+        old, new = asdict(self.settings), asdict(settings)
+        free = {"epochs", "device", *unused(self.settings, task)}
+        changed = [key for key in old if key not in free and old[key] != new[key]]
+        if changes := [f"{key} is {old[key]}, not {new[key]}" for key in changed]:
             raise InputError(f"The run has other settings: its {'; its '.join(changes)}.")
         trainer = Trainer(task, settings, **options)
         with parsing(File("the checkpoint", b""), "this network's"):
@@ -156,7 +157,8 @@ class SavedRun:
         return trainer
 
     @torch.no_grad()
-    def _outputs(self, samples: Any) -> Floats:
+    def outputs(self, samples: Any = None) -> Floats:
+        """The network's (…, outputs) for ``samples``, given as to `predict`."""
         schema, graph = self.schema, self.graph
         if schema.level is Level.NODE:
             values = self._node_features(samples)

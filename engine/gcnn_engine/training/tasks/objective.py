@@ -32,14 +32,34 @@ class Objective(StrEnum):
             return (R2, RMSE) if n_outputs == 1 else (R2,)
         return (ACCURACY if self is Objective.CLASSES else F1,)
 
-    def loss(self, outputs: "Tensor", targets: "Tensor") -> "Tensor":
+    def loss(self, outputs: "Tensor", targets: "Tensor", weights: Floats | None = None) -> "Tensor":
+        """The mean over the rows. ``weights`` are as `balancing` gives them."""
         from torch.nn.functional import binary_cross_entropy_with_logits
 
+        if self is Objective.QUANTITIES:
+            return (outputs - targets).square().mean()
+        weight = None if weights is None else outputs.new_tensor(weights)
         if self is Objective.CLASSES:
-            return -outputs.log_softmax(1).gather(1, targets[:, None]).mean()
-        if self is Objective.LABELS:
-            return binary_cross_entropy_with_logits(outputs, targets.to(outputs.dtype))
-        return (outputs - targets).square().mean()
+            logs = outputs.log_softmax(1)
+            return -(logs if weight is None else logs * weight).gather(1, targets[:, None]).mean()
+        weight = None if weight is None else weight[1].where(targets > 0, weight[0])
+        return binary_cross_entropy_with_logits(outputs, targets.to(outputs.dtype), weight)
+
+    def balancing(self, targets: Any, n_outputs: int) -> Floats:
+        """Weights that give each class of ``targets`` the same total, and the rows a mean of 1.
+
+        They are (outputs,) for classes, and (2, outputs) for the 0s and the 1s of labels.
+
+        >>> Objective.CLASSES.balancing(np.array([0, 0, 0, 0, 1]), 2)
+        array([0.625, 2.5  ])
+        """
+        if self is Objective.CLASSES:
+            counts = np.bincount(targets.ravel(), minlength=n_outputs)
+        else:
+            rows = targets.reshape(-1, n_outputs)
+            counts = np.stack([(rows == value).sum(axis=0) for value in (0, 1)])
+        even = counts.sum(axis=0) / np.count_nonzero(counts, axis=0)
+        return np.where(counts, even / np.maximum(counts, 1), 1)
 
     def constant(self, targets: Any, n_outputs: int) -> tuple[str, Floats]:
         """The (outputs,) answer that suits ``targets`` best, and its name."""

@@ -19,7 +19,6 @@ from gcnn_engine.graphs.regular import grid_graph
 from gcnn_engine.io.convert import as_graph
 from gcnn_engine.io.examples import digits
 from gcnn_engine.io.samples.matching import as_samples
-from gcnn_engine.training.tasks.metrics import R2
 from gcnn_engine.training.tasks.rows import Rows
 from gcnn_engine.training.tasks.schema import Level, Metric, Objective, Origin, Scaling, Schema
 from gcnn_engine.training.tasks.schema import Split as Split
@@ -77,6 +76,8 @@ class Task:
     legacy = False
     #: The tasks that those rules may have made of the same data, for a run's schema and graph.
     legacy_tasks: Callable[[Schema, Graph], Iterable["Task"]] | None = None
+    #: For `loss`: the weight of each class, or of each label's 0 and 1. See `balanced`.
+    class_weights: Floats | None = None
 
     def __init_subclass__(cls) -> None:
         """Understand a subclass that has its own ``score``, or only ``kind`` and ``per_node``."""
@@ -133,15 +134,15 @@ class Task:
 
     def loss(self, outputs: "Tensor", targets: "Tensor") -> "Tensor":
         """The mean loss of (samples[, nodes], outputs) ``outputs``, for their ``targets``."""
-        return self.objective.loss(*self._rows(outputs, targets))
+        return self.objective.loss(*self.flattened(outputs, targets), self.class_weights)
 
     def score(self, outputs: "Tensor", targets: "Tensor") -> float:
         """The first metric of a whole split, given as for `loss`."""
-        return self._measure(self.metric, outputs, targets)
+        return self.measure(self.metric, outputs, targets)
 
     def scores(self, outputs: "Tensor", targets: "Tensor") -> dict[str, float]:
         """As `score`, for each metric by its key."""
-        rest = {metric.key: self._measure(metric, outputs, targets) for metric in self.metrics[1:]}
+        rest = {metric.key: self.measure(metric, outputs, targets) for metric in self.metrics[1:]}
         return {self.metric.key: self.score(outputs, targets)} | rest
 
     def baselines(self) -> list[Baseline]:
@@ -153,14 +154,17 @@ class Task:
         held = torch.tensor(self.targets("validation"))
         shape = held.shape if self.objective is Objective.CLASSES else held.shape[:-1]
         held = held.double() if held.is_floating_point() else held
+        name, answer = self.objective.constant(self.targets("train"), self.n_outputs)
+        guess = torch.from_numpy(answer).expand(*shape, -1)
+        # Among balanced classes, the lowest loss is that of even odds.
+        loss = self.loss(guess if self.class_weights is None else torch.zeros_like(guess), held)
+        return [Baseline(name, float(loss), self.score(guess, held))]
 
-        def fitted_to(split: Split) -> "tuple[str, Tensor]":
-            name, answer = self.objective.constant(self.targets(split), self.n_outputs)
-            return name, torch.from_numpy(answer).expand(*shape, -1)
-
-        (name, taught), (_, best) = fitted_to("train"), fitted_to("validation")
-        score = 0.0 if self.metric == R2 else self.score(best, held)  # 0 without rounding errors
-        return [Baseline(name, float(self.loss(taught, held)), score)]
+    def balanced(self) -> Self:
+        """The same task, with a loss in which every class of the training rows weighs the same."""
+        other = copy(self)
+        other.class_weights = self.objective.balancing(self.targets("train"), self.n_outputs)
+        return other
 
     def on(self, graph: Graph) -> Self:
         """The same samples and split, on another ``graph`` of the same nodes in the same order."""
@@ -192,8 +196,8 @@ class Task:
         names = [each.name for each in fields(Schema) if each.name not in found]
         return Schema(**found, **{name: getattr(self, name) for name in names})
 
-    def _rows(self, outputs: "Tensor", targets: "Tensor") -> "tuple[Tensor, Tensor]":
-        """Both with a row for each answer."""
+    def flattened(self, outputs: "Tensor", targets: "Tensor") -> "tuple[Tensor, Tensor]":
+        """``outputs`` and ``targets``, given as for `loss`, with a row for each answer."""
         classes = self.objective is Objective.CLASSES
         if outputs.shape != ((*targets.shape, self.n_outputs) if classes else targets.shape):
             count = counted(self.n_outputs, "logit" if classes else "number")
@@ -201,9 +205,10 @@ class Task:
             raise InputError(f"The model must give {count} a {each}, not {(*outputs.shape[1:],)}.")
         return outputs.flatten(0, -2), targets.flatten(0, outputs.ndim - 2)
 
-    def _measure(self, metric: Metric, outputs: "Tensor", targets: "Tensor") -> float:
+    def measure(self, metric: Metric, outputs: "Tensor", targets: "Tensor") -> float:
+        """Any ``metric`` of ``outputs`` and ``targets``, given as for `loss`."""
         assert metric.compute, f"{metric.label} has no function."
-        rows = list(self._rows(outputs, targets))
+        rows = list(self.flattened(outputs, targets))
         if self.target_scaler and not metric.unitless:
             wide = [each.cpu().double() for each in rows]
             rows = [each.new_tensor(self.target_scaler.undo(each.numpy())) for each in wide]
