@@ -14,16 +14,20 @@ from viz_gcnn.plots.canvas import GraphCanvas
 from viz_gcnn.plots.colours import GREEN
 from viz_gcnn.plots.figures import named_source
 from viz_gcnn.plots.raster import Window
-from viz_gcnn.plots.viewport import FEW_NODES
 
 _CELLS = 110
 _MAX_RINGS = 5
 _MAX_PIECES = 6
+#: Up to this many nodes lie so far apart that the rings follow the edges between them.
+_FEW_NODES = 50
+#: How far a ring may lie beyond the outermost node, as a share of the drawing's extent.
+_ROOM = 0.05
 _HIDE_IF_CROWDED = """
 if (plot.properties.inner_width.is_unset) return
 const [{x, y}, {x_range: range}] = [labels.data, plot]
-const span = Math.hypot(x[0] - x[x.length - 1], y[0] - y[y.length - 1])
-const crowded = span * plot.inner_width / (range.end - range.start) < 14 * (x.length - 1)
+const least = 14 * (range.end - range.start) / plot.inner_width
+const crowded = x.some((_, i) =>
+  x.some((_, j) => j < i && Math.hypot(x[i] - x[j], y[i] - y[j]) < least))
 numbers.setv({visible: !crowded}, {sync: false})
 """
 
@@ -32,6 +36,7 @@ class HopRings:
     """Labelled lines on a canvas, each enclosing the nodes within some number of hops."""
 
     def __init__(self, canvas: GraphCanvas) -> None:
+        canvas.viewport.room = _ROOM
         self._lines = named_source(f"{canvas.figure.name}-rings", "x", "y")
         self._labels = named_source(f"{canvas.figure.name}-ring-labels", "x", "y", "text")
         look = {"color": GREEN, "line_width": 1.3, "alpha": 0.8, "level": "underlay"}
@@ -60,16 +65,27 @@ def columns(rings: dict[int, list[Floats]]) -> tuple[dict[str, Any], dict[str, A
     pieces = [part for ring in rings.values() for piece in ring for part in (piece, gap)]
     x, y = np.concatenate([gap, *pieces]).T
     lines = {"x": x.copy(), "y": y.copy()}
-    points = [np.concatenate(ring) for ring in rings.values()]
-    x, y = np.reshape([ring[(ring @ [0.4, 1]).argmax()] for ring in points], (-1, 2)).T
+    x, y = _label_places([np.concatenate(ring) for ring in rings.values()]).T
     return lines, {"x": x.copy(), "y": y.copy(), "text": [str(hop) for hop in rings]}
+
+
+def _label_places(rings: list[Floats]) -> Floats:
+    """A point of each ring: towards the top right, clear of the other rings and of their labels."""
+    places = np.empty((0, 2))
+    for index, ring in enumerate(rings):
+        extent = np.ptp(np.concatenate(rings), axis=0).max()
+        others = np.concatenate([places[:0], *rings[:index], *rings[index + 1 :]])
+        clear = np.minimum(KDTree(others).query(ring)[0], 0.025 * extent)
+        apart = np.minimum(KDTree(places).query(ring)[0], 0.07 * extent)
+        places = np.vstack([places, ring[(ring @ [0.4, 1] + 60 * (clear + apart)).argmax()]])
+    return places
 
 
 def contours(support: Ball, canvas: GraphCanvas) -> dict[int, list[Floats]]:
     """Rings on the canvas's drawing. One that the drawing would tear to pieces is left out."""
     assert canvas.graph is not None
     last, xy = int(support.hops[-1]), canvas.xy
-    small = len(xy) <= FEW_NODES
+    small = len(xy) <= _FEW_NODES
     framed = xy if small else xy[support.nodes]
     extent = float(np.ptp(framed, axis=0).max())
     margin = 0.07 * extent if small and extent else max(0.12 * extent, 2.5 * canvas.spacing)
@@ -87,8 +103,12 @@ def contours(support: Ball, canvas: GraphCanvas) -> dict[int, list[Floats]]:
         points = np.concatenate([points, *along])
         hops = np.r_[hops, np.tile(distances[support.places[ends]], len(along))]
     x, y = np.linspace(low, high, _CELLS).T
-    gaps, nearest = KDTree(points, balanced_tree=False).query(np.dstack(np.meshgrid(x, y)))
-    field = np.where(gaps < 0.7 * margin, hops[nearest], last + 1)  # rings close round empty space
+    grid = np.dstack(np.meshgrid(x, y))
+    gaps, nearest = KDTree(points, balanced_tree=False).query(grid)
+    # Rings close round empty space, and within the room that the canvas leaves them.
+    beyond = np.linalg.norm(grid - grid.clip(low + margin, high - margin), axis=-1)
+    within = (gaps < 0.7 * margin) & (beyond < (_ROOM * extent or margin))
+    field = np.where(within, hops[nearest], last + 1)
     lines = contourpy.contour_generator(x, y, ndimage.gaussian_filter(field, 1.1))
     rings = {hop: cast(list[Floats], lines.lines(hop + 0.5)) for hop in _marked(last)}
     if len(support.nodes) == len(xy):

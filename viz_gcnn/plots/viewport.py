@@ -8,8 +8,8 @@ from bokeh.models import ColumnDataSource, CustomJS, CustomJSTransform, Plot
 from gcnn_engine.base.arrays import Floats
 from viz_gcnn.plots.raster import Window
 
-#: Up to this many nodes lie so far apart that hop rings follow the edges between them.
-FEW_NODES = 24
+#: Up to this many nodes are drawn so large that they need room round them.
+_FEW_NODES = 24
 _LAID_OUT = """
 if (plot.properties.inner_width.is_unset || plot.properties.inner_height.is_unset) return"""
 # Show the wanted box with equal scales on both axes.
@@ -53,6 +53,8 @@ class Viewport:
     def __init__(self, plot: Plot, moved: Callable[[Window], None]) -> None:
         self._wanted = ColumnDataSource({"box": [0.0, 0.0, 1.0, 1.0]}, tags=[1.0, False])
         self._size = (800, 600)
+        #: The least room at each side of what is framed, as a share of its extent.
+        self.room = 0.0
         seen = ColumnDataSource({"window": []})
         fit = CustomJS(args={"plot": plot, "wanted": self._wanted}, code=_FIT)
         self._moved = CustomJS(args={**fit.args, "seen": seen, "sized": []}, code=_MOVED)
@@ -84,7 +86,7 @@ class Viewport:
     def show(self, xy: Floats, least: float) -> Window:
         """Frame these points, in a box at least ``least`` wide. Returns the window to expect."""
         low, high = xy.min(axis=0), xy.max(axis=0)
-        room = 0.08 * (high - low).max() * (len(xy) <= FEW_NODES)  # for their hop rings
+        room = 2 * max(self.room, 0.04 * (len(xy) <= _FEW_NODES)) * (high - low).max()
         middle, extent = (low + high) / 2, np.maximum(high - low + room, least)
         box = [*(middle - extent / 2), *(middle + extent / 2)]
         # The count makes the same box a change, which undoes the user's panning.
