@@ -13,7 +13,7 @@ from gcnn_engine.base.arrays import Floats, Ints
 from gcnn_engine.graphs.graph import Graph
 from viz_gcnn.plots import raster
 from viz_gcnn.plots.colours import CATEGORIES, GREY, SELECTED, Scale
-from viz_gcnn.plots.figures import named_source, plain_numbers, polyline
+from viz_gcnn.plots.figures import FONT, named_source, plain_numbers, polyline
 from viz_gcnn.plots.viewport import Viewport
 
 #: With more nodes or edges than this in sight, they are drawn as an image.
@@ -24,6 +24,10 @@ _FAINT = f"{GREY}99"
 # On a zero-centred scale, small values are smaller discs too, so that they hide no large ones.
 _SIZE = """Number.isNaN(x) ? Math.max(size / 4, 1.8) : scale.low != -scale.high ? size + 2
     : (size + 2) * (0.65 + 0.65 * Math.sqrt(Math.min(Math.abs(x) / scale.high, 1)))"""
+_WRAPPED = """:host .bk-grid {
+  display: flex; flex-wrap: wrap; justify-content: center; gap: 1px 12px; font-size: 12px;
+  width: auto; min-width: 0;
+}"""
 _NUMBER = "return Number.isNaN(value) ? '–' : String(Number(value.toPrecision(4)))"
 
 
@@ -53,6 +57,7 @@ class GraphCanvas:
             active_scroll=zoom,
             outline_line_color=None,
             min_border=2,
+            styles=FONT,
             **{"sizing_mode": "stretch_both", "toolbar_location": "right"} | options,
         )
         self.figure: Any = plot
@@ -128,9 +133,6 @@ class GraphCanvas:
         listed = labels if len(labels) <= _MAX_LEGEND else []
         self._keys.data = _legend_rows(listed, palette, markers)
         self._legend.visible, self._bar.visible = bool(listed), False
-        self._legend.ncols = (
-            max(len(listed), 1) if sum(len(each) + 5 for each in listed) < 60 else 4
-        )
         self._peaks = False
         self._label.args = {"labels": list(labels)}
         scale = Scale(-0.5, len(palette) - 0.5, palette)
@@ -216,7 +218,12 @@ class GraphCanvas:
         keys = plot.scatter(np.nan, np.nan, source=self._keys, color="colour", marker="marker")
         self._legend = models.Legend(
             items=[models.LegendItem(label={"field": "label"}, renderers=[keys])],
-            ncols=4,
+            stylesheets=[_WRAPPED],
+            glyph_width=12,
+            glyph_height=14,
+            label_height=14,
+            label_width=0,
+            label_standoff=3,
             location="center",
             padding=2,
             margin=2,

@@ -16,7 +16,10 @@ PURPLE = "#cc79a7"
 SKY = "#56b4e9"
 YELLOW = "#d9c521"
 GREY = "#8a9099"
-CATEGORIES = (BLUE, ORANGE, GREEN, PURPLE, VERMILION, SKY, YELLOW, "#8c6d31", "#7b61c9", "#44aa99")
+CATEGORIES = (
+    *(BLUE, ORANGE, GREEN, PURPLE, VERMILION, SKY, YELLOW),
+    *("#8c6d31", "#7b61c9", "#44aa99", "#a8324e", "#a3d977"),
+)
 #: The ring round the selected node.
 SELECTED = "#c026d3"
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from bokeh import models
+from bokeh.transform import transform
 
 from gcnn_engine.base.arrays import Floats
 from gcnn_engine.base.errors import counted
@@ -75,7 +76,7 @@ class Labels:
             text_color="#1d2329",
             background_fill_color="#ffffff",
             background_fill_alpha=0.75,
-            y_offset=-8,
+            y_offset=transform("x", canvas.viewport.sizes(self._labels, "-0.65 * size - 3")),
         )
         thin = models.CustomJS(args={"plot": plot, "labels": self._labels}, code=_THIN)
         self._labels.js_on_change("data", thin)

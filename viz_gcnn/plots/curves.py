@@ -4,9 +4,10 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from bokeh.models import BasicTicker
+from bokeh.models import BasicTicker, NoOverlap
 
 from gcnn_engine.base.arrays import Bools, Floats
+from viz_gcnn.plots.figures import FONT
 
 
 @cache
@@ -33,6 +34,7 @@ hv: Any = _OnFirstUse()
 
 def frame(name: str, **options: Any) -> dict[str, Any]:
     """Options for a chart that fills its space, with no toolbar, and rescales to its data."""
+    thinned = {"plot.xaxis.major_label_policy": NoOverlap()}
     return {
         "responsive": True,
         "toolbar": None,
@@ -41,7 +43,7 @@ def frame(name: str, **options: Any) -> dict[str, Any]:
         "framewise": True,
         "fontsize": {"labels": "12px", "ticks": "11px", "legend": "11px"},
         "shared_axes": False,
-        "backend_opts": {"plot.name": name},
+        "backend_opts": {"plot.name": name, "plot.styles": FONT} | thinned,
     } | options
 
 

@@ -9,11 +9,16 @@ from bokeh.plotting import figure
 
 from gcnn_engine.base.arrays import Floats
 
+#: The theme sizes a figure's words relative to this.
+FONT = {"font-size": "12px"}
+
 
 def plain_figure(name: str, **options: Any) -> Any:
     """A figure with no tools, which fills its space."""
     plain = {"tools": "", "toolbar_location": None, "sizing_mode": "stretch_both"}
-    return figure(name=name, **plain | options)
+    plot = figure(name=name, **plain | options | {"styles": FONT | options.get("styles", {})})
+    plot.axis.major_label_policy = models.NoOverlap()
+    return plot
 
 
 def picture(name: str, padding: float = 0.01, **options: Any) -> Any:
