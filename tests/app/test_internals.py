@@ -4,17 +4,10 @@ from types import SimpleNamespace
 
 import panel as pn
 import panel_material_ui as pmui
-import pytest
 from bokeh.document import Document
 from pyviz_comms import Comm
 
-from viz_gcnn.views import internals, widgets
-
-
-@pytest.mark.parametrize("pane", [widgets.Text, widgets.Formula])
-def test_a_text_asks_for_a_new_layout_when_it_changes(pane):
-    [callback] = pane("x").get_root(Document()).js_property_callbacks["change:text"]
-    assert "after_resize" in callback.code
+from viz_gcnn.views import internals
 
 
 def test_a_responsive_widget_waits_less_than_others_for_more_moves():

@@ -19,6 +19,7 @@ _MOST_CLASSES = 12
 
 
 class GraphState(TabState):
+    page_choice = "section"
     section = param.Selector[str](
         objects={"Check-up": "check-up", "Build from data": "build"},
         doc="Examine the present graph, or make one from data.",

@@ -15,7 +15,7 @@ from viz_gcnn.plots.canvas import GraphCanvas
 from viz_gcnn.state.base import TabState, watch_all
 from viz_gcnn.state.snippet import python_for
 from viz_gcnn.state.workspace import Workspace
-from viz_gcnn.views import chrome, components, session, share  # noqa: F401  (see components)
+from viz_gcnn.views import chrome, components, session, share
 
 _SIDE_CHART_DELAY = 0.05
 
@@ -179,9 +179,8 @@ class View[State: TabState = TabState](pn.viewable.Viewer):
     @cached_property
     def _alone(self) -> Any:
         notices = chrome.notices(self.workspace.jobs)
-        return pn.Column(
-            self.body, pn.Row(*self.tools(), align="end"), notices, sizing_mode="stretch_width"
-        )
+        tools, redraw = pn.Row(*self.tools(), align="end"), components.RedrawOnResize()
+        return pn.Column(self.body, tools, notices, redraw, sizing_mode="stretch_width")
 
     def __panel__(self) -> Any:
         return self._alone

@@ -16,6 +16,7 @@ from viz_gcnn.state.explorer import TABS, ExplorerState, Tab
 from viz_gcnn.state.tour import STEPS
 from viz_gcnn.views import chrome, share, tour, widgets
 from viz_gcnn.views.base import View
+from viz_gcnn.views.components import RedrawOnResize
 
 _THEME = {
     "light": {"palette": {"primary": {"main": "#1b5e94"}}, "typography": {"fontSize": 13}},
@@ -81,7 +82,9 @@ class Explorer(View[ExplorerState]):
         return Page(
             title="viz-gcnn",
             header=[pn.HSpacer(), *pickers],
-            main=[pn.Column(*contents, sizing_mode="stretch_width", margin=(0, 8))],
+            main=[
+                pn.Column(*contents, RedrawOnResize(), sizing_mode="stretch_width", margin=(0, 8))
+            ],
             theme_config=_THEME,
             sx={
                 ".header": {
@@ -155,7 +158,8 @@ class Explorer(View[ExplorerState]):
 
     def _tabs(self) -> Any:
         holders = {tab: pn.Column(sizing_mode="stretch_width", margin=(6, 0, 0, 0)) for tab in TABS}
-        look = {".MuiTab-root": {"textTransform": "none", "fontSize": "0.95rem"}}
+        narrow = {"@media (max-width: 1000px)": {"minWidth": 0, "px": 1.25}}
+        look = {".MuiTab-root": {"textTransform": "none", "fontSize": "0.95rem", **narrow}}
         tabs = pmui.Tabs(*holders.items(), sizing_mode="stretch_width", margin=0, sx=look)
 
         def show() -> None:

@@ -6,22 +6,6 @@ The underscored hooks that Panel documents for custom components, such as ``_esm
 from typing import Any
 
 import panel as pn
-from bokeh.models import CustomJS
-
-_RESIZE = "requestAnimationFrame(() => cb_context.index.find_one(cb_obj)?.after_resize())"
-
-
-class ResizesNeighbours:
-    """A base for text panes, which redraws the figures beside them when their text changes.
-
-    If a text gains a line in a column of fixed height, Bokeh notes the figures' new sizes but
-    does not draw them again, so they run off the page.
-    """
-
-    def _get_model(self, *arguments: Any, **options: Any) -> Any:
-        model = super()._get_model(*arguments, **options)  # type: ignore[misc]
-        model.js_on_change("text", CustomJS(code=_RESIZE))
-        return model
 
 
 def responsive(widget: Any) -> Any:

@@ -11,24 +11,25 @@ import param
 from markupsafe import Markup
 
 from viz_gcnn.plots.curves import hv
-from viz_gcnn.views.internals import ResizesNeighbours, responsive
+from viz_gcnn.views.internals import responsive
 
-#: A dashboard fills the window below the tabs, within reason.
-DASHBOARD_HEIGHT = "clamp(540px, calc(100vh - 146px - var(--taken, 0px)), 1000px)"
+#: A dashboard fills the window between the tabs and the line of help, within reason. A narrow
+#: one needs more height, because its texts take more lines.
+DASHBOARD_HEIGHT = "clamp(max(540px, 810px - 22vw), 100vh - 156px - var(--taken, 0px), 1000px)"
 FIELD = {"sizing_mode": "stretch_width", "margin": (7, 8)}
 #: The buttons inside a widget, which would otherwise be black in the dark theme.
-QUIET_BUTTONS = {"button": {"color": "text.secondary"}}
+_QUIET_BUTTONS = {"button": {"color": "text.secondary"}}
+_HIDDEN = {"display": "none"}
 _BUTTON = {"variant": "outlined", "size": "small", "sx": {"textTransform": "none"}}
 _EXPLANATION = """
 :host > div:is(:hover, :has(:focus-visible))::after {
-  content: TEXT; position: fixed; left: 8px; bottom: 6px; z-index: 2000; padding: 4px 10px;
-  width: max-content; max-width: 90vw; font: 13px/1.4 Roboto, sans-serif; pointer-events: none;
-  color: #fff; background: #39424c; border-radius: 4px;
+  content: TEXT; position: fixed; inset: auto 0 0; z-index: 2000; padding: 3px 16px;
+  font: 12.5px/16px Roboto, sans-serif; pointer-events: none; color: #fff; background: #39424c;
 }
-:host > div:has(:focus-visible):not(:hover)::after { bottom: 36px }"""
+:host > div:hover::after { z-index: 2001 }"""
 
 
-class Formula(ResizesNeighbours, pn.pane.LaTeX):
+class Formula(pn.pane.LaTeX):
     """A line of typeset mathematics. It is for numbers and our own words, never the user's text."""
 
     def __init__(self, latex: str = "", **options: Any) -> None:
@@ -61,7 +62,7 @@ def tex(number: float, digits: int = 3) -> str:
     return rf"{mantissa}{{\cdot}}10^{{{int(exponent)}}}" if exponent else mantissa
 
 
-class Text(ResizesNeighbours, pn.pane.HTML):
+class Text(pn.pane.HTML):
     """A line or two of prose. Whatever is put into it stays text."""
 
     def __init__(self, template: str = "", *values: object, muted: bool = False, **options: Any):
@@ -110,6 +111,8 @@ def control(kind: Any, parameter: param.Parameter[Any], label: str, **options: A
     """A pmui widget of this ``kind`` for a parameter, explained by ``help`` or else by its doc."""
     explanation = options.pop("help", parameter.doc)
     look = FIELD | {"label": label, "size": "small", "description": ""}
+    if parameter.name == getattr(parameter.owner, "page_choice", None):
+        look["css_classes"] = ["page-switch"]  # by which the layout test finds every page
     return explained(kind.from_param(parameter, **look | options), explanation)
 
 
@@ -125,13 +128,21 @@ def picker(label: str, options: dict[str, Any], help: str, **more: Any) -> Any:
 def slider(parameter: param.Parameter[Any], label: str, **options: Any) -> Any:
     kind = pmui.IntSlider if isinstance(parameter, param.Integer) else pmui.FloatSlider
     # The bubble over the handle would hide the label, which has the value already.
-    look = {"margin": (2, 14), "sx": {".MuiSlider-valueLabel": {"display": "none"}}}
+    look = {"margin": (2, 14), "sx": {".MuiSlider-valueLabel": _HIDDEN}}
     return responsive(control(kind, parameter, label, **look | options))
 
 
 def number(parameter: param.Parameter[Any], label: str, **options: Any) -> Any:
     kind = pmui.IntInput if isinstance(parameter, param.Integer) else pmui.FloatInput
-    return control(kind, parameter, label, **{"sx": QUIET_BUTTONS} | options)
+    return control(kind, parameter, label, **{"sx": steppers(label)} | options)
+
+
+def steppers(label: str) -> dict[str, Any]:
+    """The ``sx`` of a number box, which names its − and + buttons for screen readers."""
+    return _QUIET_BUTTONS | {
+        f".MuiInputAdornment-position{side} button::after": {"content": f'"" / "{verb} {label}"'}
+        for side, verb in (("Start", "Decrease"), ("End", "Increase"))
+    }
 
 
 def switch(parameter: param.Parameter[Any], label: str, **options: Any) -> Any:
@@ -214,11 +225,14 @@ def download(
     return explained(pmui.FileDownload(**file | FIELD | _BUTTON | options), help)
 
 
-def player(name: str, help: str = "", **options: Any) -> Any:
-    """Play, pause and step buttons over a slider. Its ``value`` runs from 0 to its ``end``."""
+def player(name: str, label: str, help: str = "", **options: Any) -> Any:
+    """Play, pause and step buttons over a slider. Its ``value`` runs from 0 to its ``end``.
+
+    ``name`` is its CSS class, and ``label`` what a screen reader calls the slider.
+    """
     widget: Any = pmui.Player(
         **{"start": 0, "end": 1, "interval": 450, "variant": "minimal", "size": "small"}
-        | {"sx": QUIET_BUTTONS}
+        | {"label": label, "sx": _QUIET_BUTTONS | {".MuiTypography-root:first-of-type": _HIDDEN}}
         | {"css_classes": [name], "sizing_mode": "stretch_width", "margin": (0, 18, 0, 4)}
         | options
     )

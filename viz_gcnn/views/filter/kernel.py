@@ -68,7 +68,8 @@ class KernelPage(ResultPage[KernelState]):
     def _controls(self) -> list[Any]:
         state, workspace = self.state, self.workspace
         explanation = "Add the terms one by one; each reaches one hop further."
-        player, formula = widgets.player("recurrence", explanation), widgets.Text(muted=True)
+        player = widgets.player("recurrence", "Term", explanation)
+        formula = widgets.Text(muted=True)
         signal = widgets.select(workspace.param.signal, "Signal")
 
         def follow() -> None:

@@ -128,7 +128,13 @@ class _Scrubber:
         self._state = state
         about = "Go back through training, or replay it."
         player = widgets.player(
-            "model-time", about, start=-1, end=0, interval=250, show_value=False
+            "model-time",
+            "Moment of training",
+            about,
+            start=-1,
+            end=0,
+            interval=250,
+            show_value=False,
         )
         self.field = Field(player, self._moved)
         self._steps: list[int] = []

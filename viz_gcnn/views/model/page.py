@@ -51,7 +51,7 @@ class ModelPage:
 
     def number(self, name: str, label: str) -> Field:
         """A box for the state's whole number of this name."""
-        look = {"sx": widgets.QUIET_BUTTONS, "margin": (8, 6, 2, 6)}
+        look = {"sx": widgets.steppers(label), "margin": (8, 6, 2, 6)}
         box = pmui.IntInput(label=label, start=0, size="small", width=132, **look)
         widgets.explained(box, self.state.param[name].doc or "")
         return Field(box, lambda value: setattr(self.state, name, max(value or 0, 0)))

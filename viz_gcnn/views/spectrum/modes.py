@@ -19,7 +19,7 @@ class ModesPage(ResultPage[SpectrumState]):
         self._caption, self._note = widgets.Text(min_height=40), widgets.Text(muted=True, margin=8)
         self._formula = widgets.Formula()
         self._player = widgets.player(
-            "modes", "From the smoothest mode to the roughest.", interval=700
+            "modes", "Fourier mode", "From the smoothest mode to the roughest.", interval=700
         )
         self._number = widgets.number(state.param.mode, "Mode")
         self._player.param.watch(lambda event: setattr(state, "mode", event.new), "value")
