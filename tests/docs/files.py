@@ -35,6 +35,7 @@ mine = ge.training.read_task("samples.csv", graph, target="diagnosis")
 ge.training.train_into("run", mine, ge.training.Settings("GC2", K=2, epochs=1))
 """,
 }
+GIVEN["predictions.md"] = GIVEN["runs.md"]
 
 
 def write_files(folder):

@@ -72,6 +72,8 @@ class Inspector:
         if targets is not None and inputs is None:
             raise InputError("targets need the inputs that they belong to.")
         self.graph, self.names = as_graph(graph), None if names is None else list(names)
+        #: What the names are, such as "row", if they came as a named column or index.
+        self.named_by = getattr(names, "name", None)
         self._original = model = getattr(model, "_orig_mod", model)  # inside torch.compile's shell
         self._structure, self._replica = _structure(model), Replica(model)
         self.n_parameters = sum(weight.numel() for weight in model.parameters())

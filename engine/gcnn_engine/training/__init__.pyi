@@ -7,6 +7,8 @@ from .effects import described as described
 from .effects import in_effect as in_effect
 from .effects import unused as unused
 from .loop import Trainer as Trainer
+from .prediction.predict import predict as predict
+from .prediction.predict import predict_task as predict_task
 from .protocols import GCN_PROTOCOL as GCN_PROTOCOL
 from .protocols import PAPER_PROTOCOL as PAPER_PROTOCOL
 from .runs.checkpoints import train_into as train_into

@@ -86,6 +86,13 @@ class ModelState(TabState):
         on_filters = layer.bank and (self.page != "sample" or self.inspector.samples is None)
         self.param.update(layer=name, page="filters" if on_filters else "sample")
 
+    def follow_named(self, name: str) -> bool:
+        """Follow the first sample whose name is written so, and say whether there is one."""
+        names = [str(each) for each in self.inspector.names or ()]
+        if found := name.strip() in names:
+            self.sample = names.index(name.strip())
+        return found
+
     def select(self, place: Place, node: int) -> None:
         """Select a node of any level. On a pooled one, that selects one of its members."""
         if place.level.owners is None:

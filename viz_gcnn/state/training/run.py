@@ -1,6 +1,7 @@
 """A run as the pages show it, made from new inputs or from a saved run."""
 
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -126,6 +127,13 @@ class Run:
             history = replace(history, latest=replace(history.latest, status="stopped"))
         return ge.training.SavedRun.of(self.source.trainer, history)
 
+    def model_copy(self) -> Any:
+        """The network as it stands, on the CPU. Any thread may call this."""
+        if not (self.background and self.background.trainer.given_model):
+            return self.saved().model
+        with self.background.trainer.weights_lock:
+            return deepcopy(self.model).cpu()
+
     def launch(self) -> None:
         """Start or resume training, if the data is loaded."""
 
@@ -196,6 +204,7 @@ def _live(trainer: Trainer, history: History | None = None) -> Run:
         samples,
         units.undo(targets) if units else targets,  # type: ignore[arg-type]
         classes=task.schema.outputs,
+        names=None if task.level is Level.NODE else task.rows.ids[task.rows.parts["validation"]],
         units=(units.offset, units.scale) if units else None,
         step=trainer.step,
     )

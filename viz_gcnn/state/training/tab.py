@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from gcnn_engine import training
-from gcnn_engine.base.errors import InputError
+from gcnn_engine.base.errors import InputError, Message
 from gcnn_engine.io.files import Source
 from gcnn_engine.training.tasks.schema import Origin
 from viz_gcnn.state.base import TabState
@@ -15,6 +16,7 @@ from viz_gcnn.state.training.comparison import ComparisonState
 from viz_gcnn.state.training.data import DataState, LoadedData
 from viz_gcnn.state.training.history import RunHistory
 from viz_gcnn.state.training.part import Part, choice
+from viz_gcnn.state.training.prediction import PredictionState
 from viz_gcnn.state.training.run import Run, RunInputs, reopened
 from viz_gcnn.state.training.sessions import SESSIONS
 from viz_gcnn.state.training.settings import SettingsForm
@@ -28,13 +30,13 @@ _STRUCTURE = ["architecture", "K", "family", "kind", "dropout", "init", "activat
 
 
 class TrainingState(TabState):
-    """The commands that need several of its parts: `dataset`, `form`, `current`, `archive` and
-    `comparison`. Each part holds its own choices and results."""
+    """The commands that need several of its parts: `dataset`, `form`, `current`, `archive`,
+    `comparison` and `prediction`. Each part holds its own choices and results."""
 
     page = choice(
         "Page",
-        "Train a network, choose its data, look inside it, keep runs, or compare variants.",
-        {name: name.title() for name in ("train", "data", "inside", "runs", "compare")},
+        "Train a network, choose its data, look inside it, predict, keep runs or compare variants.",
+        {name: name.title() for name in ("train", "data", "inside", "predict", "runs", "compare")},
     )
     parts: tuple[Part, ...]
 
@@ -42,8 +44,9 @@ class TrainingState(TabState):
         super().__init__(workspace, **settings)
         self.dataset, self.form = DataState(workspace), SettingsForm(workspace)
         self.current, self.archive = ActiveRun(workspace), RunHistory(workspace)
-        self.comparison = ComparisonState(workspace)
-        self.parts = self.form, self.dataset, self.comparison, self.archive, self.current
+        self.comparison, self.prediction = ComparisonState(workspace), PredictionState(workspace)
+        results = self.comparison, self.archive, self.current, self.prediction
+        self.parts = self.form, self.dataset, *results
         self._token = ""
         self._given_model: Any = None
         #: The inputs of the latest build, and the data on which Start is waiting.
@@ -56,6 +59,10 @@ class TrainingState(TabState):
         workspace.param.watch(self._take_shared_K, "K")
         self.follow(self._load, workspace.param.graph, *self.dataset.choices())
         self.follow(self._preview, *self.input_parameters(), *self.dataset.choices())
+        run, rows = self.current.param, self.prediction.param
+        self.follow(
+            self._predict, self.param.page, run.run, run.status, rows.new_rows, rows.reading
+        )
 
     def input_parameters(self) -> list[Any]:
         """What `inputs` depends on, besides the loaded data."""
@@ -70,6 +77,13 @@ class TrainingState(TabState):
         graph = workspace.graph if data.task.origin is Origin.DIGITS else None
         given = () if for_comparison else (workspace.tree, self._given_model)
         return RunInputs(data, self.form.values(), graph, *given)
+
+    def unused(self) -> dict[str, Message]:
+        """The settings of the form that would have no effect on the next run, with the reasons."""
+        with suppress(InputError):
+            inputs = self.inputs()
+            return training.unused(inputs.settings(), inputs.data.task)
+        return {}
 
     def start(self) -> None:
         """Train in the background: resume a paused run, or begin one with the present settings."""
@@ -179,6 +193,9 @@ class TrainingState(TabState):
 
     def _load(self) -> None:
         self.dataset.load(self._data_loaded)
+
+    def _predict(self) -> None:
+        self.prediction.update(self.current.run if self.page == "predict" else None)
 
     def _data_loaded(self, data: LoadedData) -> None:
         self._given_model = None if self.current.run else self._given_model

@@ -8,5 +8,6 @@ from viz_gcnn.views.components.arrows import ArrowKeys
 from viz_gcnn.views.components.motif_picker import MotifPicker
 from viz_gcnn.views.components.redraw import RedrawOnResize
 from viz_gcnn.views.components.run_token import RunToken
+from viz_gcnn.views.components.sortable import SortableTable
 
-__all__ = ["ArrowKeys", "MotifPicker", "RedrawOnResize", "RunToken"]
+__all__ = ["ArrowKeys", "MotifPicker", "RedrawOnResize", "RunToken", "SortableTable"]

@@ -9,6 +9,7 @@ from markupsafe import Markup
 
 from gcnn_engine import inspection
 from gcnn_engine.base.errors import counted
+from gcnn_engine.training.effects import in_effect
 from gcnn_engine.training.settings import Settings
 from gcnn_engine.training.snapshot import Responses
 from viz_gcnn.plots.canvas import GraphCanvas
@@ -48,7 +49,9 @@ def page(run: SavedRun) -> str:
         found = (_responses(run, inspector, first), _kernels(inspector, first))
         columns += [document.stack(*parts) for parts in found if parts]
     usual = asdict(Settings()) | {"architecture": None, "K": None, "family": None}
-    chosen = ", ".join(f"{k}={v!r}" for k, v in asdict(settings).items() if v != usual[k])
+    chosen = ", ".join(
+        f"{k}={v!r}" for k, v in in_effect(settings, run.schema).items() if v != usual[k]
+    )
     return document.html(
         f"A training run: {settings.architecture}",
         run.schema.summary,

@@ -14,7 +14,8 @@ from viz_gcnn.state.model.pictures import Picture, SamplePicture
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
 from viz_gcnn.views.legend import key_of
-from viz_gcnn.views.model.page import Field, ModelPage, bar, caption, part_of, sample_name
+from viz_gcnn.views.model.chooser import SampleChooser
+from viz_gcnn.views.model.page import ModelPage, bar, caption, part_of, sample_name
 
 #: The most layers in the strip, which moves along with the open one.
 _STRIP = 12
@@ -28,10 +29,7 @@ class SamplePage(ModelPage):
         self._strip.figure.height = 88
         self._sheet = self.sheet("model-maps", self._opened)
         self._units, self._canvas = UnitChart("model-units"), self.canvas("model-map")
-        self._sample, self._channel = (
-            self.number("sample", "Sample"),
-            self.number("channel", "Channel"),
-        )
+        self._sample, self._channel = SampleChooser(self), self.number("channel", "Channel")
         self._caption = caption("model-caption")
         self._key, self._about = widgets.Text(muted=True), widgets.Text(muted=True)
         self._panes = view.pane(self._sheet.figure), view.pane(self._units.figure)
@@ -40,7 +38,7 @@ class SamplePage(ModelPage):
         left = widgets.stack(view.pane(self._strip.figure), *self._panes, self._key, share=1.7)
         right = widgets.stack(view.pane(self._canvas), self._about)
         self.layout = widgets.stack(
-            bar(self._sample, self._channel, self._caption),
+            bar(self._sample.layout, self._channel, self._caption),
             pn.Row(left, right, sizing_mode="stretch_both"),
         )
 
@@ -48,7 +46,7 @@ class SamplePage(ModelPage):
         layer, layers = picture.layer, picture.inspector.layers
         index = layers.index(layer)
         values, place = content.activations.values[index], content.places[index]
-        _show_sample(self._sample, picture, content)
+        self._sample.show(picture, content.sample)
         self._caption.say("{}", _verdict(picture, content))
         self._draw_strip(picture, content, index)
         self._panes[0].visible, self._panes[1].visible = place is not None, place is None
@@ -115,7 +113,7 @@ class SaliencyPage(ModelPage):
         super().__init__(view, state)
         self._input = self.canvas("model-input")
         self._saliency = self.canvas("model-saliency", link=self._input)
-        self._sample, self._output = self.number("sample", "Sample"), self.chooser("Explain")
+        self._sample, self._output = SampleChooser(self), self.chooser("Explain")
         times = widgets.switch(
             state.param.times_input,
             "Times the input",
@@ -126,7 +124,7 @@ class SaliencyPage(ModelPage):
         )
         self._caption, self._key = caption("model-caption"), widgets.Text(muted=True)
         self.layout = widgets.stack(
-            bar(self._sample, self._output, times, self._caption),
+            bar(self._sample.layout, self._output, times, self._caption),
             pn.Row(view.pane(self._input), view.pane(self._saliency), sizing_mode="stretch_both"),
             self._key,
         )
@@ -135,7 +133,7 @@ class SaliencyPage(ModelPage):
         head, per_node = picture.head, picture.inspector.summary.per_node
         assert content.signal is not None
         assert content.saliency is not None
-        _show_sample(self._sample, picture, content)
+        self._sample.show(picture, content.sample)
         own = {"Its answer": -1} if head.classifies else {}
         chosen = -1 if own and self.state.output is None else content.output
         self._output.show(options=own | output_options(picture), value=chosen)
@@ -171,15 +169,12 @@ def output_options(picture: Picture) -> dict[str, int]:
     return {name if distinct else f"{place}: {name}": place for place, name in enumerate(names)}
 
 
-def _show_sample(field: Field, picture: Picture, content: SamplePicture) -> None:
-    count = picture.inspector.samples.count if picture.inspector.samples else 1
-    field.show(value=content.sample, end=count - 1, visible=count > 1)
-
-
 def _verdict(picture: Picture, content: SamplePicture) -> Markup:
     """Who is being followed, what the network answers and what it should."""
     head, inspector, answer, truth = picture.head, picture.inspector, content.answer, content.truth
-    who = Markup("Sample <b>{}</b>").format(sample_name(picture, content.sample))
+    who = Markup("{} <b>{}</b>").format(
+        inspector.named_by or "Sample", sample_name(picture, content.sample)
+    )
     if inspector.summary.per_node:
         who = Markup("Node <b>{}</b>").format(inspector.graph.names[content.base.node])
     if head.classifies:

@@ -16,6 +16,7 @@ from viz_gcnn.views.training.compare import ComparePage
 from viz_gcnn.views.training.controls import more_settings, run_controls
 from viz_gcnn.views.training.data import DataPage
 from viz_gcnn.views.training.inside import InsidePage
+from viz_gcnn.views.training.predict import PredictPage
 from viz_gcnn.views.training.runs import RunsPage
 from viz_gcnn.views.training.train import TrainPage
 
@@ -23,6 +24,7 @@ _PAGES = {
     "train": TrainPage,
     "data": DataPage,
     "inside": InsidePage,
+    "predict": PredictPage,
     "runs": RunsPage,
     "compare": ComparePage,
 }

@@ -4,12 +4,13 @@ from markupsafe import Markup
 
 from gcnn_engine.base.errors import counted
 from gcnn_engine.graphs.graph import Graph
-from gcnn_engine.nn.families import FAMILIES
+from gcnn_engine.training.effects import described
 from gcnn_engine.training.settings import Settings
-from gcnn_engine.training.snapshot import Evaluation
+from gcnn_engine.training.snapshot import Evaluation, Snapshot
 from gcnn_engine.training.tasks.metrics import ACCURACY
 from gcnn_engine.training.tasks.schema import Level, Objective, Origin, Schema
 from viz_gcnn.plots.colours import GREY, VERMILION
+from viz_gcnn.plots.figures import shortened
 from viz_gcnn.plots.training.curves import Line
 from viz_gcnn.state.training.run import Run
 from viz_gcnn.views.legend import key_of
@@ -36,9 +37,7 @@ def legend(lines: list[Line]) -> Markup:
 
 def title(settings: Settings, schema: Schema) -> str:
     """The data in ``schema`` and the network in ``settings``, in a few words."""
-    family = FAMILIES[settings.family]
-    terms = f", K={settings.K}" if family.k_counts else ""
-    return f"{schema.name[:32]}: {settings.architecture[:40]}, {family.label}{terms}"
+    return f"{schema.name[:32]}: {shortened(described(settings, schema), 70)}"
 
 
 def score(found: Evaluation | None, schema: Schema) -> str:
@@ -57,7 +56,8 @@ def progress(run: Run) -> Markup:
     now = history.latest
     held = _scored(history.validation, schema, "held-out")
     if status == "ready":
-        watch = "the classes pull apart" if run.classifies_nodes else "its filters form"
+        watch = "its answers improve" if schema.level is Level.NODE else "its filters form"
+        watch = "the classes pull apart" if run.classifies_nodes else watch
         return Markup(
             "<b>Ready.</b> Before training, the network gets {}. Press Start and watch {}."
         ).format(held, watch)
@@ -70,7 +70,12 @@ def progress(run: Run) -> Markup:
     caption = Markup("<b>{}</b> at epoch {:.1f} of {:,} (step {:,}, {:.0f} s): {}. {}").format(
         word, now.epoch, run.settings.epochs, now.step, now.seconds, held, now.message
     )
-    return caption + Markup("<br>") + _ALERT.format("⚠", now.warning) if now.warning else caption
+    return doubt(now) + caption
+
+
+def doubt(now: Snapshot) -> Markup:
+    """A line of warning, if there is reason at this moment to distrust the network."""
+    return _ALERT.format("⚠", now.warning) + Markup("<br>") if now.warning else Markup()
 
 
 def data(run: Run, open_graph: Graph) -> Markup:

@@ -16,7 +16,18 @@ from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
 
 _TABS = {
-    "& button": {"textTransform": "none", "py": 0.4, "px": 0.5, "width": "auto", "flex": "1 1 auto"}
+    "flexWrap": "wrap",
+    "gap": "3px",
+    "&& button.MuiToggleButton-root": {
+        "textTransform": "none",
+        "py": 0.2,
+        "m": 0,
+        "flex": "1 1 30%",
+        "width": "auto",
+        "border": 1,
+        "borderColor": "divider",
+        "borderRadius": 1,
+    },
 }
 #: The settings on the Train page, and those for Python only. "More settings" has all the others.
 _MAIN = ("architecture", "family", "K", "epochs", "seed")
@@ -55,6 +66,24 @@ def locked_while_begun(view: View[TrainingState], *fields: Any) -> list[Any]:
     return list(fields)
 
 
+def setting_fields(view: View[TrainingState], fields: dict[str, Any]) -> list[Any]:
+    """The ``fields`` of the settings so named, disabled while they could have no effect."""
+    state = view.state
+
+    def lock() -> None:
+        unused = state.unused()
+        for name, widget in fields.items():
+            widget.disabled = state.current.begun or name in unused
+            if not isinstance(state.form.param[name], param.Boolean) and name != "K":
+                label = state.form.param[name].label
+                widget.label = f"{label} (unused)" if name in unused else label
+
+    view.draw(
+        lock, state.current.param.status, state.dataset.param.loaded, *state.input_parameters()
+    )
+    return list(fields.values())
+
+
 def run_controls(view: View[TrainingState]) -> list[Any]:
     """The page switch of ``view``, its buttons and the choice of data."""
     state, current, dataset = view.state, view.state.current, view.state.dataset
@@ -89,21 +118,22 @@ def main_settings(view: View[TrainingState]) -> list[Any]:
 
     def draw() -> None:
         K, family = form.values()["K"], FAMILIES[form.values()["family"]]
-        formula.visible = polynomial = family.k_counts == "terms"
+        counts = None if "K" in view.state.unused() else family.k_counts
+        formula.visible = polynomial = counts == "terms"
         formula.write(rf"y = \sum_{{k=0}}^{{{K - 1}}} \theta_k\,T_k(\tilde L)\,x")
-        slider.param.update(visible=bool(family.k_counts), label=f"K, {family.k_counts}")
+        slider.param.update(visible=bool(counts), label=f"K, {family.k_counts}")
         reach = f"They reach {counted(K - 1, 'hop')}." if polynomial else ""
         about.say("{} {}", family.summary, reach)
 
-    view.draw(draw, p.family, p.K)
-    network = locked_while_begun(view, field(p.architecture), field(p.family), slider)
-    numbers = locked_while_begun(view, field(p.epochs), field(p.seed))
-    return [*network, about, formula, pair(*numbers)]
+    view.draw(draw, p.family, p.K, p.architecture, view.state.dataset.param.loaded)
+    fields = {name: slider if name == "K" else field(p[name]) for name in _MAIN}
+    *network, epochs, seed = setting_fields(view, fields)
+    return [*network, about, formula, pair(epochs, seed)]
 
 
 def more_settings(view: View[TrainingState]) -> list[Any]:
     """The widgets of ``view`` for the remaining settings, the numbers in pairs."""
-    state, form = view.state, view.state.form
+    form = view.state.form
     fields = {name: field(form.param[name]) for name in SETTINGS if name not in _MAIN + _HIDDEN}
     numbers = [fields[name] for name in fields if isinstance(form.param[name], param.Number)]
     paper = widgets.button(
@@ -112,12 +142,6 @@ def more_settings(view: View[TrainingState]) -> list[Any]:
         "The optimiser settings of the ChebNet authors' MNIST notebook.",
     )
 
-    def lock() -> None:
-        paper.disabled = state.current.begun
-        for name, widget in fields.items():
-            unused = name == "momentum" and form.values()["optimizer"] != "sgd"
-            widget.disabled = state.current.begun or unused
-
-    view.draw(lock, state.current.param.status, form.param.optimizer)
-    others = [widget for widget in fields.values() if widget not in numbers]
+    locked_while_begun(view, paper)
+    others = [widget for widget in setting_fields(view, fields) if widget not in numbers]
     return [*(pair(*two) for two in batched(numbers, 2, strict=False)), *others, paper]

@@ -13,6 +13,7 @@ from gcnn_engine.training.tasks.schema import Level, Objective
 from gcnn_engine.training.tasks.task import Task, breakdown
 from viz_gcnn.plots.colours import Scale
 from viz_gcnn.plots.figures import shortened
+from viz_gcnn.plots.training.split import SplitChart
 from viz_gcnn.state.jobs import for_page
 from viz_gcnn.state.training.data import class_attributes
 from viz_gcnn.state.workspace import drawing
@@ -59,7 +60,9 @@ class DataPage(TrainingPage):
         self._canvas = view.canvas("training-data", on_tap=lambda _: None)
         text = widgets.stack(self._summary, question_cards(dataset), self._counts, self._notes)
         text.styles = text.styles | {"overflow-y": "auto"}
-        self._picture = widgets.stack(self._title, view.pane(self._canvas), share=1.2)
+        self._split, self._how = SplitChart(), widgets.Text(css_classes=["split-caption"])
+        split = self._how, view.pane(self._split.figure)
+        self._picture = widgets.stack(*split, self._title, view.pane(self._canvas), share=1.2)
         self.controls, self.columns = [self._own], [text, self._picture]
         view.draw(self._offer, p.data, p.joined, p.label, dataset.workspace.param.graph)
         view.draw(self._draw, p.loaded, p.problem, p.questions)
@@ -102,6 +105,8 @@ class DataPage(TrainingPage):
             notes += filter(None, (published, preset.note, preset.credit))
         items = Markup().join(Markup("<li>{}</li>").format(note) for note in notes)
         self._notes.say('<ul style="margin:6px 0;padding-left:18px">{}</ul>', items)
+        self._how.say("<b>The split.</b> {}", task.rows.description)
+        self._split.show(task.rows)
         self._draw_graph(task)
 
     def _draw_graph(self, task: Task) -> None:
@@ -112,6 +117,10 @@ class DataPage(TrainingPage):
             self._title.say("<b>The labels that are taught</b>, on {}", graph)
             labels = [shortened(name, 24) for name in task.schema.outputs]
             canvas.set_categories(targets[0], labels, title="class")
+        elif task.level is Level.NODE:
+            name, scaler = shortened(task.schema.outputs[0], 30), task.target_scaler
+            self._title.say("<b>The values of {} that are taught</b>, on {}", name, graph)
+            canvas.set_values((scaler.undo(targets[0]) if scaler else targets[0])[:, 0])
         else:
             self._title.say("<b>The first training sample</b>, on {}", graph)
             values = np.asarray(inputs[0, :, 0], dtype=float)

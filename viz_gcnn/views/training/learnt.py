@@ -1,21 +1,24 @@
-"""What a network has learnt so far: its first filters, or where it puts each node."""
+"""What a network has learnt so far: its first filters, or its answers for the nodes."""
 
 from typing import Any
 
 import numpy as np
-import panel as pn
+from markupsafe import Markup
 
-from gcnn_engine.io.write import node_csv
+from gcnn_engine.training.prediction.table import values_of
 from gcnn_engine.training.snapshot import History
-from gcnn_engine.training.tasks.schema import Level
+from gcnn_engine.training.tasks.schema import Objective
 from gcnn_engine.training.tasks.task import pixels_of
 from viz_gcnn.plots.figures import shortened
 from viz_gcnn.plots.model.sheet import Sheet
 from viz_gcnn.plots.training import network
+from viz_gcnn.plots.training.fit import FitChart
+from viz_gcnn.plots.training.split import SPLIT_COLOURS
 from viz_gcnn.state.training.run import Run, probe_of, shows_pixels
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
 from viz_gcnn.views.legend import key_of
+from viz_gcnn.views.tables import mark
 
 
 class FirstLayer:
@@ -37,10 +40,10 @@ class FirstLayer:
         self._responses.figure.visible = now is not None
         self._kernels.figure.visible = kernels is not None
         node, xy, place = probe_of(run.schema, graph), run.xy, ""
-        gains = reach = "They are not drawn here. Open one on the Inside page."
+        reach = "They are not drawn here. Open one on the Inside page."
         if now:
             gains = network.show_responses(self._responses, now, history.first.responses or now)
-        elif run.schema.level is not Level.NODE:
+        else:
             gains = "None: this first layer is not a function of the graph's Laplacian."
         if kernels is not None:
             place = f"at node {shortened(graph.names[node], 40)}"
@@ -61,31 +64,14 @@ class NodeEmbedding:
     def __init__(self, view: View) -> None:
         self._embedding, self._about = network.Embedding(), widgets.Text(muted=True)
         self._canvas = view.canvas("training-nodes", on_tap=lambda _: None)
-        self._answers: tuple[Run, Any] | None = None
-        self._download = widgets.download(
-            "Download them",
-            "predicted classes.csv",
-            self._table,
-            "Each node with its predicted class, as CSV.",
-            sizing_mode="fixed",
-            width=150,
-            height=34,
-            margin=(0, 8),
-        )
-        title = widgets.heading("The predicted classes")
         self.column = widgets.stack(
             widgets.heading("Where the network puts each node"),
             self._about,
             view.pane(self._embedding.figure),
-            pn.Row(title, self._download, sizing_mode="stretch_width"),
+            widgets.heading("The predicted classes"),
             view.pane(self._canvas),
             share=1.1,
         )
-
-    def _table(self) -> bytes:
-        assert self._answers is not None
-        run, outputs = self._answers
-        return node_csv(run.graph, {"predicted class": run.schema.answers(outputs)})
 
     def show(self, run: Run, history: History) -> None:
         """Draw the latest moment in the ``history`` of ``run``."""
@@ -93,7 +79,6 @@ class NodeEmbedding:
         points, canvas = history.latest.embedding, self._canvas
         canvas.set_graph(run.graph, run.xy)
         self._embedding.figure.visible = points is not None and task is not None
-        self._download.disabled = task is None
         if task is None or history.validation is None:
             self._about.say("This needs the run's data.")
             return canvas.clear()
@@ -109,7 +94,50 @@ class NodeEmbedding:
                 "; only ringed ones are taught" if len(taught) else "",
                 " Outliers stop at the edge." if len(points) > network.MIN_TRIMMED else "",
             )
-        self._answers = run, history.validation.outputs[0]
         labels = [shortened(name, 24) for name in run.schema.outputs]
-        canvas.set_categories(self._answers[1].argmax(axis=1), labels, title="predicted")
+        canvas.set_categories(
+            history.validation.outputs[0].argmax(axis=1), labels, title="predicted"
+        )
         return canvas.select(taught)
+
+
+class NodeValues:
+    """The first output of a network on nodes: against the truth, and on the graph."""
+
+    def __init__(self, view: View) -> None:
+        self._fit, self._about = FitChart(), widgets.Text(muted=True)
+        self._canvas = view.canvas("training-values", on_tap=lambda _: None)
+        self._title = widgets.heading("")
+        self.column = widgets.stack(
+            widgets.heading("Predicted against true"),
+            self._about,
+            view.pane(self._fit.figure),
+            self._title,
+            view.pane(self._canvas),
+            share=1.1,
+        )
+
+    def show(self, run: Run, history: History) -> None:
+        """Draw the latest moment in the ``history`` of ``run``."""
+        task, schema, canvas = run.task, run.schema, self._canvas
+        name, quantities = (
+            shortened(schema.outputs[0], 30),
+            schema.objective is Objective.QUANTITIES,
+        )
+        canvas.set_graph(run.graph, run.xy)
+        self._title.say("<b>The predicted {}</b>", name)
+        self._fit.figure.visible = task is not None
+        if task is None or history.validation is None:
+            self._about.say("This needs the run's data.")
+            return canvas.clear()
+        values = values_of(schema, history.validation.outputs[0])[:, 0]
+        splits: dict[str, Any] = {}
+        for split in ("train", "validation"):
+            nodes, truth = task.rows.parts[split], task.targets(split)
+            truth = values_of(schema, truth) if quantities else truth
+            splits[split] = run.graph.names[nodes], truth[:, 0], values[nodes]
+        self._fit.show(splits)
+        keys = Markup(" ").join(mark("●", SPLIT_COLOURS[split], split) for split in splits)
+        others = " Predict has the other outputs." if len(schema.outputs) > 1 else ""
+        self._about.say(key_of("fit", "A point a node: {}.") + "{}", keys, others)
+        return canvas.set_values(values, title="predicted" if quantities else "probability")

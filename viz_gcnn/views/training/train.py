@@ -7,7 +7,7 @@ from typing import Any
 import panel as pn
 
 from gcnn_engine.training.snapshot import History
-from gcnn_engine.training.tasks.schema import Origin
+from gcnn_engine.training.tasks.schema import Level, Origin
 from gcnn_engine.training.tasks.task import pixels_of
 from viz_gcnn.plots.colours import GREY
 from viz_gcnn.plots.training.curves import LearningCurves, Line, lines_of
@@ -61,7 +61,7 @@ class TrainPage(TrainingPage):
             self._draw_curves(run, history)
         if history is not self._last and history.latest.status != "failed":
             self._last = history  # a failed run keeps its last sound filters
-            panel = self._panel(learnt.NodeEmbedding if run.classifies_nodes else learnt.FirstLayer)
+            panel = self._panel(_picture_of(run))
             if self._charts[1] is not panel.column:
                 self._charts[1] = panel.column
             panel.show(run, history)
@@ -77,3 +77,9 @@ class TrainPage(TrainingPage):
         self._digits.figure.visible = self._strip.visible = task is not None
         if task and (found := history.validation):
             self._digits.show(*task.splits["validation"], pixels_of(task.graph), found.outputs)
+
+
+def _picture_of(run: Run) -> type:
+    if run.schema.level is not Level.NODE:
+        return learnt.FirstLayer
+    return learnt.NodeEmbedding if run.classifies_nodes else learnt.NodeValues
