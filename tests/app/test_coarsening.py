@@ -3,7 +3,6 @@
 import html
 import io
 import re
-import threading
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +13,7 @@ from bokeh.document import Document
 
 import gcnn_engine as ge
 import viz_gcnn as vg
+from tests.app.pages import on_a_page, slow_work
 from tests.graphs import AWKWARD, star
 from viz_gcnn.state.coarsening.studies import MODES, CoarseningState
 
@@ -235,18 +235,16 @@ def test_large_public_graphs(data_dir, name):
     assert f"of {shown.view.tree.graphs[2].n_nodes:,} windows" in shown.text
 
 
-def test_cancelled_work_leaves_the_old_tree_and_can_be_taken_up_again(monkeypatch):
-    state, gate = state_of("karate"), threading.Event()
-    old, jobs, coarsen = state.tree, state.workspace.jobs, ge.coarsen
-    jobs.current_page = lambda: lambda function: None
-    monkeypatch.setattr(ge, "coarsen", lambda *a, **k: gate.wait() and coarsen(*a, **k))
-    state.workspace.method = "two-hop"
-    assert jobs.status == "Coarsening"
-    jobs.cancel()
-    gate.set()
-    state.step()
-    assert (state.stale, state.moment.tree, state.level) == (True, old, 1)
-    state.coarsen()
+def test_cancelled_work_leaves_no_tree_and_can_be_taken_up_again():
+    state = CoarseningState(on_a_page("karate"))
+    jobs = state.workspace.jobs
+    jobs.wait()
+    with slow_work():
+        state.workspace.method = "two-hop"
+        assert (jobs.status, state.stale) == ("Coarsening", True)
+        jobs.cancel()
+    assert (state.moment, state.tree, jobs.cancelled) == (None, None, "Coarsening")
+    jobs.retry()
     jobs.wait()
     assert (state.stale, state.moment.tree.method) == (False, "two-hop")
 

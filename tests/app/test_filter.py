@@ -10,10 +10,12 @@ from bokeh.plotting import figure
 
 import gcnn_engine as ge
 import viz_gcnn as vg
+from tests.app.pages import on_a_page, slow_work
 from tests.graphs import AWKWARD
 from viz_gcnn.plots.handles import Handles
 from viz_gcnn.state.filter.design import PRESETS
 from viz_gcnn.state.filter.kernel import MODES
+from viz_gcnn.state.spectrum import SpectrumState
 
 
 def shown(view):
@@ -164,15 +166,13 @@ def test_no_picture_outlives_its_graph_when_work_is_cancelled(kind, settings, ca
     assert canvas == "pins" or not np.isnan(values(canvas)).any()
 
 
-def test_cancelled_modes_can_be_found_again(monkeypatch):
-    view = vg.SpectrumView("karate")
-    controls = view.body.objects[0].select()
-    again = next(each for each in controls if getattr(each, "label", "") == "Find the modes")
-    assert not again.visible
-    with monkeypatch.context() as cancelled:
-        cancelled.setattr(type(view.state), "compute", lambda *_: None)
-        view.graph = ge.ring_graph(7)
-    view.workspace.jobs.param.trigger("status")
-    assert again.visible
-    again.clicks += 1
-    assert (view.fourier.lap.n_nodes, again.visible) == (7, False)
+def test_cancelled_modes_can_be_found_again():
+    state = SpectrumState(on_a_page("karate"))
+    jobs = state.workspace.jobs
+    with slow_work():
+        state.laplacian = "combinatorial"
+        jobs.cancel()
+    assert (state.fourier, jobs.cancelled) == (None, "Finding the Fourier modes")
+    jobs.retry()
+    jobs.wait()
+    assert (state.fourier.lap.kind, jobs.cancelled) == ("combinatorial", "")

@@ -22,23 +22,13 @@ def state():
 
 def test_a_node_table_may_come_before_with_or_after_its_graph():
     for steps in ([NODES, EDGES], [EDGES, NODES], [(NODES, EDGES)]):
-        state = GraphState(Workspace(ge.ring_graph(5)))
+        state = GraphState(Workspace("karate"))
         for step in steps:
             take = state.upload.take_nodes if step is NODES else state.upload.take
             take(*step if isinstance(step, tuple) else [step])
         assert state.workspace.graph.names.tolist() == ["Cyd", "Bob", "Ann"]
         assert state.checkup.graph is state.workspace.graph
         assert state.colour == "team"
-
-
-def test_another_file_starts_afresh_and_a_corrected_copy_does_not(state):
-    state.upload.take(EDGES, NODES)
-    state.upload.choose(directed=False)
-    state.upload.take(File(EDGES.name, EDGES.data + b"Cyd,Ann\n"))
-    graph = state.workspace.graph
-    assert (graph.n_edges, graph.directed, list(graph.attributes)) == (3, False, ["team"])
-    state.upload.take(File("other.csv", b"source,target\n1,2\n"))
-    assert (state.workspace.graph.directed, state.upload.nodes) == (True, None)
 
 
 def test_a_bad_file_leaves_the_graph(state):

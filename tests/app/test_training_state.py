@@ -20,7 +20,7 @@ from gcnn_engine.training.tasks.registry import TASKS, TaskType
 from gcnn_engine.training.tasks.schema import Level, Objective
 from gcnn_engine.training.tasks.task import DIGITS, SignalTask
 from tests.app.test_training_lab import FRAME, TABLE, X, finished, on_the_table, words
-from viz_gcnn.state.training.sessions import SessionStore
+from viz_gcnn.state.sessions import SessionStore
 from viz_gcnn.state.training.tab import TrainingState
 from viz_gcnn.state.workspace import Workspace
 

@@ -154,6 +154,10 @@ class GraphCanvas:
         xy = self.xy if nodes is None else self.xy[np.atleast_1d(nodes)]
         self._moved(self.viewport.show(xy, 8 * self.spacing if nodes is not None else self.spacing))
 
+    def reveal(self, node: int) -> None:
+        """Bring ``node`` into sight."""
+        self._moved(self.viewport.include(self.xy[node]))
+
     def nearest(self, x: float, y: float) -> int:
         """The node nearest to a point of the drawing."""
         return int((np.square(self.xy[:, 0] - x) + np.square(self.xy[:, 1] - y)).argmin())

@@ -88,6 +88,15 @@ class Viewport:
         low, high = xy.min(axis=0), xy.max(axis=0)
         room = 2 * max(self.room, 0.04 * (len(xy) <= _FEW_NODES)) * (high - low).max()
         middle, extent = (low + high) / 2, np.maximum(high - low + room, least)
+        return self._frame(middle, extent)
+
+    def include(self, point: Floats) -> Window:
+        """Go back to the last frame, moved onto ``point`` if that lies outside it."""
+        low, high = np.reshape(self._wanted.data["box"][:4], (2, 2))
+        inside = ((low <= point) & (point <= high)).all()
+        return self._frame((low + high) / 2 if inside else point, high - low)
+
+    def _frame(self, middle: Floats, extent: Floats) -> Window:
         box = [*(middle - extent / 2), *(middle + extent / 2)]
         # The count makes the same box a change, which undoes the user's panning.
         self._wanted.data = {"box": [*map(float, box), self._wanted.data["box"][-1] + 1]}

@@ -9,6 +9,7 @@ from gcnn_engine.checkup.report import CheckUp, check_up
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.nn.architecture import PAPER
 from viz_gcnn.state.base import TabState
+from viz_gcnn.state.jobs import for_page
 from viz_gcnn.state.upload import Upload
 from viz_gcnn.state.workspace import Workspace
 
@@ -20,6 +21,8 @@ _MOST_CLASSES = 12
 
 class GraphState(TabState):
     page_choice = "section"
+    transient = TabState.transient | {"memory"}
+
     section = param.Selector[str](
         objects={"Check-up": "check-up", "Build from data": "build"},
         doc="Examine the present graph, or make one from data.",
@@ -28,7 +31,7 @@ class GraphState(TabState):
     architecture = param.String(PAPER, doc="The network whose memory is estimated.")
     batch_size = param.Integer(100, bounds=(1, 100_000), doc="Samples in one of its steps.")
     checkup = param.ClassSelector(class_=CheckUp, doc="Of the present graph, once it is known.")
-    memory = param.String(doc="What the network needs, or why that cannot be said.")
+    memory = param.String(None, doc="What the network needs, or why that cannot be said.")
 
     def __init__(self, workspace: Workspace, **settings: Any) -> None:
         super().__init__(workspace, **settings)
@@ -56,7 +59,7 @@ class GraphState(TabState):
 
     def _examine(self, then_apply: bool = False) -> None:
         graph = self.workspace.graph
-        self.checkup = None
+        self.withdraw("checkup")
 
         def done(checkup: CheckUp) -> None:
             if graph is self.workspace.graph:
@@ -64,7 +67,9 @@ class GraphState(TabState):
                 if then_apply:
                     self.apply_advice()
 
-        self.workspace.jobs.run("check-up", "Examining the graph", lambda: check_up(graph), done)
+        self.compute(
+            "checkup", "Examining the graph", lambda: check_up(graph), done, every_page=True
+        )
 
     def _offer_colours(self, *_: object) -> None:
         graph = self.workspace.graph
@@ -79,19 +84,16 @@ class GraphState(TabState):
         checkup, K = self.checkup, self.workspace.K
         architecture, batch_size = self.architecture, self.batch_size
         if checkup is None:
-            self.workspace.jobs.cancel("memory")
-            self.memory = ""
+            self.withdraw("memory")
             return
 
         def work() -> str:
             try:
                 return str(checkup.memory(architecture, K=K, batch_size=batch_size))
             except InputError as problem:
-                return str(problem)
+                return for_page(problem.message)
 
-        self.workspace.jobs.run(
-            "memory", "Sizing the network", work, lambda text: setattr(self, "memory", text)
-        )
+        self.compute("memory", "Sizing the network", work, every_page=True)
 
 
 def _advised(checkup: CheckUp) -> dict[str, Any]:

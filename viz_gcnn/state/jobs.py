@@ -39,9 +39,19 @@ class _Job:
     label: str
     done: Callable[[Any], object]
     failed: Callable[[Exception], object]
+    on_cancel: Callable[[], object] | None
     outcome: futures.Future[Any] = field(default_factory=futures.Future)
     cancelled: bool = False
     reported: float = field(default_factory=time.monotonic)
+
+
+@dataclass(frozen=True)
+class _Notice:
+    text: str
+    #: Whether what it speaks of is in sight.
+    applies: Callable[[], bool]
+    #: For cancelled work, how to ask for it again.
+    retry: Callable[[], object] | None = None
 
 
 class Jobs(param.Parameterized):
@@ -50,6 +60,7 @@ class Jobs(param.Parameterized):
     status = param.String(doc="What is being computed; empty when nothing is.")
     fraction = param.Number(None, doc="How much of it is finished, if known.")
     error = param.String(doc="Why the last request failed, as plain text.")
+    cancelled = param.String(doc="The cancelled work that `retry` would ask for again.")
 
     def __init__(self) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
@@ -57,7 +68,7 @@ class Jobs(param.Parameterized):
         #: notebook cell. There, work runs at once and errors are raised.
         self.current_page: Callable[[], Post | None] = lambda: None
         self._running: dict[str, _Job] = {}
-        self._failed_key: str | None = None
+        self._notices: dict[str | None, _Notice] = {}
 
     def run[T](
         self,
@@ -66,14 +77,15 @@ class Jobs(param.Parameterized):
         work: Callable[[], T],
         done: Callable[[T], object],
         failed: Callable[[Exception], object] | None = None,
+        cancelled: Callable[[], object] | None = None,
     ) -> None:
         """Call ``work`` on a thread, then ``done`` with its result on the page's thread.
 
         ``work`` must not touch parameters. If it raises, `error` says why, unless ``failed`` is
-        given to handle the exception.
+        given to handle the exception. ``cancelled`` is called if the user gives the work up.
         """
         older = self._withdraw(key)
-        self._forget_error(key)
+        self.dismiss(key)
         post = self.current_page()
         if post is None:
             self._show_status()
@@ -86,7 +98,7 @@ class Jobs(param.Parameterized):
             else:
                 done(result)
             return
-        job = _Job(label, done, failed or (lambda problem: self.fail(problem, key)))
+        job = _Job(label, done, failed or (lambda problem: self.fail(problem, key)), cancelled)
         self._running[key] = job
         threading.Thread(target=self._work, args=(key, job, work, older, post), daemon=True).start()
         if futures.wait([job.outcome], 0 if older else _SHOWN_AT_ONCE).done:
@@ -95,24 +107,59 @@ class Jobs(param.Parameterized):
             self._show_status()
             job.outcome.add_done_callback(lambda _: post(lambda: self._deliver(key, job)))
 
-    def fail(self, problem: Exception, key: str | None = None) -> None:
-        """Put ``problem`` on the page, until the next request with this key."""
-        self._failed_key = key
+    def fail(
+        self, problem: Exception, key: str | None = None, applies: Callable[[], bool] = lambda: True
+    ) -> None:
+        """Put ``problem`` on the page, until the next request with this ``key``.
+
+        With no key, it stays until another graph or tab is opened. It is hidden while ``applies``
+        gives False; call `review` when that may have changed.
+        """
         if isinstance(problem, InputError):
-            self.error = for_page(problem.message)
+            text = for_page(problem.message)
         elif isinstance(problem, MemoryError):
-            self.error = "There was not enough memory for that. Nothing has changed."
+            text = "There was not enough memory for that."
         else:
             logging.getLogger(__name__).error("A job failed", exc_info=problem)
-            self.error = f"That failed with a {type(problem).__name__}; the log has the details."
+            text = f"That failed with a {type(problem).__name__}; the log has the details."
+        self._post_notice(key, _Notice(text, applies))
+
+    def offer_retry(
+        self, key: str, label: str, retry: Callable[[], object], applies: Callable[[], bool]
+    ) -> None:
+        """Like `fail`, but say that the work with this ``label`` was cancelled."""
+        self._post_notice(key, _Notice(label, applies, retry))
+
+    def retry(self) -> None:
+        """Ask again for the work that `cancelled` names."""
+        for key, notice in list(self._notices.items()):
+            if notice.retry and notice.applies() and self._notices.get(key) is notice:
+                notice.retry()
+
+    def dismiss(self, *keys: str | None) -> None:
+        """Withdraw the notices with these ``keys``, or with none given, the `error` in sight."""
+        shown = [key for key, notice in self._notices.items() if notice.text == self.error]
+        if [key for key in keys or shown if self._notices.pop(key, None)]:
+            self.review()
+
+    def review(self) -> None:
+        """Show the latest of the notices that apply now."""
+        notices = [notice for notice in self._notices.values() if notice.applies()]
+        errors = ["", *(notice.text for notice in notices if not notice.retry)]
+        cancelled = ", ".join(notice.text for notice in notices if notice.retry)
+        self.param.update(error=errors[-1], cancelled=cancelled)
 
     def cancel(self, key: str | None = None) -> None:
-        """Give up the work with this ``key`` and its error, or all work. Results stay."""
+        """Give up the work with this ``key`` and its error, or all work, as the user may."""
         if key is None:
+            jobs = list(self._running.values())
             self.close()
+            for job in jobs:
+                if job.on_cancel:
+                    job.on_cancel()
         else:
             self._withdraw(key)
-            self._forget_error(key)
+            self.dismiss(key)
         self._show_status()
 
     def close(self) -> None:
@@ -127,9 +174,10 @@ class Jobs(param.Parameterized):
             futures.wait([job.outcome])
             self._deliver(key, job)
 
-    def _forget_error(self, key: str) -> None:
-        if self._failed_key == key:
-            self._failed_key, self.error = None, ""
+    def _post_notice(self, key: str | None, notice: _Notice) -> None:
+        self._notices.pop(key, None)  # so that it goes last
+        self._notices[key] = notice
+        self.review()
 
     def _withdraw(self, key: str) -> _Job | None:
         if job := self._running.pop(key, None):

@@ -13,6 +13,7 @@ from gcnn_engine.motifs.catalogue import MOTIFS, Motif
 from gcnn_engine.motifs.sweep import Sweep, sweep_cut
 from gcnn_engine.motifs.weights import motif_counts, motif_graph
 from viz_gcnn.state.base import TabState
+from viz_gcnn.state.opened import Derivation, Derived, Opened
 from viz_gcnn.state.workspace import Workspace, drawn_at
 
 SIDES = ("cluster", "the rest", "another component", "in no instance")
@@ -62,11 +63,16 @@ class MotifState(TabState):
 
     def __init__(self, workspace: Workspace, **settings: Any) -> None:
         super().__init__(workspace, **settings)
-        #: The graph that `use` put in the workspace. This tab goes on showing its source.
-        self._opened: Graph | None = None
-        self._source = workspace.graph, workspace.xy
+        self._shown = self.source
+        self.motif = self.motif or self._motif_in_use()
         workspace.param.watch(self._graph_changed, "graph")
+        self.param.watch(self._motif_changed, "motif")
         self.follow(self._update, workspace.param.graph, self.param.motif)
+
+    @property
+    def source(self) -> Opened:
+        """The graph whose motifs are shown: the open one, or the one that `use` made it from."""
+        return self.workspace.opened.before(Derivation.MOTIF)
 
     @property
     def size(self) -> int:
@@ -84,51 +90,56 @@ class MotifState(TabState):
     @property
     def in_use(self) -> bool:
         """Whether the other tabs are working on a motif graph from here."""
-        return self.workspace.graph is self._opened
+        return self._motif_in_use() is not None
 
     def use(self) -> None:
         """Make the motif graph the working graph of every tab, drawn as it is here."""
-        if result := self.result:
-            self._opened = drawn_at(result.by_motif.graph, result.xy)
-            self.workspace.open(self._opened)
+        result = self.ready("result")
+        origin = Derived(Derivation.MOTIF, self._shown, result.by_motif.motif.name)
+        self.workspace.open(drawn_at(result.by_motif.graph, result.xy), origin)
 
     def restore(self) -> None:
         """Undo `use`."""
-        self.workspace.open(self._source[0])
+        self.workspace.open(self.source)
 
     def table(self) -> bytes:
         """Each node's side of both cuts, as CSV."""
-        result, labels = self.result, np.array(SIDES)
-        assert result is not None
+        result, labels = self.ready("result"), np.array(SIDES)
         columns = {
             "by edges": labels[result.by_edges.sides()],
             f"by {result.by_motif.motif.name}": labels[result.by_motif.sides(self.size)],
         }
         return node_csv(result.source, columns)
 
+    def _motif_in_use(self) -> str | None:
+        derived = self.workspace.opened.made_by(Derivation.MOTIF)
+        return derived.settings if derived else None
+
     def _graph_changed(self, _: object) -> None:
-        if self.workspace.graph not in (self._opened, self._source[0]):
-            self._source = self.workspace.graph, self.workspace.xy
-            self.param.update(result=None, motif=None, cut=None)
+        before, self._shown, used = self._shown, self.source, self._motif_in_use()
+        if self._shown.graph is not before.graph:
+            self.withdraw("result")
+            self.param.update(motif=used, cut=None)
+        elif used and not (self.result and self.result.by_motif.motif.name == used):
+            self.motif = used
+
+    def _motif_changed(self, _: object) -> None:
+        if self.result:  # until then, the settings are still being given
+            self.cut = None
 
     def _update(self) -> None:
-        (graph, xy), chosen, last = self._source, self.motif, self.result
+        graph, xy, chosen, last = self.source.graph, self.source.xy, self.motif, self.result
 
         def work() -> Clusterings:
             counts = last.counts if last else motif_counts(graph)
             by_edges = last.by_edges if last else Clustering.of(graph, "edge")
             name = chosen or _suggest(graph, counts)
+            if last and last.by_motif.motif.name == name:
+                return last
             by_motif = by_edges if name == "edge" else Clustering.of(graph, name)
             return Clusterings(graph, xy, counts | {name: by_motif.instances}, by_edges, by_motif)
 
-        def done(result: Clusterings) -> None:
-            if result.source is self._source[0]:
-                self.param.update(result=result, cut=None if last else self.cut)
-
-        if last and last.by_motif.motif.name == (chosen or _suggest(graph, last.counts)):
-            self.workspace.jobs.cancel("motif")
-        else:
-            self.workspace.jobs.run("motif", "Counting motifs", work, done)
+        self.compute("result", "Counting motifs", work)
 
 
 def _suggest(graph: Graph, counts: dict[str, int]) -> str:

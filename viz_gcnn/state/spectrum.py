@@ -14,6 +14,7 @@ from gcnn_engine.graphs.laplacian import Laplacian
 from gcnn_engine.spectra.analysis import Modes, energy_by_frequency, modes_of, roughness
 from gcnn_engine.spectra.density import Distribution, spectrum
 from viz_gcnn.state.filter.design import PRESETS, Design, DesignState
+from viz_gcnn.state.jobs import for_page
 from viz_gcnn.state.workspace import Workspace
 
 
@@ -61,7 +62,8 @@ class SpectrumState(DesignState):
     def __init__(self, workspace: Workspace, **settings: Any) -> None:
         super().__init__(workspace, **settings)
         shared, own = workspace.param, self.param
-        self.follow(self.find_modes, shared.graph, own.laplacian, own.page)
+        own.watch(self._limit_mode, ["mode", "fourier"])
+        self.follow(self._find_modes, shared.graph, own.laplacian, own.page)
         self.follow(self._transform, *self.design_inputs(), shared.signal, shared.node, own.page)
 
     @property
@@ -78,8 +80,7 @@ class SpectrumState(DesignState):
     def wipe(self) -> None:
         self.workspace.set_signal(np.zeros(self.workspace.graph.n_nodes))
 
-    def find_modes(self) -> None:
-        """Done unasked, and by a button after it was cancelled."""
+    def _find_modes(self) -> None:
         if self.page != "modes":
             return
         designer = self.designer()
@@ -89,9 +90,15 @@ class SpectrumState(DesignState):
             try:
                 return Fourier(lap.graph, lap, spectrum(lap), modes_of(lap))
             except InputError as reason:
-                return Fourier(lap.graph, lap, spectrum(lap), str(reason))
+                return Fourier(lap.graph, lap, spectrum(lap), for_page(reason.message))
 
         self.compute("fourier", "Finding the Fourier modes", work)
+
+    def _limit_mode(self, *_: object) -> None:
+        """A mode past the last one that was found means that one."""
+        found = self.fourier
+        if found and self.is_current(found) and not isinstance(found.modes, str):
+            self.mode = min(self.mode, len(found.modes.basis.values) - 1)
 
     def _transform(self) -> None:
         if self.page != "signal":

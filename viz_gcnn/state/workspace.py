@@ -20,12 +20,15 @@ from gcnn_engine.graphs.laplacian import Kind, Laplacian
 from gcnn_engine.graphs.signals import as_signal
 from gcnn_engine.io.examples import EXAMPLES
 from viz_gcnn.state.jobs import Jobs
+from viz_gcnn.state.opened import Derived, Files, Opened, labelled, listed, surplus
 from viz_gcnn.state.settings import Settable
 
 MAX_K = 100
+#: The key of the job that opens a graph, and of its error.
+OPENING = "graph"
 
 #: One copy of each example for all pages, so that they share its spectrum too.
-_examples: dict[str, Graph] = {}
+_examples: dict[str, Opened] = {}
 
 
 class Workspace(Settable):
@@ -37,6 +40,13 @@ class Workspace(Settable):
     graph: param.Parameter[Graph] = param.Parameter(
         constant=True, doc="Change it by `open`, or on a view."
     )
+    opened: param.Parameter[Opened] = param.Parameter(
+        constant=True, doc="The graph with its label, and what it was made from."
+    )
+    graphs: param.Parameter[tuple[Opened, ...]] = param.Parameter(
+        (), constant=True, doc="The user's own graphs on this page, the last opened last."
+    )
+    sought = param.Event(doc="The selected node was asked for by name, and should be in sight.")
     node = param.Integer(0, bounds=(0, None), doc="The position of the selected node.")
     signal = param.Selector[str](
         objects=[], doc="The values on the nodes to filter, pool and transform."
@@ -62,21 +72,60 @@ class Workspace(Settable):
         self.advised_K: int | None = None
         self._own_signal: Floats = np.empty(0)
         self._laplacians = lru_cache(4)(ge.laplacian)
-        self._show(_drawn("minnesota" if source is None else source))
+        self.show(_drawn("minnesota" if source is None else source))
         self.param.update(**settings)
 
-    def open(self, source: Any, label: str = "Opening the graph") -> None:
+    def open(
+        self, source: Any, origin: Files | Derived | None = None, replaces: Opened | None = None
+    ) -> None:
         """Make ``source`` the graph of every tab. If that fails, the present graph stays.
 
-        It is whatever `as_graph` takes, a path, the name of an example, or a function that returns
-        one of these. Never pass text that came from a browser.
+        Args:
+            source: Whatever `as_graph` takes, a path, the name of an example, one of `graphs`, or
+                a function that returns one of these. Never pass text that came from a browser.
+            origin: What the page made it from. It takes the place of one with the same origin.
+            replaces: Another of `graphs` that it takes the place of.
         """
-        self.jobs.run("graph", label, lambda: _drawn(source), self._show)
+        show = partial(self.show, origin=origin, replaces=replaces)
+        self.jobs.run(OPENING, "Opening the graph", lambda: _drawn(source), show)
+
+    def show(
+        self,
+        found: Graph | Opened,
+        origin: Files | Derived | None = None,
+        replaces: Opened | None = None,
+    ) -> None:
+        """`open` at once, for a graph ``found`` whose `drawing` has been made."""
+        if isinstance(found, Graph):
+            known = *self.graphs, *_examples.copy().values()
+            same = next((each for each in known if each.graph is found), None)
+            found = same or labelled(found, drawing(found), origin)
+        if found.example:
+            self._enter(found, tuple(each for each in self.graphs if each is not replaces))
+        else:
+            graphs = listed(self.graphs, found, replaces)
+            self._enter(graphs[-1], graphs)
+        self._make_room()
+
+    def close(self) -> None:
+        """Take the open graph off `graphs`, and go to the one before it, or else an example."""
+        rest = [each for each in self.graphs if each is not self.opened]
+        self.open(rest[-1] if rest else "minnesota", replaces=self.opened)
+
+    def take_over(self, graphs: tuple[Opened, ...]) -> None:
+        """Add the ``graphs`` of the page that this one was reloaded from to its own."""
+        merged = graphs
+        for own in self.graphs:
+            if own.origin or all(each.graph is not own.graph for each in graphs):
+                merged = listed(merged, own)
+        opened = next((each for each in merged if each.graph is self.graph), self.opened)
+        with param.edit_constant(self):
+            self.param.update(graphs=merged, opened=opened)
 
     @property
     def example(self) -> str | None:
         """The name of the example that is open, if one is."""
-        return next((name for name, graph in _examples.items() if graph is self.graph), None)
+        return self.opened.example
 
     def laplacian(self, kind: Kind, tight: bool = False) -> Callable[[], Laplacian]:
         """A function for a job to call, which gives the present graph's Laplacian, made once."""
@@ -119,8 +168,9 @@ class Workspace(Settable):
         """Without a signal of the user's own, which its name alone would not bring back."""
         return {k: v for k, v in super().settings().items() if (k, v) != ("signal", SignalKind.OWN)}
 
-    def _show(self, drawn: tuple[Graph, Floats]) -> None:
-        graph, self.xy = drawn
+    def _enter(self, opened: Opened, graphs: tuple[Opened, ...]) -> None:
+        graph, self.xy = opened.graph, opened.xy
+        self.jobs.dismiss(None, OPENING)
         self._laplacians.cache_clear()
         self.advised_K = None
         same_nodes = self.graph is not None and self.graph.names.equals(graph.names)
@@ -129,21 +179,33 @@ class Workspace(Settable):
         signal = self.signal if same_nodes and self.signal in choices else choices[0]
         with param.parameterized.batch_call_watchers(self):
             with param.edit_constant(self):
-                self.graph = graph
+                self.param.update(graph=graph, opened=opened, graphs=graphs)
             self.param.node.bounds = (0, graph.n_nodes - 1)
             self.param.signal.objects = choices
             self.param.update(node=node, signal=signal)
 
+    def _make_room(self) -> None:
+        if closed := surplus(self.graphs, (each.graph for each in _examples.copy().values())):
+            with param.edit_constant(self):
+                self.graphs = tuple(each for each in self.graphs if each not in closed)
+            names = ", ".join(each.label for each in closed)
+            self.jobs.fail(ge.InputError(f"To make room for this graph, closed {names}."))
 
-def _drawn(source: Any) -> tuple[Graph, Floats]:
+
+def _drawn(source: Any) -> Graph | Opened:
     if inspect.isroutine(source) or isinstance(source, partial):  # PyG's Data is callable too
         source = source()
+    if isinstance(source, Opened):
+        return source
     if isinstance(source, str) and source in EXAMPLES:
         if source not in _examples:
-            _examples.setdefault(source, ge.example(source))  # pages open on several threads
-        source = _examples[source]
+            graph = ge.example(source)
+            example = Opened(graph, drawing(graph), graph.title, example=source)
+            _examples.setdefault(source, example)  # pages open on several threads
+        return _examples[source]
     graph = ge.read_graph(source) if isinstance(source, str | os.PathLike) else ge.as_graph(source)
-    return graph, drawing(graph)
+    drawing(graph)
+    return graph
 
 
 @per_graph

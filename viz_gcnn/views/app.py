@@ -9,7 +9,7 @@ import gcnn_engine as ge
 from gcnn_engine.io.examples import EXAMPLES
 from gcnn_engine.io.options import Options
 from gcnn_engine.io.read import read
-from viz_gcnn.state.workspace import Workspace
+from viz_gcnn.state.workspace import OPENING, Workspace
 from viz_gcnn.threads import share_the_cores
 from viz_gcnn.views import access
 from viz_gcnn.views.explorer import Explorer
@@ -29,7 +29,7 @@ def explorer_page(source: str | None = None, nodes: str | None = None) -> Any:
         workspace = Workspace(source if source in (None, *EXAMPLES) else _read(source, nodes))
     except ge.InputError as problem:
         workspace = Workspace()
-        workspace.jobs.fail(problem, "graph")
+        workspace.jobs.fail(problem, OPENING)
     return Explorer(workspace).page()
 
 

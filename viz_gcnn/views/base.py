@@ -127,7 +127,26 @@ class View[State: TabState = TabState](pn.viewable.Viewer):
         """A graph canvas, on which a click selects a node unless ``on_tap`` is given."""
         tapped = session.handler(on_tap or self._select, lambda: canvas.figure)
         canvas: GraphCanvas = GraphCanvas(name, tapped, **options)
+
+        def reveal() -> None:
+            if canvas.graph is self.workspace.graph:
+                canvas.reveal(self.workspace.node)
+
+        self.draw(reveal, self.workspace.param.sought)
         return canvas
+
+    def fade(self, *parts: Any, result: str | None = None) -> None:
+        """Dim ``parts`` while the state is `stale`, and hide them while this ``result`` is None."""
+        state = self.state
+
+        def update() -> None:
+            absent = result and getattr(state, result) is None
+            look = {"opacity": "0.3" if state.stale else "1"}
+            look |= {"visibility": "hidden" if absent else "visible"} if result else {}
+            for part in parts:
+                part.styles = part.styles | look
+
+        self.draw(update, state.param.stale, *([state.param[result]] if result else []))
 
     def pane(self, model: Any) -> Any:
         """A canvas or any Bokeh model, ready for a layout."""

@@ -70,12 +70,13 @@ class ConstructView(View[ConstructState]):
             fields["k"].disabled = state.construction == "features" and state.threshold > 0
 
         def follow() -> None:
-            use.disabled, edges.disabled = state.built is None or state.in_use, state.built is None
+            edges.disabled = state.built is None or state.stale
+            use.disabled = edges.disabled or state.in_use
             use.label = "In use in every tab" if state.in_use else "Use this graph in every tab"
 
         names = "construction", "nodes", "vectors", "threshold", "files"
         self.draw(arrange, *(state.param[name] for name in names))
-        self.draw(follow, state.param.built, self.workspace.param.graph)
+        self.draw(follow, state.param.built, state.param.stale, self.workspace.param.graph)
         source = widgets.select(state.param.construction, "Build from", margin=(14, 8, 7, 8))
         return widgets.controls(source, main, folded, use, edges)
 
@@ -92,6 +93,8 @@ class ConstructView(View[ConstructState]):
                     counted(graph.n_nodes, "node"),
                     counted(graph.n_edges, "edge"),
                 )
+            else:
+                counts.say("No graph has been built with these settings.")
 
         self.draw(count, settings.built)
         return {f"{slot} box": self._drop(slot) for slot in _DROPS} | {
@@ -143,7 +146,7 @@ class ConstructView(View[ConstructState]):
                 plots.paint_colours(canvas, built.colours[1])
             else:
                 canvas.set_values(built.colours[1], title=built.colours[0])
-            if built.xy is self.workspace.xy:
+            if state.construction == "rewire":
                 canvas.select([self.workspace.node])
             labels.show(built.labelled)
             caption.say("{}", built.caption)
@@ -153,13 +156,12 @@ class ConstructView(View[ConstructState]):
             notices.say("{}", " ".join(map(for_page, built.graph.notices[-3:])))
 
         self.draw(update, state.param.built)
-        return widgets.stack(
-            question_cards(state), caption, formula, self.pane(canvas), notices, share=2.3
-        )
+        picture = widgets.stack(caption, formula, self.pane(canvas), notices)
+        self.fade(picture, result="built")
+        return widgets.stack(question_cards(state), picture, share=2.3)
 
     def _tapped(self, node: int) -> None:
-        built = self.state.built
-        if built and built.xy is self.workspace.xy:  # only a rewired graph has the same nodes
+        if self.state.construction == "rewire":  # only a rewired graph has the same nodes
             self.workspace.node = node
 
     def _side(self) -> Any:
@@ -184,5 +186,6 @@ class ConstructView(View[ConstructState]):
                 part.visible = part in wanted
 
         side.objects = [*pictures, *spreads]
+        self.fade(side, result="built")
         self.draw_later(update, state.param.built)
         return side

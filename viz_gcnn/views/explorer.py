@@ -1,6 +1,7 @@
 """All the dashboards as tabs of one page, sharing one graph and one selected node."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
@@ -13,10 +14,12 @@ import viz_gcnn
 from gcnn_engine.base.errors import InputError
 from viz_gcnn.state import link
 from viz_gcnn.state.explorer import TABS, ExplorerState, Tab
+from viz_gcnn.state.reload import KeptGraphs
 from viz_gcnn.state.tour import STEPS
-from viz_gcnn.views import chrome, share, tour, widgets
+from viz_gcnn.state.workspace import OPENING
+from viz_gcnn.views import chrome, session, share, tour, widgets
 from viz_gcnn.views.base import View
-from viz_gcnn.views.components import RedrawOnResize
+from viz_gcnn.views.components import RedrawOnResize, StoredToken
 
 _THEME = {
     "light": {"palette": {"primary": {"main": "#1b5e94"}}, "typography": {"fontSize": 13}},
@@ -24,6 +27,7 @@ _THEME = {
 }
 _ON_HEADER = """
 .MuiFormLabel-root, .MuiSvgIcon-root { color: #ffffffcc !important }
+.MuiInputBase-root { color: #fff !important }
 .MuiOutlinedInput-notchedOutline { border-color: #ffffff77 !important }
 """
 
@@ -70,15 +74,22 @@ class Explorer(View[ExplorerState]):
         """The explorer as a whole page, for serving. It starts from the visitor's URL."""
         given = pn.state.session_args or {}
         query = {key: values[-1].decode(errors="replace") for key, values in given.items()}
-        self._follow(query | {"tab": Tab.TRAINING} if "run" in query else query)
         address = share.Address(width=0, height=0, margin=0)  # type: ignore[no-untyped-call]
-        self.draw_later(lambda: setattr(address, "query", self.query), self.state.param.changed)
         pickers, actions = self._pickers(), self._actions()
         for picker in pickers:
             picker.stylesheets = [*picker.stylesheets, _ON_HEADER]
         actions.styles = {"position": "absolute", "top": "4px", "right": "0", "z-index": "2"}
-        tabs = pn.Column(self._tabs(), actions, sizing_mode="stretch_width")
-        contents = [tour.tour_strip(self), tabs, chrome.notices(self.workspace.jobs), address]
+        waiting = widgets.Text("Looking for your graph…", margin=16)
+        tabs = pn.Column(waiting, actions, sizing_mode="stretch_width")
+
+        def begin() -> None:
+            self._follow(query | {"tab": Tab.TRAINING} if "run" in query else query)
+            self.draw_later(lambda: setattr(address, "query", self.query), self.state.param.changed)
+            tabs[0] = self._tabs()
+
+        stored = self._kept_graphs(begin, reopen="node" in query and "example" not in query)
+        notices = chrome.notices(self.workspace.jobs)
+        contents = [tour.tour_strip(self), tabs, notices, address, stored]
         return Page(
             title="viz-gcnn",
             header=[pn.HSpacer(), *pickers],
@@ -98,6 +109,31 @@ class Explorer(View[ExplorerState]):
 
     def tools(self) -> list[Any]:
         return []  # they sit beside the tabs
+
+    def _kept_graphs(self, begin: Callable[[], None], reopen: bool) -> Any:
+        """The token by which the page finds its graphs after a reload.
+
+        Only the browser has it. So if the address speaks of a graph of the user's own, to
+        ``reopen``, the page does not ``begin`` on another one before the browser has answered.
+        """
+        kept = KeptGraphs(self.workspace)
+        stored = StoredToken(slot="graphs", width=0, height=0, margin=0)  # type: ignore[no-untyped-call]
+
+        def found(token: str) -> None:
+            lost = bool(token) and not kept.restore(token, reopen)
+            if reopen:
+                begin()
+            if lost:
+                kept.report_loss()
+                stored.spent = True
+
+        # Changes made while the page is still loading would not reach it.
+        stored.param.watch(lambda event: session.when_loaded(partial(found, event.new)), "found")
+        self.draw(lambda: setattr(stored, "token", kept.register()), self.workspace.param.graphs)
+        session.on_close(kept.close)
+        if not reopen:
+            begin()
+        return stored
 
     def _view(self, tab: str, active: bool) -> View:
         if tab not in self._views:
@@ -168,10 +204,14 @@ class Explorer(View[ExplorerState]):
                 holders[self.state.tab].objects = [self[self.state.tab].body]
             tabs.active = list(TABS).index(self.state.tab)
 
+        def turned(event: Any) -> None:
+            self.workspace.jobs.dismiss(None, OPENING, "page")  # they spoke of what was in sight
+            self.tab = list(TABS)[event.new]
+
         def make_room() -> None:
             tabs.styles = {"--taken": f"{tour.HEIGHT if self.state.tour else 0}px"}
 
         self.draw(show, self.state.param.tab)
         self.draw(make_room, self.state.param.tour)
-        tabs.param.watch(lambda event: setattr(self, "tab", list(TABS)[event.new]), "active")
+        tabs.param.watch(turned, "active")
         return tabs

@@ -104,7 +104,7 @@ class GraphView(View[GraphState]):
         def draw() -> None:
             if not state.active:
                 return
-            counts.say("<b>{}</b>: {}", workspace.graph.title, describe(workspace.graph))
+            counts.say("<b>{}</b>: {}", workspace.opened.label, describe(workspace.graph))
             canvas.set_graph(workspace.graph, workspace.xy)
             _colour(canvas, workspace.graph, state.colour)
             select()
@@ -132,11 +132,10 @@ class GraphView(View[GraphState]):
         )
         charts = [stack(chart) for chart in (reach, pooling, degrees)]
 
+        self.fade(*charts, result="checkup")
+
         def update() -> None:
             checkup = state.checkup
-            for chart in charts:
-                # What is drawn belongs to the last graph until the new check-up comes.
-                chart.styles = chart.styles | {"opacity": "1" if checkup else "0.15"}
             if checkup is None:
                 terms.say("<b>How far does a filter reach?</b>")
                 depth.say("<b>How deep can it pool?</b>")
@@ -167,7 +166,7 @@ class GraphView(View[GraphState]):
         shared = workspace.param
         self.draw(update, state.param.checkup)
         self.draw(compare, state.param.checkup, shared.K, shared.levels, shared.method)
-        self.draw(lambda: memory.say("{}", state.memory), state.param.memory)
+        self.draw(lambda: memory.say("{}", state.memory or ""), state.param.memory)
         network = widgets.control(pmui.TextInput, state.param.architecture, "Network")
         batch = widgets.number(state.param.batch_size, "Batch size")
         sizing = heading("Memory"), network, batch, memory

@@ -69,8 +69,8 @@ class MotifView(View[MotifState]):
 
         def update() -> None:
             result = state.result
-            use.disabled = result is None or result.by_motif.sweep is None
-            table.disabled, restore.visible = result is None, state.in_use
+            use.disabled = result is None or result.by_motif.sweep is None or state.stale
+            table.disabled, restore.visible = result is None or state.stale, state.in_use
             example.visible = result is not None and not result.source.directed
             if result is None:
                 summary.object = hint.object = ""
@@ -89,7 +89,7 @@ class MotifView(View[MotifState]):
                 undirected if example.visible else "",
             )
 
-        self.draw(update, state.param.result, workspace.param.graph)
+        self.draw(update, state.param.result, state.param.stale, workspace.param.graph)
         return [hint, summary, use, restore, table, example]
 
     def _graphs(self) -> Any:
@@ -103,7 +103,7 @@ class MotifView(View[MotifState]):
             result = state.result
             if result is None:
                 for caption in captions:
-                    caption.say("No result for <b>{}</b> yet. Pick a motif.", workspace.graph.title)
+                    caption.say("The cuts appear once the motifs have been counted.")
                 return
             sides = result.by_edges.sides(), result.by_motif.sides(state.size)
             for index, graph in enumerate((result.source, result.by_motif.graph)):
@@ -130,7 +130,10 @@ class MotifView(View[MotifState]):
 
         self.draw(update, state.param.result, state.param.cut)
         self.draw(select, workspace.param.node)
-        columns = map(widgets.stack, captions, map(self.pane, canvases), strict=False)
+        pictures = [widgets.stack(self.pane(canvas)) for canvas in canvases]
+        self.fade(*pictures, result="result")
+        self.fade(*captions)
+        columns = map(widgets.stack, captions, pictures, strict=True)
         return pn.Row(*columns, sizing_mode="stretch_both")
 
     def _profile(self) -> list[Any]:
@@ -149,7 +152,9 @@ class MotifView(View[MotifState]):
             profile.show(sweep, state.size)
             best.disabled = sweep is None or state.size == sweep.size
             if sweep is None:
-                key.say("<b>Sweep profile.</b> There is nothing to cut.")
+                key.say(
+                    "<b>Sweep profile.</b> {}", "There is nothing to cut." if state.result else ""
+                )
                 formula.write("")
                 return
             formula.write(

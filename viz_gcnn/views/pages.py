@@ -85,6 +85,7 @@ def paged[State: TabState](
         name = getattr(view.state, str(choice.name))
         if name not in built:
             built[name] = pages[name](view, view.state)
+            view.fade(*built[name].columns)
         own.objects, folded.objects = built[name].controls, built[name].advanced
         layout.objects = [controls, *built[name].columns]
 

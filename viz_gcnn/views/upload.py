@@ -11,6 +11,7 @@ from gcnn_engine.base.settings import declared
 from gcnn_engine.io.files import MAX_FILE_BYTES, File
 from gcnn_engine.io.options import Options
 from gcnn_engine.io.questions import Question
+from viz_gcnn.state.base import watch_all
 from viz_gcnn.state.upload import Upload
 from viz_gcnn.views.widgets import FIELD, Text, button, explained, folded, picker
 
@@ -22,6 +23,10 @@ _OFFERED: dict[str, dict[Any, str]] = {
     "bad_weights": {},
     "k": {k: f"{k} for each point" for k in (3, 4, 6, 8, 12, 16, 32)},
 }
+_FORMATS = (
+    "Edges, a matrix or points, as CSV, xlsx or Parquet; GraphML, GEXF, GML, Pajek, SIF, JSON, "
+    "Matrix Market, npy, npz, mat, HDF5, METIS; OBJ, OFF, PLY."
+)
 
 
 def drop_box(
@@ -63,6 +68,13 @@ def upload_controls(upload: Upload) -> list[Any]:
         "Read the graph again without it.",
         variant="text",
     )
+    discard = button("Discard it", upload.discard, "Give up what was not opened.", variant="text")
+    close = button(
+        "Close this graph",
+        upload.workspace.close,
+        "Take it off the list in the header.",
+        variant="text",
+    )
     distances = pmui.Switch(label="The weights are distances", size="small", margin=(2, 12))
     explained(distances, "Turn distances into similarities, so that near nodes weigh most.")
     selects = {}
@@ -76,36 +88,35 @@ def upload_controls(upload: Upload) -> list[Any]:
     choices = folded("How to read it", *selects.values(), again)
 
     def follow(*_: object) -> None:
-        names = [file.name for file in (upload.file, upload.nodes) if file]
-        if upload.file:
-            status.say("Last read: {}", " with ".join(names))
-        elif upload.nodes:
-            status.say("{} is waiting for its graph.", *names)
-        else:
-            status.say(
-                "Edges, a matrix or points, as CSV, xlsx or Parquet; GraphML, GEXF, GML, Pajek, "
-                "SIF, JSON, Matrix Market, npy, npz, mat, HDF5, METIS; OBJ, OFF, PLY."
-            )
-        forget.visible = upload.nodes is not None
-        distances.visible = choices.visible = upload.file is not None
-        distances.value = bool(upload.options.distances)
+        pending, files, opened = upload.pending, upload.files, upload.workspace.opened
+        lines = [] if opened.example else [("Open: <b>{}</b>", upload.opened or opened.label)]
+        if pending:
+            again = " with these choices" if upload.is_second_reading else ""
+            lines.append((f"Not opened{again}: <b>{{}}</b>", pending))
+        lines = lines or [("{}", _FORMATS)]
+        status.say("<br>".join(line for line, _ in lines), *(str(name) for _, name in lines))
+        discard.visible = pending is not None
+        forget.visible = not pending and files.nodes is not None
+        close.visible = not pending and opened.origin is not None
+        distances.visible = choices.visible = files.file is not None
+        distances.value = bool(files.options.distances)
         for option, select in selects.items():
-            select.value = getattr(upload.options, option)
+            select.value = getattr(upload.files.options, option)
 
     def picked(option: str, event: Any) -> None:
-        if event.new != getattr(upload.options, option):
+        if event.new != getattr(upload.files.options, option):
             upload.choose(**{option: event.new})
 
     def switched(event: Any) -> None:
-        if event.new != bool(upload.options.distances):
+        if event.new != bool(upload.files.options.distances):
             upload.choose(distances=event.new or None)
 
     follow()
-    upload.param.watch(follow, ["file", "nodes", "options"])
+    watch_all(follow, upload.param.pending, upload.workspace.param.opened)
     distances.param.watch(switched, "value")
     for option, select in selects.items():
         select.param.watch(partial(picked, option), "value")
-    return [graph_box, node_box, status, forget, distances, choices]
+    return [graph_box, node_box, status, discard, forget, close, distances, choices]
 
 
 class Asking(Protocol):

@@ -133,8 +133,29 @@ def slider(parameter: param.Parameter[Any], label: str, **options: Any) -> Any:
 
 
 def number(parameter: param.Parameter[Any], label: str, **options: Any) -> Any:
-    kind = pmui.IntInput if isinstance(parameter, param.Integer) else pmui.FloatInput
-    return control(kind, parameter, label, **{"sx": steppers(label)} | options)
+    """A box for a number. If it is emptied, or the number is refused, the last one comes back."""
+    declared: Any = parameter
+    owner, name, whole = declared.owner, declared.name, isinstance(parameter, param.Integer)
+    explanation, (start, end) = options.pop("help", parameter.doc), declared.get_soft_bounds()
+    look = FIELD | {"label": label, "size": "small", "sx": steppers(label)}
+    limits = {"start": start, "end": end, "step": declared.step or (1 if whole else 0.1)}
+    kind = pmui.IntInput if whole else pmui.FloatInput
+    box = kind(value=getattr(owner, name), **look | limits | options)
+
+    def follow(*_: object) -> None:
+        box.value = getattr(owner, name)
+
+    def typed(event: Any) -> None:
+        try:
+            setattr(owner, name, event.new)
+        except ValueError:
+            if getattr(owner, name) == event.new:  # it was taken, so this is a watcher's error
+                raise
+        follow()
+
+    owner.param.watch(follow, name)
+    box.param.watch(lambda event: event.new == getattr(owner, name) or typed(event), "value")
+    return explained(box, explanation or "")
 
 
 def steppers(label: str) -> dict[str, Any]:

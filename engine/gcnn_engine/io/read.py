@@ -116,6 +116,21 @@ def read(path: Source, nodes: Source | None, options: Options) -> Reading:
         pa.default_memory_pool().release_unused()
 
 
+def with_node_table(graph: Graph, nodes: Source, options: Options) -> Graph:
+    """``graph`` with the coordinates and attributes in the table ``nodes``, read by ``options``.
+
+    >>> from gcnn_engine import path_graph
+    >>> table = File("nodes.csv", b"id,team\\n1,b\\n0,a\\n")
+    >>> with_node_table(path_graph(2), table, Options()).attributes["team"].tolist()
+    ['a', 'b']
+    """
+    known = {"names": graph.names, "positions": graph.positions, "geographic": graph.geographic}
+    raw = RawGraph(graph.n_nodes, attributes=graph.attributes.reset_index(drop=True), **known)  # type: ignore[arg-type]
+    join_node_table(raw, _node_table(files.load(nodes), raw, options))
+    joined = {name: getattr(raw, name) for name in (*known, "attributes")}
+    return replace(graph, notices=(*graph.notices, *raw.notices), **joined)
+
+
 def _read(file: File, nodes: Source | None, options: Options) -> RawGraph:
     report(f"Reading {file.name}")
     given = options

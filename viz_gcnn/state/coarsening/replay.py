@@ -1,6 +1,7 @@
 """The hierarchy, a place in its history, and a teacher's changes to either."""
 
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any
 
 import pandas as pd
@@ -14,6 +15,7 @@ from gcnn_engine.coarsening.slices import Stretch, is_hairball
 from gcnn_engine.graphs.edit import toggle_edge
 from gcnn_engine.io.write import node_csv
 from viz_gcnn.state.base import TabState
+from viz_gcnn.state.opened import Derivation, Derived
 from viz_gcnn.state.workspace import Workspace, drawn_at
 
 MAX_EDITED_NODES = 20_000
@@ -100,12 +102,10 @@ class ReplayState(TabState):
     hierarchy = param.ClassSelector(class_=Hierarchy, doc="The result of coarsening.")
     tree = param.ClassSelector(class_=Tree, doc="Its tree.")
     moment = param.ClassSelector(class_=Moment, doc="What is in sight of it.")
-    stale = param.Boolean(False, doc="Whether the tree is still that of earlier settings.")
 
     def __init__(self, workspace: Workspace, **settings: Any) -> None:
         super().__init__(workspace, **settings)
-        self._edits: list[tuple[ge.Graph, ge.Graph]] = []
-        self._figure_depth = False
+        self._figure_depth = self._begun = False
         self._names: pd.Index | None = None
         self._suit_graph()
         shared, own = workspace.param, self.param
@@ -114,6 +114,7 @@ class ReplayState(TabState):
         workspace.param.watch(self._forget_visits, ["graph", "method"])
         own.watch(self._forget_visits, "seed")
         own.watch(lambda event: self.go(0) if event.new else None, "editing")
+        own.watch(self._hierarchy_changed, "hierarchy")
         self.follow(self.coarsen, shared.graph, shared.levels, shared.method, own.seed, own.visit)
         self.follow(self._refresh, shared.node, own.level, own.decision, own.selected_level)
 
@@ -121,19 +122,12 @@ class ReplayState(TabState):
         """Make the tree for the present settings."""
         shared, seed = self.workspace, self.seed
         graph, xy, levels, method = shared.graph, shared.xy, shared.levels, shared.method
-        visit = {level: nodes for level, nodes in self.visit.items() if level < levels}
+        visit, self._begun = self._visits(), True
 
         def work() -> Hierarchy:
             return Hierarchy.drawn(ge.coarsen(graph, levels, method, seed, visit=visit), xy)
 
-        def done(hierarchy: Hierarchy) -> None:
-            with param.parameterized.batch_call_watchers(self):
-                self.param.update(hierarchy=hierarchy, tree=hierarchy.tree, stale=False)
-                self._refresh()
-            shared.tree = hierarchy.tree if visit else None
-
-        self.stale = True
-        shared.jobs.run("coarsen", "Coarsening", work, done)
+        self.compute("hierarchy", "Coarsening", work, every_page=True)
 
     @property
     def current(self) -> Moment | None:
@@ -206,30 +200,54 @@ class ReplayState(TabState):
 
     def toggle_edge(self, source: int, target: int) -> None:
         """Add the edge between two nodes of the graph, or delete it. Every tab follows."""
-        graph = self.workspace.graph
-        if graph.n_nodes > MAX_EDITED_NODES:
+        if self.workspace.graph.n_nodes > MAX_EDITED_NODES:
             raise ge.InputError(f"Edges can be edited on up to {MAX_EDITED_NODES:,} nodes.")
-        changed = toggle_edge(graph, source, target)
-        verb = "Added" if changed.n_edges > graph.n_edges else "Deleted"
-        notice = f"{verb} the edge between {graph.names[source]} and {graph.names[target]} by hand."
-        changed = drawn_at(replace(changed, notices=(*graph.notices, notice)), self.workspace.xy)
-        self._edits.append((graph, changed))
-        self.workspace.open(changed)
+        changed = _toggled(self.workspace.graph, source, target)
+        self._open_edited(changed, (*self._edits(), (source, target)))
 
     @property
     def edited(self) -> bool:
-        return bool(self._edits) and self._edits[-1][1] is self.workspace.graph
+        return bool(self._edits())
 
     def undo_edit(self) -> None:
-        if self.edited:
-            self.workspace.open(self._edits.pop()[0])
+        """Make all the edits but the last one again, so that no earlier graph has to be kept."""
+        opened, edits = self.workspace.opened, self._edits()[:-1]
+        original = opened.before(Derivation.EDIT)
+        if edits:
+            graph = reduce(lambda graph, ends: _toggled(graph, *ends), edits, original.graph)
+            self._open_edited(graph, edits)
+        elif self.edited:
+            self.workspace.open(original, replaces=opened)
+
+    def _edits(self) -> tuple[tuple[int, int], ...]:
+        derived = self.workspace.opened.made_by(Derivation.EDIT)
+        return derived.settings if derived else ()
+
+    def _open_edited(self, graph: ge.Graph, edits: tuple[tuple[int, int], ...]) -> None:
+        """A run of edits is one entry among the graphs, beside the one that it began from."""
+        opened = self.workspace.opened
+        original = opened.before(Derivation.EDIT)
+        graph = drawn_at(replace(graph, title=f"{original.graph.title}, edited"), opened.xy)
+        origin = Derived(Derivation.EDIT, original, edits)
+        self.workspace.open(graph, origin, opened if self.edited else None)
 
     def assignment(self) -> bytes:
         """Each node's slot, and its cluster on every level, as CSV under the user's names."""
-        if (tree := self.tree) is None:
-            raise ge.InputError("The graph has not been coarsened yet.")
+        tree = self.ready("hierarchy").tree
         clusters = {f"level {k}": tree.ancestors(0, k) for k in range(1, tree.levels + 1)}
         return node_csv(tree.graphs[0], {"slot": tree.slot_of(0), **clusters})
+
+    def _hierarchy_changed(self, _: object) -> None:
+        hierarchy = self.hierarchy
+        with param.parameterized.batch_call_watchers(self):
+            self.tree = hierarchy and hierarchy.tree
+            if hierarchy is None:
+                self.moment = None
+            self._refresh()
+        self.workspace.tree = self.tree if self._visits() else None
+
+    def _visits(self) -> dict[int, Any]:
+        return {k: nodes for k, nodes in self.visit.items() if k < self.workspace.levels}
 
     def _refresh(self) -> None:
         hierarchy = self.hierarchy
@@ -254,7 +272,7 @@ class ReplayState(TabState):
         self.moment = Moment(hierarchy, level, index, decision, told, lineage, selected, anchor)
 
     def _forget_visits(self, *_: object) -> None:
-        if self.tree is not None and self.visit:  # until then, the settings are still being given
+        if self._begun and self.visit:  # until then, the settings are still being given
             with param.parameterized.discard_events(self):
                 self.visit = {}
             self.workspace.tree = None
@@ -280,3 +298,10 @@ class ReplayState(TabState):
         elif self._figure_depth and shared.example != "paper" and not self.edited:
             self._figure_depth = False
             shared.levels = usual if shared.levels == _FIGURE_LEVELS else shared.levels
+
+
+def _toggled(graph: ge.Graph, source: int, target: int) -> ge.Graph:
+    changed = toggle_edge(graph, source, target)
+    verb = "Added" if changed.n_edges > graph.n_edges else "Deleted"
+    notice = f"{verb} the edge between {graph.names[source]} and {graph.names[target]} by hand."
+    return replace(changed, notices=(*graph.notices, notice))

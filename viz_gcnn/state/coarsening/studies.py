@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -17,6 +18,7 @@ from gcnn_engine.constructions.signals import SignalKind
 from gcnn_engine.inspection.receptive import entry_depths, graph_layers
 from gcnn_engine.nn.architecture import PAPER, Layer, levels_needed
 from viz_gcnn.state.coarsening.replay import ReplayState
+from viz_gcnn.state.jobs import for_page
 from viz_gcnn.state.workspace import Workspace
 
 MODES = {
@@ -99,6 +101,7 @@ class CoarseningState(ReplayState):
         super().__init__(workspace, **settings)
         shared, own = workspace.param, self.param
         own.rival.objects = shared.method.names | {"Kron reduction": KRON}
+        self._problems: dict[str, str] = {}
         self.follow(self._pool, own.hierarchy, own.mode, own.reduce, shared.signal)
         self.follow(self._follow_impulse, shared.node)
         self.follow(self._compare, own.pooled, own.mode, own.rival, own.rival_seed)
@@ -119,7 +122,7 @@ class CoarseningState(ReplayState):
 
     def find_eigenvalues(self) -> None:
         """Add the eigenvalue errors to the comparison."""
-        if (before := self.comparison) is None:
+        if (before := self.comparison) is None or "comparison" in self._awaited:
             return
         signal, reduce = before.pooled.values[0], before.pooled.reduce
 
@@ -130,26 +133,39 @@ class CoarseningState(ReplayState):
             )
             return MethodComparison((left, right), before.pooled, has_spectrum=True)
 
-        self._run("comparison", "Comparing eigenvalues", work)
+        # Under the comparison's key, so that a new one ends it. If it is cancelled, that one stays.
+        done = partial(setattr, self, "comparison")
+        self.workspace.jobs.run(f"{self.name} comparison", "Comparing eigenvalues", work, done)
 
     def _run(self, result: str, label: str, work: Callable[[], object]) -> None:
-        def done(value: object) -> None:
-            self.param.update(**{result: value, "problem": ""})
-            if isinstance(value, MethodComparison) and self.is_small and not value.has_spectrum:
-                self.find_eigenvalues()
-
         def failed(problem: Exception) -> None:
             if isinstance(problem, ge.InputError):
-                self.param.update(**{result: None, "problem": str(problem)})
+                self._explain(result, for_page(problem.message))
             else:
-                self.workspace.jobs.fail(problem)
+                self.report(problem, f"{self.name} {result}", lambda: self.active)
 
-        self.workspace.jobs.run(f"coarsening-{result}", label, work, done, failed)
+        def done(value: object) -> None:
+            setattr(self, result, value)
+            if isinstance(value, MethodComparison) and self.is_small:
+                self.find_eigenvalues()
+
+        self._explain(result, "")
+        self.compute(result, label, work, done, failed)
+
+    def withdraw(self, result: str) -> None:
+        super().withdraw(result)
+        self._explain(result, "")
+
+    def _explain(self, result: str, problem: str) -> None:
+        self._problems[result] = problem
+        self.problem = max(self._problems.values())
 
     def _pool(self) -> None:
         if (now := self.current) and self.mode not in ("matching", "field"):
             tree, signal, reduce = now.tree, self.workspace.signal_values(), self.reduce
             self._run("pooled", "Pooling", lambda: pool(tree, signal, reduce))
+        else:
+            self.withdraw("pooled")
 
     def _follow_impulse(self) -> None:
         if self.workspace.signal == SignalKind.IMPULSE:
@@ -157,10 +173,8 @@ class CoarseningState(ReplayState):
 
     def _compare(self) -> None:
         pooled, hierarchy, known = self.pooled, self.hierarchy, self.comparison
-        if self.mode != "compare" or pooled is None:
-            self.workspace.jobs.cancel("coarsening-comparison")
-            return
-        if hierarchy is None or pooled.tree is not hierarchy.tree:
+        if self.mode != "compare" or not (pooled and hierarchy and pooled.tree is hierarchy.tree):
+            self.withdraw("comparison")
             return
         tree, xy, method, seed = hierarchy.tree, hierarchy.xy[0], self.rival, self.rival_seed
         graph, made_by = tree.graphs[0], (str(tree.method), tree.seed or 0)
@@ -188,6 +202,7 @@ class CoarseningState(ReplayState):
 
     def _trace(self) -> None:
         if self.current is None or self.mode != "field":
+            self.withdraw("fields")
             return
         shown, architecture = self.current.tree, self.architecture
         method, seed = str(shown.method), shown.seed or 0

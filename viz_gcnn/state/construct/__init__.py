@@ -1,5 +1,6 @@
 """The constructions panel without its screen: settings, uploads, and the graph that they make."""
 
+from contextlib import suppress
 from types import SimpleNamespace
 from typing import Any
 
@@ -7,12 +8,12 @@ import param
 
 from gcnn_engine.base.errors import InputError
 from gcnn_engine.constructions.images import DEFAULT_NODES
-from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.io.files import File
 from gcnn_engine.io.questions import Ambiguous
 from gcnn_engine.io.write import edge_csv
 from viz_gcnn.state.base import TabState
 from viz_gcnn.state.construct.builders import MAX_K, Builders, Built, Dropped
+from viz_gcnn.state.opened import Derivation, Derived
 from viz_gcnn.state.workspace import Workspace, drawn_at
 
 #: Each construction's method in `Builders`, under its label.
@@ -24,6 +25,14 @@ CONSTRUCTIONS = {
     "A picture": "image",
     "Words": "words",
     "Random rewiring": "rewire",
+}
+#: The uploads that each construction reads.
+_SLOTS = {
+    "knn": ("points",),
+    "radius": ("points",),
+    "features": ("features",),
+    "image": ("picture",),
+    "words": ("texts", "vectors"),
 }
 _FIRST_K = {"knn": 8, "features": 4, "shuffled": 4, "image": 8, "words": 8}
 _NODES = {
@@ -39,7 +48,7 @@ _VECTORS = {
 }
 
 
-class Settings(TabState):
+class ConstructSettings(TabState):
     """Everything that a construction can depend on."""
 
     construction = param.Selector[str](
@@ -72,21 +81,21 @@ class Settings(TabState):
     files = param.Dict({}, doc="Uploads for points, features, picture, texts and vectors.")
 
 
-_SETTINGS = [name for name in Settings.param if name not in TabState.param]
+_SETTINGS = [name for name in ConstructSettings.param if name not in TabState.param]
 
 
-class ConstructState(Settings):
+class ConstructState(ConstructSettings):
     built = param.ClassSelector(class_=Built, doc="The graph, with its drawing and its caption.")
     questions = param.List(doc="What the user must decide about the last upload.")
     stuck = param.Boolean(True, constant=True, doc="An upload with a question is not in use.")
 
     def __init__(self, workspace: Workspace, **settings: Any) -> None:
         super().__init__(workspace, **settings)
-        self._builders, self._good = Builders(), self.files
+        self._builders = Builders()
+        #: The uploads that last gave a graph, and the choice of vectors before the latest upload.
+        self._good: dict[str, Dropped] = {}
+        self._vectors_before = self.vectors
         self._last: tuple[str, Dropped] | None = None
-        self._base = workspace.graph, workspace.xy
-        self._opened: tuple[Built, Graph] | None = None
-        self._rewired: Graph | None = None
         self._asked: dict[str, Any] = {}
         self.param.watch(self._start_afresh, ["construction", "nodes"])
         followed = (self.param[name] for name in _SETTINGS)
@@ -95,26 +104,23 @@ class ConstructState(Settings):
     @property
     def in_use(self) -> bool:
         """Whether the graph in sight is the working graph of the other tabs."""
-        return self._opened == (self.built, self.workspace.graph)
+        return self.built is not None and self.workspace.opened.origin == self._origin()
 
     def use(self) -> None:
         """Make the graph the working graph of every tab, drawn as it is here."""
-        if built := self.built:
-            graph = drawn_at(built.graph, built.xy)
-            self._opened = built, graph
-            self._rewired = graph if self.construction == "rewire" else None
-            self.workspace.open(graph)
+        built = self.ready("built")
+        self.workspace.open(drawn_at(built.graph, built.xy), self._origin())
 
     def edges(self) -> bytes:
         """The edges of what was built, as CSV."""
-        if self.built is None:
-            raise InputError("No graph has been built yet.")
-        return edge_csv(self.built.graph)
+        return edge_csv(self.ready("built").graph)
 
     def take(self, slot: str, file: File, **answers: Any) -> None:
         """Use an upload in one of the slots of `files`. If it is no good, the last one stays."""
         self._last = slot, Dropped(file, tuple(answers.items()))
-        vectors = "file" if slot == "vectors" else self.vectors
+        vectors = self.vectors
+        if slot == "vectors":
+            self._vectors_before, vectors = vectors, "file"
         self.param.update(files=self.files | {slot: self._last[1]}, vectors=vectors)
 
     def choose(self, **answers: Any) -> None:
@@ -131,33 +137,54 @@ class ConstructState(Settings):
         if "nodes" in changed and self.nodes in DEFAULT_NODES:
             firsts["n_nodes"] = DEFAULT_NODES[self.nodes]
         given = [name for name in firsts if getattr(self, name) != self.param[name].default]
-        self.param.update({k: v for k, v in firsts.items() if self.built or k not in given})
+        self.param.update({k: v for k, v in firsts.items() if self._asked or k not in given})
+
+    def _origin(self) -> Derived:
+        """What the present settings make. Using a rewired graph does not rewire it again."""
+        rewires = self.construction == "rewire"
+        source = self.workspace.opened.before(Derivation.BUILD) if rewires else None
+        return Derived(Derivation.BUILD, source, {name: getattr(self, name) for name in _SETTINGS})
 
     def _update(self) -> None:
-        workspace, values = self.workspace, {name: getattr(self, name) for name in _SETTINGS}
-        if self.construction == "rewire":
-            if workspace.graph is not self._rewired:  # or using it would rewire it again
-                self._base = workspace.graph, workspace.xy
-            values |= {"base": self._base[0], "node": workspace.node}
+        origin = self._origin()
+        values = dict(origin.settings)
+        if origin.source:
+            values |= {"base": origin.source.graph, "node": self.workspace.node}
         if values == self._asked:
             return
-        self._asked, settings = values, SimpleNamespace(**values, xy=self._base[1])
+        self._asked, self.questions = values, []
+        settings = SimpleNamespace(**values, xy=origin.source and origin.source.xy)
         build = getattr(self._builders, self.construction)
-        self.questions = []
-        workspace.jobs.run(
-            "construct", "Building the graph", lambda: build(settings), self._done, self._failed
+        self.compute(
+            "built", "Building the graph", lambda: build(settings), self._done, self._failed
         )
 
+    def _untried(self) -> dict[str, Dropped]:
+        """The uploads that the latest build read, and that had given no graph before."""
+        asked = self._asked
+        slots = _SLOTS.get(asked["construction"], ())
+        read = (slot for slot in slots if slot != "vectors" or asked["vectors"] == "file")
+        new = {slot: asked["files"].get(slot) for slot in read}
+        return {slot: each for slot, each in new.items() if each and each != self._good.get(slot)}
+
     def _done(self, built: Built) -> None:
-        self._good = self._asked["files"]
+        self._good = self._good | self._untried()
         self.built = built
 
     def _failed(self, problem: Exception) -> None:
-        # The last good uploads come back, without a new request that would clear the message.
-        self._asked["files"] = self.files = self._good
+        """A new upload is refused, and the earlier ones return. Else the settings are at fault."""
+        if not (refused := self._untried()):
+            self.report(problem, f"{self.name} built", lambda: self.active)
+            return
+        files = self._good | {
+            k: each for k, each in self.files.items() if each is not refused.get(k)
+        }
+        vectors = self._vectors_before if "vectors" in refused else self.vectors
+        with suppress(InputError):  # in a script; the upload's problem is the one to raise
+            self.param.update(files=files, vectors=vectors)
         if isinstance(problem, Ambiguous):
             self.questions = [problem.question]
         elif self.workspace.jobs.current_page() is None:
             raise problem
         else:
-            self.workspace.jobs.fail(problem, "construct")
+            self.refuse(problem)

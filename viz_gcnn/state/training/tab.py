@@ -11,6 +11,7 @@ from gcnn_engine.base.errors import InputError, Message
 from gcnn_engine.io.files import Source
 from gcnn_engine.training.tasks.schema import Origin
 from viz_gcnn.state.base import TabState
+from viz_gcnn.state.sessions import SESSIONS
 from viz_gcnn.state.training.active import ActiveRun
 from viz_gcnn.state.training.comparison import ComparisonState
 from viz_gcnn.state.training.data import DataState, LoadedData
@@ -18,7 +19,6 @@ from viz_gcnn.state.training.history import RunHistory
 from viz_gcnn.state.training.part import Part, choice
 from viz_gcnn.state.training.prediction import PredictionState
 from viz_gcnn.state.training.run import Run, RunInputs, reopened
-from viz_gcnn.state.training.sessions import SESSIONS
 from viz_gcnn.state.training.settings import SettingsForm
 from viz_gcnn.state.workspace import Workspace
 
@@ -241,7 +241,10 @@ class TrainingState(TabState):
             if starts:
                 self.current.launch()
 
-        self.workspace.jobs.run(f"{self.name} build", "Building the network", inputs.build, done)
+        jobs, key, label = self.workspace.jobs, f"{self.name} build", "Building the network"
+        failed = partial(self.report, key=key, applies=lambda: self.active)
+        cancelled = partial(jobs.offer_retry, key, label, self._build, lambda: self.active)
+        jobs.run(key, label, inputs.build, done, failed, cancelled)
 
     def _cancel_build(self) -> None:
         self._start_on = self._built = None

@@ -33,25 +33,16 @@ class CoarseningView(View[CoarseningState]):
     def build(self) -> Any:
         state, shared = self.state, self.workspace.param
         summary = widgets.Text(muted=True)
-        again = widgets.button(
-            "Coarsen now", state.coarsen, "Finish the work that was cancelled.", **widgets.FIELD
-        )
-        jobs = self.workspace.jobs
 
         def describe() -> None:
             summary.say("{}", METHODS[self.workspace.method].summary)
 
-        def offer() -> None:
-            again.visible = state.stale and not jobs.status
-
         self.draw(describe, shared.method)
-        self.draw_later(offer, state.param.stale, jobs.param.status)
         depth = widgets.number(shared.levels, "Levels", end=MAX_LEVELS, width=84, sizing_mode=None)
         top = [
             widgets.select(state.param.mode, "Look at"),
             pmui.Row(widgets.select(shared.method, "Method"), depth, sizing_mode="stretch_width"),
             summary,
-            again,
         ]
         advanced = [
             widgets.number(state.param.seed, "Seed"),

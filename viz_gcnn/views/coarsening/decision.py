@@ -5,6 +5,7 @@ from markupsafe import Markup
 
 from gcnn_engine.base.errors import counted
 from gcnn_engine.coarsening import METHODS
+from gcnn_engine.coarsening.contraction import Level
 from gcnn_engine.coarsening.methods import CUT_SCORE
 from gcnn_engine.coarsening.slices import REGULAR, SINGLETON, kinds
 from viz_gcnn.plots.coarsening.marks import ACTIVE, COLOURS
@@ -115,7 +116,7 @@ def formula(moment: Moment) -> str:
 
 def scores(moment: Moment) -> Markup:
     """A row for each of the visited node's best neighbours."""
-    decision, degrees = moment.decision, moment.tree.stack[moment.decision_level].degrees
+    decision, level = moment.decision, moment.tree.stack[moment.decision_level]
     if not len(decision.neighbours):
         return Markup()
     parts = decision.neighbours, decision.weights, decision.scores, decision.free
@@ -125,7 +126,7 @@ def scores(moment: Moment) -> Markup:
         [
             _name(moment, node, 12),
             figure(weight),
-            figure(degrees[node]),
+            _degree(level, node),
             *_verdict(score, best, free),
         ]
         for node, weight, score, free in zip(*(part[:shown] for part in parts), strict=True)
@@ -134,7 +135,19 @@ def scores(moment: Moment) -> Markup:
         rows.append([f"{rest:,} more", "", "", "", ""])
     header = ["neighbour j", Markup("W<sub>ij</sub>"), Markup("d<sub>j</sub>"), "score", ""]
     faint = [*~decision.free[:shown], True]
-    return table(header, rows, 0 if decision.outcome == "pair" else None, faint)
+    listed = table(header, rows, 0 if decision.outcome == "pair" else None, faint)
+    if not level.inner[[decision.node, *decision.neighbours[:shown]]].any():
+        return listed
+    return listed + Markup(
+        '<div style="font-size:12.5px;opacity:0.75">d is a node\'s edges plus twice the weight '
+        "merged inside it: d<sub>i</sub> = {}.</div>"
+    ).format(_degree(level, decision.node))
+
+
+def _degree(level: Level, node: int) -> str:
+    """A node's d, as a sum if some of it is weight that earlier levels merged into the node."""
+    total, inner = figure(level.degrees[node]), level.inner[node]
+    return f"{figure(level.graph.degrees[node])} + 2×{figure(inner)} = {total}" if inner else total
 
 
 def _verdict(score: float, best: float, free: bool) -> list[object]:

@@ -55,7 +55,7 @@ class MatchingPage(CoarseningPage):
         state, field = self.state, widgets.FIELD | {"margin": (4, 0)}
         visit = widgets.button(
             "Visit the selected node next",
-            lambda: self.attempt(state.visit_next),
+            lambda: state.attempt(state.visit_next),
             "The matcher takes it next; on a finished level, first. The rest is matched afresh.",
             **field,
         )

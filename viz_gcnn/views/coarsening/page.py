@@ -8,7 +8,6 @@ import param
 from bokeh import events
 
 from gcnn_engine.base.arrays import Floats
-from gcnn_engine.base.errors import InputError
 from gcnn_engine.coarsening.pooling import Pooled
 from gcnn_engine.graphs.graph import Graph
 from viz_gcnn.plots.canvas import GraphCanvas
@@ -48,20 +47,12 @@ class CoarseningPage(ResultPage[CoarseningState]):
         self._pictures.styles = {"visibility": "hidden"}
 
     def on_tap(self, figure: Any, tapped: Callable[[float, float], None]) -> None:
-        attempt = session.handler(self.attempt, lambda: figure)
+        attempt = session.handler(self.state.attempt, lambda: figure)
         figure.on_event(events.Tap, lambda event: attempt(lambda: tapped(event.x, event.y)))
 
     def select_from(self, plot: LevelPlot) -> None:
         """Make a click on a node of ``plot`` select it."""
         self.on_tap(plot.figure, lambda x, y: self.state.select(*plot.node_at(x, y)))
-
-    def attempt(self, action: Callable[[], None]) -> None:
-        """Do what the user asked, or tell them why not."""
-        self.workspace.jobs.error = ""
-        try:
-            action()
-        except InputError as problem:
-            self.workspace.jobs.fail(problem)
 
     def signal_controls(self, reduce: bool = True) -> list[Any]:
         signal = widgets.select(self.workspace.param.signal, "Signal")

@@ -7,7 +7,7 @@ would lack it, and a page that starts with that instance would stay blank.
 from viz_gcnn.views.components.arrows import ArrowKeys
 from viz_gcnn.views.components.motif_picker import MotifPicker
 from viz_gcnn.views.components.redraw import RedrawOnResize
-from viz_gcnn.views.components.run_token import RunToken
 from viz_gcnn.views.components.sortable import SortableTable
+from viz_gcnn.views.components.stored_token import StoredToken
 
-__all__ = ["ArrowKeys", "MotifPicker", "RedrawOnResize", "RunToken", "SortableTable"]
+__all__ = ["ArrowKeys", "MotifPicker", "RedrawOnResize", "SortableTable", "StoredToken"]

@@ -52,6 +52,10 @@ class ResponseChart:
         self._key, self._chart = widgets.Text(muted=True), widgets.Chart(min_height=150)
         self.parts = [widgets.heading("Frequency response"), self._key, self._chart]
 
+    def clear(self) -> None:
+        self._key.say("")
+        self._chart.visible = False
+
     def show(self, design: Design, eigenvalues: Distribution | None) -> None:
         self._handles.place(*design.handles())
         plot = response_plot(*design.curves(), eigenvalues, self._name)

@@ -5,7 +5,7 @@ from typing import Any
 import panel as pn
 import panel_material_ui as pmui
 
-from gcnn_engine.base.errors import InputError, counted
+from gcnn_engine.base.errors import counted
 from viz_gcnn.plots import hops
 from viz_gcnn.plots.colours import Scale
 from viz_gcnn.plots.filter import coefficient_plot, energy_plot
@@ -59,11 +59,15 @@ class KernelPage(ResultPage[KernelState]):
 
     def clear(self) -> None:
         self.canvas.set_graph(self.workspace.graph, self.workspace.xy)
+        self.canvas.clear()
+        self._response.clear()
+        self._formula.write("")
+        self._key.say("")
         self._rings.show({})
         self._ringed = ()
         self._caption.say("The picture appears once the filter has been applied to this graph.")
         self._radius.say("<b>Energy per hop</b>")
-        self._energy.visible = False
+        self._energy.visible = self._coefficients.visible = False
 
     def _controls(self) -> list[Any]:
         state, workspace = self.state, self.workspace
@@ -181,11 +185,8 @@ class KernelPage(ResultPage[KernelState]):
             self.canvas.focus(picture.reach.nodes)
 
     def _coefficients_typed(self, event: Any) -> None:
-        try:
-            if event.new != self._listed:
-                self.state.type_coefficients(event.new)
-        except InputError as problem:
-            self.workspace.jobs.fail(problem, f"{self.state.name} picture")
+        if event.new != self._listed:
+            self.state.attempt(lambda: self.state.type_coefficients(event.new))
 
 
 def _series(picture: Picture, alone: bool) -> str:

@@ -68,6 +68,7 @@ class PinsPage(ResultPage[FilterState]):
 
     def clear(self) -> None:
         self._map.set_graph(self.workspace.graph, self.workspace.xy)
+        self._map.select([])
         for canvas, caption in zip(self._canvases, self._captions, strict=True):
             canvas.figure.visible = False
             caption.say("The kernel appears once it has been computed.")

@@ -84,7 +84,10 @@ class Frame:
 
     def _draw(self) -> None:
         picture: Picture | None = self.state.picture
-        content = picture.content if picture else "There is no model yet."
+        absent = (
+            "Nothing has been computed yet." if self.state.inspector else "There is no model yet."
+        )
+        content = picture.content if picture else absent
         layout: Any = self._instead
         if picture is None or isinstance(content, str):
             self._instead.say("{}", content)

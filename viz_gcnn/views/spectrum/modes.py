@@ -29,17 +29,7 @@ class ModesPage(ResultPage[SpectrumState]):
             "The Laplacian's eigenvectors are to a graph what sines are to a line, and each "
             "eigenvalue is a frequency. A filter multiplies every mode by a gain."
         )
-        again = widgets.button(
-            "Find the modes", state.find_modes, "Finish the cancelled work.", **widgets.FIELD
-        )
-        again.visible, jobs = False, self.workspace.jobs
-
-        def offer() -> None:
-            again.visible = not state.is_current(state.fourier) and not jobs.status
-
-        view.draw_later(offer, state.param.fourier, jobs.param.status)
         self.controls = [
-            again,
             self._number,
             self._player,
             widgets.Text(why, muted=True, margin=8),

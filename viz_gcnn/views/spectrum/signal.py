@@ -59,8 +59,12 @@ class SignalPage(ResultPage[SpectrumState]):
     def clear(self) -> None:
         for canvas, text, chart in zip(self._canvases, self._captions, self._charts, strict=True):
             canvas.set_graph(self.workspace.graph, self.workspace.xy)
+            canvas.clear()
             text.say("The signal appears once it has been transformed.")
             chart.visible = False
+        self._response.clear()
+        for title in self._titles:
+            title.say("")
 
     def _draw(self, found: Transform) -> None:
         scale = Scale.spanning(found.before.values, found.after.values)

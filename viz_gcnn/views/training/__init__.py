@@ -10,7 +10,7 @@ from viz_gcnn.state.snippet import python_for
 from viz_gcnn.state.training.tab import TrainingState
 from viz_gcnn.views import session
 from viz_gcnn.views.base import View
-from viz_gcnn.views.components import RunToken
+from viz_gcnn.views.components import StoredToken
 from viz_gcnn.views.pages import paged
 from viz_gcnn.views.training.compare import ComparePage
 from viz_gcnn.views.training.controls import more_settings, run_controls
@@ -73,7 +73,7 @@ class TrainingView(View[TrainingState]):
 
     def _stored_token(self) -> Any:
         """The token in the browser tab's storage, which outlasts a reload."""
-        state, stored = self.state, RunToken(width=0, height=0, margin=0)  # type: ignore[no-untyped-call]
+        state, stored = self.state, StoredToken(width=0, height=0, margin=0)  # type: ignore[no-untyped-call]
         # Changes made while the page is still loading would not reach it.
         stored.param.watch(lambda e: session.when_loaded(lambda: state.restore(e.new)), "found")
         work = state.current.param.status, state.dataset.param.file, state.archive.param.runs

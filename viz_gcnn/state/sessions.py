@@ -1,4 +1,4 @@
-"""The session store, through which a reloaded page finds its data and its runs."""
+"""The session store, through which a reloaded page finds its graphs, its data and its runs."""
 
 import secrets
 import threading
@@ -15,10 +15,11 @@ class SessionStore:
     Args:
         seconds: How long the state of a closed page is held. A timer drops it: an expiring cache
             would do so only when next used, and leave an idle server holding the networks.
-        capacity: How many closed pages are held at once.
+        capacity: How many states of closed pages are held at once. A page has one for its graphs
+            and one for its runs.
     """
 
-    def __init__(self, seconds: float = 600, capacity: int = 8) -> None:
+    def __init__(self, seconds: float = 600, capacity: int = 16) -> None:
         self._seconds, self._capacity = seconds, capacity
         self._open: dict[str, Callable[[], SessionState]] = {}
         self._closed: dict[str, SessionState] = {}
