@@ -7,14 +7,14 @@ import param
 
 from gcnn_engine.training.snapshot import History, Status
 from viz_gcnn.state.training.part import Part
-from viz_gcnn.state.training.run import Run
+from viz_gcnn.state.training.run import PageRun
 from viz_gcnn.state.workspace import Workspace
 
 
 class ActiveRun(Part):
     """Publishes the progress of a run, which trains on a thread of its own, as parameters."""
 
-    run = param.ClassSelector(class_=Run, constant=True, doc="None until a network is built.")
+    run = param.ClassSelector(class_=PageRun, constant=True, doc="None until a network is built.")
     status: Any = param.Selector(objects=list(get_args(Status)), constant=True)
     history = param.ClassSelector(class_=History, constant=True, doc="Its curves.")
     model = param.Parameter(doc="Its network. Set a torch module to train that instead.")
@@ -29,7 +29,7 @@ class ActiveRun(Part):
     def begun(self) -> bool:
         return self.status in ("running", "paused")
 
-    def show(self, run: Run | None = None) -> None:
+    def show(self, run: PageRun | None = None) -> None:
         """Make ``run`` the active one, if it is given, and publish where that stands."""
         if run and self.run and run is not self.run:
             self.run.listeners.pop(self.name, None)
@@ -83,7 +83,7 @@ class ActiveRun(Part):
                 run.background.wait()
                 self.launch()
 
-    def _listen(self, run: Run) -> None:
+    def _listen(self, run: PageRun) -> None:
         post = self.workspace.jobs.current_page()
         self._on_page, waiting = post is not None, False
 

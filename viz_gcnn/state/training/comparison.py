@@ -51,7 +51,6 @@ class ComparisonState(Part):
         for name, setting in (("families", "family"), ("methods", "method")):
             self.param[name].objects = labelled(declared(Settings)[setting].options())
             self.param[name].check_on_set = True
-        workspace.jobs.param.watch(self._note_idle, "status")
 
     def result_for(self, inputs: RunInputs) -> Comparison | None:
         """The latest comparison, if it was made from these ``inputs`` and the present choices."""
@@ -79,11 +78,21 @@ class ComparisonState(Part):
                 for comparison in _plan(inputs.task(), inputs, choices).run(self._store):
                     post(partial(show, comparison)) if post else show(comparison)
 
+        def ended(_: object = None) -> None:
+            self._publish(comparing=False)
+
+        def failed(problem: Exception) -> None:
+            ended()
+            jobs.fail(problem, self.name)
+
         self._publish(comparing=True)
-        try:
-            jobs.run(self.name, "Comparing", work, lambda _: self._publish(comparing=False))
+        if post:
+            jobs.run(self.name, "Comparing", work, ended, failed, ended)
+            return
+        try:  # a script gets the error, or its interruption
+            work()
         finally:
-            self._note_idle()
+            ended()
 
     def reset(self, task: Task | None) -> None:
         """Drop the comparison, and offer the graphs that suit the new ``task``, if there is one."""
@@ -100,11 +109,6 @@ class ComparisonState(Part):
 
     def _varied(self) -> dict[str, Any]:
         return {each.name: copy(getattr(self, each.name)) for each in self.choices() if each.name}
-
-    def _note_idle(self, *_: object) -> None:
-        """Work that is cancelled or fails gives no word of its own."""
-        if not self.workspace.jobs.status:
-            self._publish(comparing=False)
 
 
 def _plan(task: Task, inputs: RunInputs, choices: dict[str, Any]) -> training.Plan:

@@ -10,7 +10,7 @@ from gcnn_engine.training.settings import Settings
 from gcnn_engine.training.snapshot import History, Status
 from gcnn_engine.training.tasks.schema import Schema
 from viz_gcnn.state.training.part import Part
-from viz_gcnn.state.training.run import Run
+from viz_gcnn.state.training.run import PageRun
 
 if TYPE_CHECKING:
     from gcnn_engine.training import SavedRun
@@ -56,7 +56,7 @@ class RunHistory(Part):
         self._publish(runs=_with(self.runs, number, run, run), number=active)
         return number
 
-    def switch(self, old: Run | None, new: Run, number: int | None = None) -> None:
+    def switch(self, old: PageRun | None, new: PageRun, number: int | None = None) -> None:
         """Archive ``old``, as ``new`` becomes active, under its ``number`` if it has one."""
         runs, previous = {n: run for n, run in self.runs.items() if n != number}, self.previous
         if old and old.history.latest.step:
@@ -70,7 +70,7 @@ class RunHistory(Part):
         self._publish(runs={}, previous=None)
 
 
-def _with(runs: Archive, number: int, run: Run | SavedRun, saved: SavedRun | None) -> Archive:
+def _with(runs: Archive, number: int, run: PageRun | SavedRun, saved: SavedRun | None) -> Archive:
     """``runs`` and one more. The newest keeps its weights, then the best, then the next newest."""
     size = sum(weight.numel() for weight in run.model.parameters())
     runs = runs | {number: ArchivedRun(run.settings, run.schema, _curves(run.history), size, saved)}

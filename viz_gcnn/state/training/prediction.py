@@ -1,6 +1,7 @@
 """The active run's predictions: for the rows that it learnt from, or for a file of new ones."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -14,7 +15,7 @@ from gcnn_engine.training.snapshot import History
 from gcnn_engine.training.tasks.schema import Level
 from viz_gcnn.state.jobs import for_page
 from viz_gcnn.state.training.part import Part
-from viz_gcnn.state.training.run import Run
+from viz_gcnn.state.training.run import PageRun
 
 if TYPE_CHECKING:
     from gcnn_engine.training.prediction.table import Predictions
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 class PredictionRequest:
     """All that decides a table. ``history`` tells one moment of ``run`` from another."""
 
-    run: Run
+    run: PageRun
     history: History
     file: File | None
     options: dict[str, Any]
@@ -73,7 +74,7 @@ class PredictionState(Part):
         order = {"ascending": not self.descending, "kind": "stable", "key": _comparable}
         return pd.DataFrame(table.sort_values(self.sort_by, **order))
 
-    def update(self, run: Run | None) -> None:
+    def update(self, run: PageRun | None) -> None:
         """Predict with ``run``, unless the table is of that run as it stands."""
         request, jobs = self._request(run), self.workspace.jobs
         if request == self._requested and self.predicted:
@@ -82,9 +83,12 @@ class PredictionState(Part):
         jobs.cancel(self.name)
         self._publish(predicted=None, questions=[], problem=request if type(request) is str else "")
         if isinstance(request, PredictionRequest):
-            jobs.run(self.name, "Predicting", request.predict, self._show, self._refused)
+            cancelled = partial(
+                self._publish, problem="Cancelled. Come back to this page to predict."
+            )
+            jobs.run(self.name, "Predicting", request.predict, self._show, self._refused, cancelled)
 
-    def _request(self, run: Run | None) -> PredictionRequest | str:
+    def _request(self, run: PageRun | None) -> PredictionRequest | str:
         if run is None or run.status in ("ready", "failed"):
             return "There is no trained network yet. Press Start, or open a saved run under Runs."
         if run.status == "running":

@@ -59,7 +59,7 @@ class RunInputs:
         same_nodes = graph.names.equals(task.graph.names)
         return task.on(graph) if same_nodes else ge.training.digits_task(graph)
 
-    def build(self) -> Run:
+    def build(self) -> PageRun:
         """An untrained run."""
         settings, task, tree = self.settings(), self.task(), self.tree
         levels = levels_needed(parse(settings.architecture))
@@ -71,7 +71,7 @@ class RunInputs:
 
 
 @dataclass(eq=False)
-class Run:
+class PageRun:
     """A run that can train, or a saved one whose data is not loaded."""
 
     settings: Settings
@@ -160,7 +160,7 @@ def probe_of(schema: Schema, graph: Graph) -> int | None:
     return central_node(graph)
 
 
-def reopened(run: SavedRun, data: LoadedData | None) -> Run:
+def reopened(run: SavedRun, data: LoadedData | None) -> PageRun:
     """The saved ``run``, with its samples if they are embedded or are in this ``data``."""
     from gcnn_engine.inspection.inspector import Inspector
     from gcnn_engine.training.pictures import with_filters
@@ -183,7 +183,7 @@ def reopened(run: SavedRun, data: LoadedData | None) -> Run:
         latest = with_filters(history.latest, run.model, probe_of(schema, graph))
         history = replace(history, latest=latest)
     inspector = Inspector(run.model, graph, classes=schema.outputs, step=history.latest.step)
-    return Run(run.settings, schema, graph, run.model, inspector, replace(run, history=history))
+    return PageRun(run.settings, schema, graph, run.model, inspector, replace(run, history=history))
 
 
 def _options(task: Task) -> dict[str, Any]:
@@ -191,7 +191,7 @@ def _options(task: Task) -> dict[str, Any]:
     return {"probe": probe_of(task.schema, task.graph), "report_every": every}
 
 
-def _live(trainer: Trainer, history: History | None = None) -> Run:
+def _live(trainer: Trainer, history: History | None = None) -> PageRun:
     from gcnn_engine.inspection.inspector import Inspector
 
     task, rest = trainer.task, _DEMONSTRATION[1] if trainer.task.origin is Origin.KARATE else 0
@@ -213,7 +213,7 @@ def _live(trainer: Trainer, history: History | None = None) -> Run:
         inspector.record(snapshot.step, f"epoch {snapshot.epoch:.1f}")
 
     trainer.observers.append(record)
-    return Run(trainer.settings, task.schema, task.graph, trainer.model, inspector, background)
+    return PageRun(trainer.settings, task.schema, task.graph, trainer.model, inspector, background)
 
 
 @cache

@@ -18,7 +18,7 @@ from viz_gcnn.state.training.data import DataState, LoadedData
 from viz_gcnn.state.training.history import RunHistory
 from viz_gcnn.state.training.part import Part, choice
 from viz_gcnn.state.training.prediction import PredictionState
-from viz_gcnn.state.training.run import Run, RunInputs, reopened
+from viz_gcnn.state.training.run import PageRun, RunInputs, reopened
 from viz_gcnn.state.training.settings import SettingsForm
 from viz_gcnn.state.workspace import Workspace
 
@@ -155,7 +155,7 @@ class TrainingState(TabState):
         """Make the run with this ``number`` in the history active, unless one is training."""
         archived, data = self.archive.runs.get(number), self.dataset.loaded
 
-        def done(run: Run) -> None:
+        def done(run: PageRun) -> None:
             if self.current.status != "running":
                 self._cancel_build()
                 self._show(run, number)
@@ -206,10 +206,10 @@ class TrainingState(TabState):
         elif not self.current.begun and self.inputs() != self._built:
             self._build()
 
-    def _reunite(self, run: Run, data: LoadedData) -> None:
+    def _reunite(self, run: PageRun, data: LoadedData) -> None:
         """Give an opened ``run`` its ``data``. For other data, a new network takes its place."""
 
-        def done(whole: Run) -> None:
+        def done(whole: PageRun) -> None:
             if self.current.run is not run or self.dataset.loaded is not data:
                 return
             if whole.task:
@@ -236,7 +236,7 @@ class TrainingState(TabState):
         self._built = inputs = self.inputs()
         starts, self._start_on = self._start_on == self.dataset.request(), None
 
-        def done(run: Run) -> None:
+        def done(run: PageRun) -> None:
             self._show(run)
             if starts:
                 self.current.launch()
@@ -254,7 +254,7 @@ class TrainingState(TabState):
         self._cancel_build()
         self.current.launch()
 
-    def _show(self, run: Run, number: int | None = None) -> None:
+    def _show(self, run: PageRun, number: int | None = None) -> None:
         self.archive.switch(self.current.run, run, number)
         self.current.show(run)
 

@@ -1,5 +1,8 @@
 """The box that picks the sample to follow: by the user's name for it, or else by its number."""
 
+from functools import partial
+from typing import Any
+
 import panel as pn
 import panel_material_ui as pmui
 
@@ -16,10 +19,9 @@ class SampleChooser:
         box = pmui.TextInput(size="small", width=110, margin=(8, 0, 2, 6))
         self._name = Field(widgets.explained(box, "The sample to follow, by name."), self._typed)
         look = {"size": "small", "margin": 0, "align": "center", "width": 30, "variant": "text"}
-        look |= {"sx": {"minWidth": 0}}
         steps = [
-            widgets.button(sign, lambda by=by: self._step(by), f"The {which} sample.", **look)
-            for sign, by, which in (("‹", -1, "previous"), ("›", 1, "next"))
+            widgets.button(name, partial(self._step, by), f"{name}.", sx=_drawn_as(sign), **look)
+            for sign, by, name in (("‹", -1, "Previous sample"), ("›", 1, "Next sample"))
         ]
         self._named = pn.Row(box, *steps)
         self.layout = pn.Row(self._number.widget, self._named)
@@ -43,3 +45,13 @@ class SampleChooser:
         found = self._state.follow_named(text)
         label = str(self._state.inspector.named_by or "Sample") if found else "Not among them"
         self._name.show(error_state=not found, label=label)
+
+
+def _drawn_as(sign: str) -> dict[str, Any]:
+    """The ``sx`` of a button that shows only ``sign``. Screen readers keep its label."""
+    return {
+        "minWidth": 0,
+        "p": 0,
+        "fontSize": 0,
+        "&::after": {"content": f'"{sign}" / ""', "fontSize": 24},
+    }

@@ -12,7 +12,7 @@ from gcnn_engine.training.tasks.schema import Level, Objective, Origin, Schema
 from viz_gcnn.plots.colours import GREY, VERMILION
 from viz_gcnn.plots.figures import shortened
 from viz_gcnn.plots.training.curves import Line
-from viz_gcnn.state.training.run import Run
+from viz_gcnn.state.training.run import PageRun
 from viz_gcnn.views.legend import key_of
 from viz_gcnn.views.tables import mark
 
@@ -50,7 +50,7 @@ def noun(schema: Schema) -> str:
     return "digit" if schema.origin is Origin.DIGITS else schema.level.noun
 
 
-def progress(run: Run) -> Markup:
+def progress(run: PageRun) -> Markup:
     """Where ``run`` stands, with its scores and any warning."""
     history, schema, status = run.history, run.schema, run.status
     now = history.latest
@@ -78,7 +78,7 @@ def doubt(now: Snapshot) -> Markup:
     return _ALERT.format("⚠", now.warning) + Markup("<br>") if now.warning else Markup()
 
 
-def data(run: Run, open_graph: Graph) -> Markup:
+def data(run: PageRun, open_graph: Graph) -> Markup:
     """What ``run`` learns from, and whether that lies on the ``open_graph``."""
     summary, preset = run.schema.summary, run.inputs and run.inputs.data.request.preset
     if run.task is None:
@@ -100,7 +100,7 @@ def data(run: Run, open_graph: Graph) -> Markup:
     ).format(run.graph.title, open_graph.title)
 
 
-def layers(run: Run) -> Markup:
+def layers(run: PageRun) -> Markup:
     """The layers of ``run`` as a row of boxes, each with the shape of its output."""
     total = counted(sum(weight.numel() for weight in run.model.parameters()), "parameter")
     footprint, schema = getattr(run.model, "footprint", None), run.schema

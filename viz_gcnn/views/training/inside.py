@@ -1,6 +1,6 @@
 """The Inside page: the model view, on the active run."""
 
-from viz_gcnn.state.training.run import Run
+from viz_gcnn.state.training.run import PageRun
 from viz_gcnn.views import widgets
 from viz_gcnn.views.training import captions
 from viz_gcnn.views.training.page import TrainingPage
@@ -20,7 +20,7 @@ class InsidePage(TrainingPage):
         if not self.in_sight:
             self._inside.state.active = False
 
-    def _draw(self, run: Run) -> None:
+    def _draw(self, run: PageRun) -> None:
         self._caption.say("{}", captions.progress(run))
         self._inside.state.inspector, self._inside.state.active = run.inspector, True
         self._inside.refresh()

@@ -14,7 +14,7 @@ from viz_gcnn.plots.model.sheet import Sheet
 from viz_gcnn.plots.training import network
 from viz_gcnn.plots.training.fit import FitChart
 from viz_gcnn.plots.training.split import SPLIT_COLOURS
-from viz_gcnn.state.training.run import Run, probe_of, shows_pixels
+from viz_gcnn.state.training.run import PageRun, probe_of, shows_pixels
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
 from viz_gcnn.views.legend import key_of
@@ -34,7 +34,7 @@ class FirstLayer:
             *responses, view.pane(self._responses.figure), *kernels, share=1.1
         )
 
-    def show(self, run: Run, history: History) -> None:
+    def show(self, run: PageRun, history: History) -> None:
         """Draw the latest moment in the ``history`` of ``run``."""
         now, kernels, graph = history.latest.responses, history.latest.kernels, run.graph
         self._responses.figure.visible = now is not None
@@ -73,7 +73,7 @@ class NodeEmbedding:
             share=1.1,
         )
 
-    def show(self, run: Run, history: History) -> None:
+    def show(self, run: PageRun, history: History) -> None:
         """Draw the latest moment in the ``history`` of ``run``."""
         task: Any = run.task
         points, canvas = history.latest.embedding, self._canvas
@@ -117,7 +117,7 @@ class NodeValues:
             share=1.1,
         )
 
-    def show(self, run: Run, history: History) -> None:
+    def show(self, run: PageRun, history: History) -> None:
         """Draw the latest moment in the ``history`` of ``run``."""
         task, schema, canvas = run.task, run.schema, self._canvas
         name, quantities = (

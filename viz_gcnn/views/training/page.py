@@ -6,7 +6,7 @@ from typing import Any
 import panel as pn
 
 from viz_gcnn.plots.training.curves import LearningCurves
-from viz_gcnn.state.training.run import Run
+from viz_gcnn.state.training.run import PageRun
 from viz_gcnn.state.training.tab import TrainingState
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
@@ -30,7 +30,7 @@ class TrainingPage:
     def in_sight(self) -> bool:
         return bool(self.state.active and self.state.page == self._name)
 
-    def follow_run(self, draw: Callable[[Run], None]) -> None:
+    def follow_run(self, draw: Callable[[PageRun], None]) -> None:
         """Call ``draw`` with the active run whenever a run changes, while the page is in sight."""
         state = self.state
 

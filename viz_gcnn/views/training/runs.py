@@ -7,7 +7,7 @@ from gcnn_engine import training
 from viz_gcnn.plots.colours import CATEGORIES
 from viz_gcnn.plots.training.curves import LearningCurves, Line
 from viz_gcnn.state.training.history import ArchivedRun
-from viz_gcnn.state.training.run import Run
+from viz_gcnn.state.training.run import PageRun
 from viz_gcnn.views import widgets
 from viz_gcnn.views.legend import key_of
 from viz_gcnn.views.tables import table
@@ -47,7 +47,7 @@ class RunsPage(TrainingPage):
         self.columns = [widgets.stack(self._table, self._note, charts)]
         self.follow_run(self._draw)
 
-    def _draw(self, active: Run) -> None:
+    def _draw(self, active: PageRun) -> None:
         number, archived = self.state.archive.number, self.state.archive.runs
         runs = dict(sorted(({number: active} | archived).items()))
         self._save.param.update(disabled=not active.can_be_saved, filename=f"run {number}.zip")
@@ -79,7 +79,7 @@ class RunsPage(TrainingPage):
         self._note.say("{}", note)
 
 
-def _facts(run: Run | ArchivedRun) -> list[object]:
+def _facts(run: PageRun | ArchivedRun) -> list[object]:
     settings, now, schema = run.settings, run.history.latest, run.schema
     held = "failed" if now.status == "failed" else captions.score(run.history.validation, schema)
     scores = held, captions.score(now.test, schema)

@@ -12,7 +12,7 @@ from gcnn_engine.training.tasks.task import pixels_of
 from viz_gcnn.plots.colours import GREY
 from viz_gcnn.plots.training.curves import LearningCurves, Line, lines_of
 from viz_gcnn.plots.training.network import DigitStrip
-from viz_gcnn.state.training.run import Run
+from viz_gcnn.state.training.run import PageRun
 from viz_gcnn.views import widgets
 from viz_gcnn.views.training import captions, learnt
 from viz_gcnn.views.training.controls import main_settings
@@ -53,7 +53,7 @@ class TrainPage(TrainingPage):
             count = f"{schema.sizes['validation']:,} held-out {captions.noun(schema)}s"
             self._title.say("<b>Validation {}, on {}</b>", schema.metric.label, count)
 
-    def _draw(self, run: Run) -> None:
+    def _draw(self, run: PageRun) -> None:
         history = run.history
         self._caption.say("{}", captions.progress(run))
         if run.status != "running" or time.monotonic() - self._drawn > _CURVES_EVERY:
@@ -66,7 +66,7 @@ class TrainPage(TrainingPage):
                 self._charts[1] = panel.column
             panel.show(run, history)
 
-    def _draw_curves(self, run: Run, history: History) -> None:
+    def _draw_curves(self, run: PageRun, history: History) -> None:
         lines, epochs = lines_of(history), float(run.settings.epochs)
         if before := self.state.archive.previous:
             lines.append(Line("previous run", GREY, before.validation_losses, before.scores, True))
@@ -79,7 +79,7 @@ class TrainPage(TrainingPage):
             self._digits.show(*task.splits["validation"], pixels_of(task.graph), found.outputs)
 
 
-def _picture_of(run: Run) -> type:
+def _picture_of(run: PageRun) -> type:
     if run.schema.level is not Level.NODE:
         return learnt.FirstLayer
     return learnt.NodeEmbedding if run.classifies_nodes else learnt.NodeValues
