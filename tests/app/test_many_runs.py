@@ -65,6 +65,8 @@ def test_the_motif_table_is_recorded(command, data_dir, tmp_path):
         ("compare karate --family wavelet", "family must be"),
         ("compare karate --graphs correlation", "Choose from"),
         ("compare karate --graphs absent.csv", "absent.csv"),
+        ("compare karate -K 10", "GCN has no K"),
+        ("compare karate --family gcn chebyshev --modes 5", "Fourier modes"),
         ("compare karate --device tpu", "no device"),
     ],
 )
@@ -92,12 +94,14 @@ def test_compare_prints_the_table_and_saves_the_curves(command, own, tmp_path):
     assert all(words in out for words in ("No graph (control)", "Rewired graph (control)", "helps"))
     table, curves = (pd.read_csv(tmp_path / f"o/comparison{part}.csv") for part in ("", "-curves"))
     assert f"{100 * table['mean'][0]:.1f} ± {100 * table['spread'][0]:.1f}" in out
-    assert set(curves["name"]) == set(table["name"])
+    assert set(table["name"]) - set(curves["name"]) == {"Linear model"}
     assert "Rewired graph" in (tmp_path / "o/comparison.html").read_text(encoding="utf-8")
 
 
 def test_the_same_command_repeats_no_run(command, own, monkeypatch):
     first = json.loads(command(*own, "--json")[1])
-    assert [row["control"] for row in first["rows"]] == [False] * 4 + [True] * 2
+    assert [row["control"] for row in first["rows"]] == [False] * 4 + [True] * 3
+    assert all(row["low"] <= row["mean"] <= row["high"] for row in first["rows"])
+    assert ["K" in row["settings"] for row in first["rows"][-3:]] == [False, True, False]
     monkeypatch.setattr(comparison, "train", lambda trainer: pytest.fail("repeated"))
     assert json.loads(command(*own, "--json")[1]) == first

@@ -47,6 +47,23 @@ def test_trains_on_a_table_and_never_overwrites(files, capsys):
     assert {"test_r2", "test_rmse"} <= set(json.loads(out))
 
 
+@pytest.mark.slow
+def test_a_network_that_loses_to_a_baseline_says_so_before_any_score(files, capsys):
+    _, out, err = train(capsys, "data.csv --family gcn --out run --epochs 1")
+    assert "K=" not in err
+    assert err.index("does not beat") < err.index("Linear, no graph") < err.index("95%")
+    assert "baseline_linear_accuracy: " in out
+    scores = json.loads(train(capsys, "data.csv --out run --resume --json")[1])
+    assert scores["warning"].startswith(scores["verdict"])
+    assert scores["baselines"]["linear"]["test_accuracy"] > 0.9 > scores["test_accuracy"]
+    assert {"test_auc", "test_balanced_accuracy", "test_auc_interval"} <= set(scores)
+    assert main(["export", "run", "run", "-o", "run.html"]) == 0
+    page = Path("run.html").read_text(encoding="utf-8")
+    assert scores["verdict"] in page
+    assert "Linear, no graph" in page
+    assert "K=4" not in page
+
+
 def test_classifies_nodes(files, capsys):
     Path("nodes.csv").write_text("id,Team\na,red\nb,\nc,\nd,\ne,\nf,blue\n")
     line = "nodes.csv --graph edges.csv --task nodes --target team --out run --epochs 80"
@@ -60,6 +77,11 @@ def test_classifies_nodes(files, capsys):
         ("absent.csv --out run", "Cannot open absent.csv"),
         ("data.csv --out run --graph karate", "no column for 34 nodes"),
         ("data.csv --out run --epochs 0", "Epochs must be"),
+        ("karate --out run -K 10", "GCN has no K. Leave it out. To use K terms, pass --family"),
+        ("data.csv --out run --momentum 0.9", "pass --optimizer sgd"),
+        ("data.csv --out run --method two-hop", "does not pool"),
+        ("data.csv --out run --modes 3", "Chebyshev does not take it"),
+        ("data.csv --out run --target c --class-weights balanced", "no classes"),
         ("data.csv --out data.csv", "Cannot keep a run in data.csv"),
         ("edges.csv --out run --task nodes --target a --no-scale", "does not take scale"),
         ("karate --out run --target club", "its own target"),

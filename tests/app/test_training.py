@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
@@ -7,7 +8,7 @@ from bokeh.document import Document
 
 import gcnn_engine as ge
 import viz_gcnn as vg
-from gcnn_engine.training import Settings, Trainer, digits_task
+from gcnn_engine.training import Settings, Trainer, digits_task, suggested
 from viz_gcnn.plots.model import tiles
 from viz_gcnn.plots.model.sheet import Sheet
 from viz_gcnn.plots.training.network import show_kernels
@@ -40,7 +41,7 @@ def test_the_tab_trains_as_the_engine_does(view):
     assert view.status == "paused"
     view.resume()
     view.wait()
-    *_, last = Trainer(digits_task(), Settings(**QUICK)).run()
+    *_, last = Trainer(task := digits_task(), replace(suggested(task), **QUICK)).run()
     assert view.status == "finished"
     assert view.history.scores[-1][1] == pytest.approx(last.validation.score, abs=0.002)
     assert f"{view.history.validation.score:.1%}" in words(view)

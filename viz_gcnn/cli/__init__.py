@@ -13,7 +13,7 @@ COMMANDS = {
     "check": "Examine a graph, and recommend K and a depth.",
     "train": "Train a network and save the run.",
     "predict": "Write a saved run's predictions for new rows.",
-    "compare": "Train variants side by side, with two controls.",
+    "compare": "Train variants side by side, with three controls.",
     "reproduce": "Run an experiment from one of the papers.",
     "export": "Save an interactive page that opens offline.",
 }

@@ -1,6 +1,5 @@
 """``viz-gcnn compare``: does my graph help, and which network suits it?"""
 
-from dataclasses import asdict
 from json import dumps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,6 +16,7 @@ from viz_gcnn.cli.runner import DEFAULTS, RunnerFlags, save
 if TYPE_CHECKING:
     from gcnn_engine.graphs.graph import Graph
     from gcnn_engine.training.comparisons.verdict import Comparison, Summary
+    from gcnn_engine.training.tasks.task import Task
 
 _VARIED = ("K", "family", "method")
 _GRAPHS = (
@@ -45,17 +45,19 @@ def compare(
     settings_flags: SettingsFlags = None,
     runner: RunnerFlags = DEFAULTS,
 ) -> None:
-    """Train variants side by side, with two controls."""
+    """Train variants side by side, with three controls."""
     from gcnn_engine import training
 
     task, varied = task_from(data, data_flags), varied or {}
     settings = settings_from(data, task, settings_flags)
     with runner.running() as (store, executor):
         varied["graphs"] = {name: _graph(name) for name in varied.get("graphs", ())}
-        result = training.compare(task, settings, store=store, executor=executor, **varied)
+        plan = training.Plan(task, settings, **varied)
+        plan.check_used(settings_flags or ())
+        *_, result = plan.run(store, executor)
     saved = save(runner.out, _files(result)) if runner.out else ""
     if runner.json:
-        print(dumps(_described(result) | {"notices": task.notices}))
+        print(dumps(_described(result, task) | {"notices": task.notices}))
         return
     failures = [f"{row.name}: {row.message}" for row in result.rows if row.message]
     heading = f"{task.name}: {settings.architecture}, {counted(settings.epochs, 'epoch')}"
@@ -80,6 +82,7 @@ def _cells(result: Comparison, row: Summary) -> dict[str, str]:
     return {
         "Network": f"{row.name} (control)" if row.control else row.name,
         f"Test {result.metric.heading}": result.text(row),
+        "95% interval": result.span(row),
         "Validation": result.figure(row.validation),
         "Runs": str(row.n),
         "Seconds": "" if row.seconds is None else f"{row.seconds:,.1f}",
@@ -87,8 +90,16 @@ def _cells(result: Comparison, row: Summary) -> dict[str, str]:
     }
 
 
-def _described(result: Comparison) -> dict[str, Any]:
+def _described(result: Comparison, task: Task) -> dict[str, Any]:
+    from gcnn_engine.training import in_effect
+    from gcnn_engine.training.comparisons.controls import Control
     from gcnn_engine.training.comparisons.verdict import COLUMNS
+
+    def settings(row: Summary) -> dict[str, object]:
+        found = in_effect(row.settings, task)
+        if row.role is Control.LINEAR:
+            return {name: found[name] for name in found.keys() & {"class_weights"}}
+        return found
 
     fields = (*COLUMNS, "graph", "values", "scores", "losses")
     return {
@@ -97,7 +108,7 @@ def _described(result: Comparison) -> dict[str, Any]:
         "verdict": result.verdict,
         "best": result.best.name if result.best else None,
         "rows": [
-            {name: getattr(row, name) for name in fields} | {"settings": asdict(row.settings)}
+            {name: getattr(row, name) for name in fields} | {"settings": settings(row)}
             for row in result.rows
         ],
     }

@@ -1,5 +1,6 @@
 """``viz-gcnn train``: a run without a screen, saved as it goes."""
 
+from dataclasses import replace
 from json import dumps
 from typing import Any
 
@@ -7,7 +8,7 @@ from gcnn_engine.base.errors import InputError, counted
 from gcnn_engine.training.settings import Settings
 from viz_gcnn.cli.data import SUITED, Data, DataFlags, settings_from, task_from
 from viz_gcnn.cli.flags import flags_of, group
-from viz_gcnn.cli.printing import progress_bar, warn
+from viz_gcnn.cli.printing import for_terminal, progress_bar, table, warn
 
 SettingsFlags: Any = group("The network", flags_of(Settings), SUITED)
 
@@ -27,25 +28,36 @@ def train(
 
     Args:
         out: The folder for the run.
-        resume: Carry on from the last checkpoint.
+        resume: Carry on from the last checkpoint, with the run's own settings.
         overwrite: Replace the run that is in the folder.
         json: Print the results as JSON.
     """
     from gcnn_engine.training import train_into
+    from gcnn_engine.training.effects import check_used, described
+    from gcnn_engine.training.runs.folder import begun_with
 
     if resume and overwrite:
         raise InputError("Give --resume or --overwrite, not both.")
     task = task_from(data, data_flags)
     settings = settings_from(data, task, settings_flags)
-    epochs = counted(settings.epochs, "epoch")
-    plan = f"{settings.architecture} ({settings.family}, K={settings.K}), {epochs}"
+    if resume and (begun := begun_with(out)):  # the defaults may have changed since
+        settings = replace(begun, **settings_flags or {})
+    check_used(settings_flags or (), [settings], task)
+    plan = f"{described(settings, task)}, {counted(settings.epochs, 'epoch')}"
     warn(task.schema.summary, repr(task.graph)[1:-1], *task.notices, plan)
     with progress_bar("Add --resume to carry on from the last checkpoint."):
-        metrics = train_into(out, task, settings, resume=resume, overwrite=overwrite).metrics
-    warn(metrics["message"], metrics["warning"])
+        run = train_into(out, task, settings, resume=resume, overwrite=overwrite)
+    metrics, final = run.metrics, run.assessment
+    warn(metrics["warning"], metrics["message"])
     if json:
         print(dumps(metrics | {"seed": settings.seed, "out": out}))
         return
+    if final:
+        key = final.judged_by
+        metrics |= {f"baseline_{each.key}_{key}": each.scores[key] for each in final.baselines}
     for name, value in metrics.items():
         if isinstance(value, float):
-            print(f"{name}: {value:.4g}")
+            print(for_terminal(f"{name}: {value:.4g}"), flush=True)
+    if final:
+        warn(*table(final.rows()).splitlines(), final.basis)
+        warn(final.verdict if final.beats_baselines else "")

@@ -16,6 +16,8 @@ from .runs.folder import load_run as load_run
 from .runs.folder import save_run as save_run
 from .runs.folder import zip_run as zip_run
 from .runs.saved import SavedRun as SavedRun
+from .scoring.assess import assess as assess
+from .scoring.assessment import Assessment as Assessment
 from .settings import Settings as Settings
 from .snapshot import History as History
 from .snapshot import Snapshot as Snapshot

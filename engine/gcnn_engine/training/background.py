@@ -10,6 +10,7 @@ from dataclasses import replace
 from gcnn_engine.base.errors import InputError
 from gcnn_engine.training.devices import fair_lock, reserve_one_core
 from gcnn_engine.training.loop import Trainer
+from gcnn_engine.training.scoring.assess import assessed
 from gcnn_engine.training.snapshot import History, Snapshot, Status
 
 
@@ -50,7 +51,9 @@ class BackgroundRun:
         try:
             with reserve_one_core():
                 for snapshot in _in_turns(stream):
-                    self.history = self.history.extended(snapshot)
+                    # Outside the turn, so that other runs go on while the baselines are fitted.
+                    scored = assessed(self.trainer.task, self.trainer.settings, snapshot)
+                    self.history = self.history.extended(scored)
                     if snapshot.step and time.monotonic() - notified > every:
                         notify()
                         notified = time.monotonic()

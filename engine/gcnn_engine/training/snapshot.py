@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from gcnn_engine.base.arrays import Floats
+from gcnn_engine.training.scoring.assessment import Assessment
 
 Status = Literal["ready", "running", "paused", "stopped", "finished", "failed"]
 #: (epoch, value) pairs.
@@ -63,6 +64,8 @@ class Snapshot:
     warning: str = ""
     #: The answers on the test set, which is read only once the run has finished.
     test: Evaluation | None = None
+    #: A finished run's scores with intervals and baselines. A bare `Trainer` leaves it to `assess`.
+    assessment: Assessment | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 
-from gcnn_engine.training.protocols import GCN_PROTOCOL
+from gcnn_engine.training.protocols import DIGITS_PROTOCOL, GCN_PROTOCOL
 from gcnn_engine.training.settings import Settings
 from gcnn_engine.training.tasks.schema import Level, Objective, Origin
 from gcnn_engine.training.tasks.task import Task
@@ -26,10 +26,11 @@ _FLATTENED = 256
 
 
 def suggested(task: Task) -> Settings:
-    """The papers' recipes for the digits and for nodes; otherwise a small ChebNet, sized to the
-    graph, that trains for about 1,500 steps and keeps the weights that validate best."""
+    """For a ``task`` on the digits or on nodes, the papers' networks; otherwise a small ChebNet,
+    sized to the graph, that trains for about 1,500 steps and keeps the weights that validate best.
+    """
     if task.origin is Origin.DIGITS:
-        return Settings()
+        return DIGITS_PROTOCOL
     if task.origin is Origin.KARATE:
         return KARATE_PROTOCOL
     if task.level is Level.NODE:

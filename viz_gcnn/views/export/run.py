@@ -21,6 +21,7 @@ from viz_gcnn.state.workspace import central_node, drawing
 from viz_gcnn.views.export import document
 from viz_gcnn.views.export.document import packed, words
 from viz_gcnn.views.legend import key_of
+from viz_gcnn.views.tables import table
 from viz_gcnn.views.training.captions import legend, score
 
 if TYPE_CHECKING:
@@ -70,10 +71,15 @@ def _scores(run: SavedRun) -> Markup:
         for split, found in scored.items()
         if found
     ]
-    chance = f"The best constant guess scores {schema.metric.format(schema.chance)}."
     word = "Saved" if now.status == "running" else now.status.capitalize()
     state = f"{word} at epoch {now.epoch:.4g}, after {now.seconds:,.1f} s."
-    return Markup(" ").join([*told, chance, state, now.message, now.warning])
+    alert = Markup("<b>⚠ {}</b><br>").format(text) if (text := run.metrics["warning"]) else ""
+    if (final := run.assessment) is None:
+        chance = f"A constant guess scores {schema.metric.format(schema.chance)} in validation."
+        return Markup(" ").join([alert, *told, chance, state, now.message])
+    verdict, rows = final.verdict if final.beats_baselines else "", final.rows()
+    scores = table(list(rows[0]), [list(row.values()) for row in rows], left=1)
+    return Markup(" ").join([alert, *told, verdict, state, now.message, scores, final.basis])
 
 
 def _curves(run: SavedRun) -> list[Any]:

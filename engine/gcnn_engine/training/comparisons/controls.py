@@ -1,4 +1,4 @@
-"""The two controls that every comparison has: no graph, and a rewired one."""
+"""The controls that every comparison has: no graph, a rewired one, and a linear model."""
 
 from dataclasses import replace
 from enum import Enum
@@ -14,6 +14,7 @@ class Control(Enum):
 
     NO_GRAPH = "No graph", "a network with no graph"
     REWIRED = "Rewired graph", "a rewired graph"
+    LINEAR = "Linear model", "a linear model with no graph"
 
     def __init__(self, label: str, phrase: str) -> None:
         self.label, self.phrase = label, phrase

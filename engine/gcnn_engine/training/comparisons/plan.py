@@ -1,24 +1,28 @@
-"""Train variants of a network side by side, always against two controls."""
+"""Train variants of a network side by side, always against the controls."""
 
 import hashlib
 import math
+import time
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Executor
+from contextvars import copy_context
 from dataclasses import asdict, dataclass, replace
 from itertools import product
 from typing import Any
 
 from gcnn_engine.base.errors import InputError, check_integer
+from gcnn_engine.base.progress import listen, report
 from gcnn_engine.constructions.rewiring import rewire
 from gcnn_engine.graphs.graph import Graph, per_graph
-from gcnn_engine.nn.architecture import levels_needed, parse
 from gcnn_engine.nn.families import FAMILIES
 from gcnn_engine.training.comparisons.controls import Control, uses_edges, without_graph
 from gcnn_engine.training.comparisons.graphs import GIVEN, aligned, construct, read_construction
 from gcnn_engine.training.comparisons.runner import MAX_SEEDS, Job, Outcome, Store, run_all, train
 from gcnn_engine.training.comparisons.verdict import Comparison, Summary
+from gcnn_engine.training.effects import balances_classes, check_used, unused
 from gcnn_engine.training.settings import Settings
 from gcnn_engine.training.suggestion import suggested
+from gcnn_engine.training.tasks.schema import Level
 from gcnn_engine.training.tasks.task import Task
 
 MAX_RUNS = 5_000
@@ -44,10 +48,7 @@ class Run(Job):
             return Outcome(None, message=str(problem))
 
     def identity(self) -> object:
-        schema = self.task.schema
-        return {
-            "task": [type(self.task).__qualname__, schema.kind, schema.metric.key],
-            "data": [schema.sizes, schema.digest],
+        return _identity(self.task) | {
             "graph": _digest(self.task.graph),
             "rewired": self.rewired,
             "settings": asdict(self.settings),
@@ -56,6 +57,49 @@ class Run(Job):
     @property
     def nbytes(self) -> int:
         return sum(inputs.nbytes for inputs, _ in self.task.splits.values())
+
+
+@dataclass(frozen=True, eq=False)
+class LinearFit(Job):
+    """Fit the linear baseline of ``task``, with the class weights of ``settings``."""
+
+    task: Task
+    settings: Settings
+
+    def __call__(self) -> Outcome:
+        from gcnn_engine.training.scoring.assess import Scorer, linear_model
+        from gcnn_engine.training.scoring.linear import Inputs
+
+        task, started = self.task, time.perf_counter()
+        model, held, last = (
+            linear_model(task, self.settings),
+            Scorer(task, "validation"),
+            Scorer(task),
+        )
+        checked, tested = (s.shaped(model.outputs(Inputs(task, s.split))) for s in (held, last))
+        return Outcome(
+            task.score(tested, last.targets),
+            task.score(checked, held.targets),
+            time.perf_counter() - started,
+            model.weights.size + model.bias.size,
+            interval=last.score_interval(tested),
+        )
+
+    def identity(self) -> object:
+        return _identity(self.task) | {"linear": balances_classes(self.settings, self.task)}
+
+
+def _identity(task: Task) -> dict[str, object]:
+    schema, units = task.schema, task.rows.units
+    return {
+        "task": [type(task).__qualname__, schema.kind, schema.metric.key],
+        "data": [schema.sizes, schema.digest],
+        # These decide the interval.
+        "rows": [
+            task.rows.method,
+            None if units is None else hashlib.sha256(units.tobytes()).hexdigest(),
+        ],
+    }
 
 
 @per_graph
@@ -72,7 +116,8 @@ class Plan:
     ``K``, ``family`` and ``method`` hold values of those settings, and ``seeds`` is how many runs
     each variant gets. ``graphs`` holds names from `constructions`, or maps names to such names or
     to graphs of the same nodes. Combinations that make the same network, such as two K for GCN,
-    are run once. The controls come last, and copy the variant that validates best.
+    are run once. The controls come last: two that copy the variant that validates best, and the
+    linear baseline.
 
     >>> from gcnn_engine.training import digits_task
     >>> plan = Plan(digits_task(), K=[3, 10], family=["chebyshev", "gcn"], seeds=2)
@@ -98,14 +143,10 @@ class Plan:
         self._graphs = {name: self._checked(graph) for name, graph in named.items()}
         self._graphs = self._graphs or {GIVEN: GIVEN}
         given = {"family": family, "K": K, "method": method}
-        axes = {name: _listed(each) or [getattr(settings, name)] for name, each in given.items()}
+        asked = {name: values for name, each in given.items() if (values := _listed(each))}
+        axes = {name: asked.get(name, [getattr(settings, name)]) for name in given}
         if (runs := math.prod(map(len, axes.values())) * len(self._graphs) * count) > MAX_RUNS:
             raise InputError(f"That makes {runs:,} runs; the limit is {MAX_RUNS:,}. Vary less.")
-        if len(axes["method"]) > 1 and not levels_needed(parse(settings.architecture)):
-            raise InputError(
-                f"{settings.architecture} does not pool, so the coarsening method changes nothing. "
-                "Add a P layer, or vary something else."
-            )
         variants: dict[object, Summary] = {}
         for graph, *values in product(self._graphs, *axes.values()):
             varied = replace(settings, **dict(zip(axes, values, strict=True)))
@@ -113,14 +154,18 @@ class Plan:
             name = ", ".join((FAMILIES[varied.family].label, *details))
             variants.setdefault((varied.family, details), Summary(name, varied, graph))
         self.variants = tuple(variants.values())
-        if len(axes["K"]) > 1 and not any(FAMILIES[name].k_counts for name in axes["family"]):
-            raise InputError("None of these families has a K to vary. Add the family chebyshev.")
         if not any(uses_edges(variant.settings) for variant in self.variants):
             raise InputError("No network here convolves along the edges. Include a GC layer.")
+        self.check_used(asked)
+
+    def check_used(self, names: Iterable[str]) -> None:
+        """Refuse any of the settings ``names`` that makes no difference to any variant."""
+        check_used(names, [variant.settings for variant in self.variants], self.task)
 
     @property
     def n_runs(self) -> int:
-        return (len(self.variants) + len(Control)) * len(self.seeds)
+        """The networks to train: each variant and two of the controls, for each seed."""
+        return (len(self.variants) + 2) * len(self.seeds)
 
     def run(
         self, store: Store | None = None, executor: Executor | None = None
@@ -130,6 +175,7 @@ class Plan:
         Finished runs are kept in the ``store``. Without an ``executor``, they run on this thread.
         """
         from gcnn_engine.training.devices import choose_device
+        from gcnn_engine.training.scoring.assess import is_scorable
 
         if executor is None:
             choose_device(self.settings.device)  # one message, and not one for every run
@@ -152,7 +198,17 @@ class Plan:
             controls = tuple(Summary(c.label, each, best.graph, c) for c, each in copies.items())
             for rows in self._measure(controls, tasks, store, executor, len(variants)):
                 yield (result := replace(result, rows=variants + rows, best=best))
+            if is_scorable(self.task) and self.task.level is not Level.GRAPH:
+                result = replace(result, rows=(*result.rows, self._linear(best, store)))
         yield replace(result, complete=True)
+
+    def _linear(self, best: Summary, store: Store) -> Summary:
+        """It has no seed, and is fitted once, here."""
+        job, outside = LinearFit(self.task, best.settings), copy_context()
+        if (outcome := store.get(job)) is None:
+            with listen(lambda *_: outside.run(report, "Fitting the linear model", 1)):
+                store.put(job, outcome := job())
+        return Summary(Control.LINEAR.label, best.settings, best.graph, Control.LINEAR, (outcome,))
 
     def _measure(
         self,
@@ -187,10 +243,10 @@ class Plan:
 
     def _details(self, settings: Settings, graph: str, by_method: bool) -> tuple[str, ...]:
         """Those of a variant's values that change its network, beside its family."""
-        family = FAMILIES[settings.family]
+        family, idle = FAMILIES[settings.family], unused(settings, self.task)
         parts = (
-            (f"K = {settings.K}", family.k_counts),
-            (settings.method, by_method and not family.pooling),
+            (f"K = {settings.K}", "K" not in idle),
+            (settings.method, by_method and "method" not in idle),
             (f"{graph} graph", list(self._graphs) != [GIVEN] and not family.on_pixels),
         )
         return tuple(text for text, matters in parts if matters)

@@ -19,6 +19,7 @@ import numpy as np
 
 from gcnn_engine.base.progress import Phase, listen, report
 from gcnn_engine.base.writing import write_whole, writing
+from gcnn_engine.training.scoring.assessment import Interval
 from gcnn_engine.training.snapshot import Curve
 
 if TYPE_CHECKING:
@@ -45,6 +46,8 @@ class Outcome:
     scores: Curve = ()
     #: Why the run failed or stopped early.
     message: str = ""
+    #: The 95% interval of the score, for the draw of the test set.
+    interval: Interval | None = None
 
 
 class Job(ABC):
@@ -75,17 +78,23 @@ def _version() -> str:
 
 def train(trainer: "Trainer") -> Outcome:
     """Run ``trainer`` to the end. The score is the test set's, or else the validation set's."""
+    from gcnn_engine.training.scoring.assess import Scorer, is_scorable
+
     history = trainer.fit()
     last = history.latest
-    tested = last.test or last.validation
+    tested, interval = (last.test or last.validation) if last.status == "finished" else None, None
+    if tested and is_scorable(trainer.task):
+        scorer = Scorer(trainer.task)
+        interval = scorer.score_interval(scorer.scored(tested.outputs))
     return Outcome(
-        tested.score if tested and last.status == "finished" else None,
+        tested.score if tested else None,
         last.validation.score if last.validation else None,
         last.seconds,
         sum(each.numel() for each in trainer.model.parameters() if each.requires_grad),
         history.losses,
         history.scores,
         last.message,
+        interval,
     )
 
 
@@ -124,7 +133,8 @@ class Store:
             try:
                 saved = json.loads((self.folder / f"{key}.json").read_bytes())["outcome"]
                 curves = {name: tuple(map(tuple, saved[name])) for name in ("losses", "scores")}
-                self._known[key] = Outcome(**saved | curves)
+                interval = saved.get("interval") and tuple(saved["interval"])
+                self._known[key] = Outcome(**saved | curves | {"interval": interval})
             except (OSError, ValueError, LookupError, TypeError):
                 return None  # a damaged record costs a repeat of its run, and nothing else
         return self._known.get(key)

@@ -17,7 +17,7 @@ from gcnn_engine.training.tasks.metrics import Metric
 type Answer = Literal["yes", "no", "unclear"]
 
 _OVER_SEEDS = "n", "mean", "spread", "validation", "seconds", "parameters"
-COLUMNS = "name", "control", *_OVER_SEEDS, "message"
+COLUMNS = "name", "control", *_OVER_SEEDS, "message", "low", "high"
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,15 @@ class Summary:
         return statistics.stdev(self.values) if self.n > 1 else None
 
     @property
+    def low(self) -> float | None:
+        """With `high`, the 95% interval of a run's test score, as a mean over the seeds."""
+        return self._end(0)
+
+    @property
+    def high(self) -> float | None:
+        return self._end(1)
+
+    @property
     def validation(self) -> float | None:
         return self._mean("validation")
 
@@ -85,6 +94,10 @@ class Summary:
         failed = [outcome.message for outcome in self.outcomes if outcome.score is None]
         return f"{len(failed)} of {len(self.outcomes)} failed: {failed[0]}" if failed else ""
 
+    def _end(self, which: int) -> float | None:
+        ends = [outcome.interval[which] for outcome in self.finished if outcome.interval]
+        return statistics.fmean(ends) if ends else None
+
     def _mean(self, field: str) -> float | None:
         values = [getattr(outcome, field) for outcome in self.finished]
         return statistics.fmean(values) if values else None
@@ -111,6 +124,10 @@ class Comparison:
         known = " ± ".join(filter(None, map(self.figure, (row.mean, row.spread))))
         return known or ("failed" if row.outcomes else "")
 
+    def span(self, row: Summary) -> str:
+        """The interval of the ``row``'s test score, if it has one."""
+        return "" if row.low is None or row.high is None else self.metric.span(row.low, row.high)
+
     def gap(self, control: Summary) -> tuple[float, float] | None:
         """How far the best row is ahead of the row ``control``, and the 95% margin of that.
 
@@ -121,17 +138,24 @@ class Comparison:
         if len(pair) < 2:
             return None
         means = [statistics.fmean(row.values) for row in pair]
-        lead = means[0] - means[1] if self.metric.higher_is_better else means[1] - means[0]
-        if any(row.n < 2 for row in pair):
+        lead = self.metric.lead(means[0], means[1])
+        seeded = [row for row in pair if row.role is not Control.LINEAR]
+        if any(row.n < 2 for row in seeded):
             return lead, math.inf
-        errors = [statistics.variance(row.values) / row.n for row in pair]
-        weights = sum(error**2 / (row.n - 1) for error, row in zip(errors, pair, strict=True))
+        errors = [statistics.variance(row.values) / row.n for row in seeded]
+        weights = sum(error**2 / (row.n - 1) for error, row in zip(errors, seeded, strict=True))
         t = special.stdtrit(sum(errors) ** 2 / weights, 0.975) if weights else 0
-        of_samples = sum(self._variance(mean) for mean in means) / self.n_tested
-        return lead, math.sqrt(t**2 * sum(errors) + 1.96**2 * of_samples)
+        lower = self.metric.higher_is_better  # which end of the best row's interval faces the other
+        ends = (pair[0].low, pair[1].high) if lower else (pair[0].high, pair[1].low)
+        # The intervals know of rows that depend on one another.
+        of_samples = sum(
+            1.96**2 * self._variance(mean) / self.n_tested if end is None else (end - mean) ** 2
+            for mean, end in zip(means, ends, strict=True)
+        )
+        return lead, math.sqrt(t**2 * sum(errors) + of_samples)
 
     def _variance(self, score: float) -> float:
-        """Of one sample's part in the score: Bernoulli for a share, or else for normal errors."""
+        """Of one sample's part in a score with no interval: Bernoulli, or for normal errors."""
         if self.metric.share:
             return score * (1 - score)
         # R² has the first. MAE has the second, and RMSE a little less.
@@ -141,14 +165,14 @@ class Comparison:
 
     @property
     def answer(self) -> Answer | None:
-        """Yes if the best row clearly beats both controls; no if it does not lead one of them."""
+        """Yes if the best row clearly beats every control; no if it does not lead one of them."""
         if not self.complete:
             return None
         gaps = [self.gap(row) for row in self.rows if row.control]
         known = [gap for gap in gaps if gap and math.isfinite(gap[1])]
         if any(lead <= 0 for lead, _ in known):
             return "no"
-        return "yes" if sum(lead > margin for lead, margin in known) == len(Control) else "unclear"
+        return "yes" if 0 < sum(lead > margin for lead, margin in known) == len(gaps) else "unclear"
 
     @property
     def headline(self) -> str:

@@ -62,8 +62,7 @@ def zip_run(run: SavedRun) -> bytes:
 
 def load_run(source: Source) -> SavedRun:
     """The run at ``source``: a folder, or a zip archive of one. Nothing in it is executed."""
-    with _part(source, MANIFEST) as (stream, _):
-        manifest = _manifest(File(MANIFEST, stream.read(files.MAX_MARKUP_BYTES)))
+    manifest = _manifest_of(source)
     report("Reading the run")
     with _part(source, GRAPH) as graph_part:
         fixed = unpack(GRAPH, *graph_part)
@@ -76,11 +75,18 @@ def load_run(source: Source) -> SavedRun:
         state = _tensors(state) | {"step": history.latest.step, "seconds": float(state["seconds"])}
         moments = state["optimizer"]["state"]
         state["optimizer"]["state"] = {int(number): moments[number] for number in moments}
-        settings = replace(Settings(**manifest["settings"]), device="auto")
-        run = SavedRun(settings, schema, graph, history, state)
+        run = SavedRun(_settings(manifest), schema, graph, history, state)
         if not all(weights.sum().isfinite() for weights in run.model.parameters()):
             raise ValueError("its weights are not all numbers")
     return run
+
+
+def begun_with(folder: str | os.PathLike[str]) -> Settings | None:
+    """The settings of the run in ``folder``, if it has a checkpoint to carry on from."""
+    if not (Path(folder).expanduser() / CHECKPOINT).exists():
+        return None
+    with files.parsing(File(MANIFEST, b""), "a run's settings"):
+        return _settings(_manifest_of(folder))
 
 
 @contextmanager
@@ -147,6 +153,15 @@ def _tensors(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _tensors(each) for key, each in value.items()}
     return torch.from_numpy(value).contiguous() if isinstance(value, np.ndarray) else value
+
+
+def _settings(manifest: dict[str, Any]) -> Settings:
+    return replace(Settings(**manifest["settings"]), device="auto")
+
+
+def _manifest_of(source: Source) -> dict[str, Any]:
+    with _part(source, MANIFEST) as (stream, _):
+        return _manifest(File(MANIFEST, stream.read(files.MAX_MARKUP_BYTES)))
 
 
 def _manifest(file: File) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """A run's graph, task and curves as plain values, and back. What comes back is checked."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any, get_args
 
 import numpy as np
@@ -10,6 +10,7 @@ from gcnn_engine.base.errors import InputError, check_choice, check_integer
 from gcnn_engine.graphs.edges import from_edges
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.training.runs.names import from_plain, to_plain
+from gcnn_engine.training.scoring.assessment import Assessment, Interval, Scored
 from gcnn_engine.training.snapshot import Curve, Evaluation, History, Responses, Snapshot, Status
 from gcnn_engine.training.tasks.nodes import KARATE
 from gcnn_engine.training.tasks.schema import Level, Metric, Objective, Origin, Scaling, Schema
@@ -51,7 +52,7 @@ def graph_from(record: dict[str, Any]) -> Graph:
 
 def schema_record(schema: Schema) -> tuple[dict[str, Any], dict[str, Any]]:
     """What is readable, and the arrays."""
-    record = vars(schema) | {"metrics": [vars(replace(m, compute=None)) for m in schema.metrics]}
+    record = vars(schema) | {"metrics": _plain(schema.metrics)}
     record["outputs"] = to_plain(schema.outputs)
     scalings = {name: record.pop(name) for name in ("scaling", "target_scaler")}
     return record, {name: value and vars(value) for name, value in scalings.items()}
@@ -78,11 +79,10 @@ def schema_from(record: dict[str, Any], arrays: dict[str, Any], n_nodes: int) ->
 
     level, seed = Level(record["level"]), record["split_seed"]
     inputs = (channels,) if level in (Level.NODE, Level.GRAPH) else (n_nodes, channels)
-    first, *others = (Metric(**each | {"compute": None}) for each in record["metrics"])
     return Schema(
         level=level,
         objective=Objective(record["objective"]),
-        metrics=(first, *others),
+        metrics=_metrics(record["metrics"]),
         origin=record["origin"] and Origin(record["origin"]),
         outputs=outputs,
         channels=channels,
@@ -105,6 +105,10 @@ def history_record(history: History) -> dict[str, Any]:
     told = ("status", "step", "total_steps", "epoch", "seconds", "message", "warning")
     record = {name: each and {"loss": each.loss, "scores": each.scores} for name, each in scored}
     record |= {name: getattr(now, name) for name in told}
+    if final := now.assessment:
+        record["assessment"] = asdict(replace(final, metrics=())) | {
+            "metrics": _plain(final.metrics)
+        }
     return record | {name: getattr(history, name) for name in CURVES}
 
 
@@ -139,6 +143,7 @@ def history_from(
         message=str(record["message"]),
         warning=str(record["warning"]),
         test=scored("test"),
+        assessment=_assessment(record["assessment"], schema) if "assessment" in record else None,
     )
     first = Snapshot("ready", 0, total, 0.0, 0.0)
     if untrained:
@@ -146,3 +151,43 @@ def history_from(
         gains = untrained["gains"].astype(float).reshape(-1, len(frequencies))
         first = replace(first, responses=Responses(frequencies, gains))
     return History(first, latest, latest.validation, *map(curve, CURVES))
+
+
+def _plain(metrics: tuple[Metric, ...]) -> list[dict[str, Any]]:
+    return [vars(replace(metric, compute=None)) for metric in metrics]
+
+
+def _metrics(records: Any) -> tuple[Metric, ...]:
+    first, *others = (Metric(**each | {"compute": None}) for each in records)
+    return first, *others
+
+
+def _assessment(record: dict[str, Any], schema: Schema) -> Assessment:
+    metrics = _metrics(record["metrics"])
+    keys = [metric.key for metric in metrics]
+    check_choice("The scored split", record["split"], SPLITS)
+    for key in (record["judged_by"], schema.metric.key):
+        check_choice("The score", key, keys)
+
+    def interval(ends: Any) -> Interval | None:
+        return None if ends is None else (float(ends[0]), float(ends[1]))
+
+    def scored(found: dict[str, Any]) -> Scored:
+        scores = found["scores"]
+        return Scored(
+            scores={key: None if scores[key] is None else float(scores[key]) for key in keys},
+            intervals={key: interval(found["intervals"].get(key)) for key in keys},
+            lead=interval(found["lead"]),
+            **{name: str(found[name]) for name in ("key", "name", "detail")},
+        )
+
+    constant, *others = map(scored, record["baselines"])
+    return Assessment(
+        record["split"],
+        metrics,
+        scored(record["network"]),
+        (constant, *others),
+        record["judged_by"],
+        str(record["basis"]),
+        tuple(map(str, record["notes"])),
+    )

@@ -18,6 +18,8 @@ from gcnn_engine.training.effects import unused
 from gcnn_engine.training.factory import network_for
 from gcnn_engine.training.loop import Trainer
 from gcnn_engine.training.runs.archive import to_json
+from gcnn_engine.training.scoring.assess import assessed
+from gcnn_engine.training.scoring.assessment import Assessment
 from gcnn_engine.training.settings import Settings
 from gcnn_engine.training.snapshot import History
 from gcnn_engine.training.tasks.nodes import as_features, attribute_matrix
@@ -57,7 +59,7 @@ class SavedRun:
             raise InputError("The run has diverged, so it has no weights worth saving.")
         step = state["step"]
         latest = replace(history.latest, step=step, epoch=step / trainer.steps_per_epoch)
-        history = replace(history, latest=latest)
+        history = replace(history, latest=assessed(task, trainer.settings, latest))
         return cls(trainer.settings, task.schema, task.graph, history, state)
 
     @cached_property
@@ -69,6 +71,11 @@ class SavedRun:
         return model.eval()
 
     @property
+    def assessment(self) -> Assessment | None:
+        """The final scores with intervals and baselines. None until the run finishes."""
+        return self.history.latest.assessment
+
+    @property
     def metrics(self) -> dict[str, Any]:
         """The scores by name, such as ``test_accuracy``, which is None until the run finishes."""
         now, schema = self.history.latest, self.schema
@@ -76,8 +83,13 @@ class SavedRun:
         for split, scored in (("validation", self.history.validation), ("test", now.test)):
             found[f"{split}_loss"] = scored and scored.loss
             found |= {f"{split}_{m.key}": scored and scored.scores[m.key] for m in schema.metrics}
-        told = {"seconds": now.seconds, "message": now.message, "warning": now.warning}
-        return found | {f"chance_{schema.metric.key}": schema.chance} | told
+        chance, warning, final = f"chance_{schema.metric.key}", now.warning, self.assessment
+        found |= {chance: schema.chance, "seconds": now.seconds, "message": now.message}
+        if final is None:
+            return found | {"warning": warning}
+        if final.split == "test":
+            found[chance] = final.baselines[0].scores[schema.metric.key]
+        return found | {"warning": f"{final.warning} {warning}".strip()} | final.report()
 
     def predict(self, samples: Any = None) -> Any:
         """A class, or a value in the targets' units, for each of the new ``samples``.

@@ -1,8 +1,12 @@
 """Scores that know their name and their direction."""
 
+import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
+
+from gcnn_engine.base.arrays import Floats
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -31,6 +35,14 @@ class Metric:
     def format(self, value: float) -> str:
         return format(value, ".1%" if self.share else ".3f" if self.unitless else ".4g")
 
+    def span(self, low: float, high: float) -> str:
+        """The interval from ``low`` to ``high``, to stand after a score that has its unit."""
+        return f"{self.format(low)} to {self.format(high)}".replace("%", "")
+
+    def lead[T: (float, Floats)](self, ours: T, theirs: T) -> T:
+        """How much better the score ``ours`` is than ``theirs``."""
+        return ours - theirs if self.higher_is_better else theirs - ours
+
 
 def _accuracy(outputs: "Tensor", targets: "Tensor") -> float:
     return int((outputs.argmax(1) == targets).sum()) / len(targets)
@@ -55,7 +67,40 @@ def _mae(outputs: "Tensor", targets: "Tensor") -> "Tensor":
     return (outputs - targets).abs().mean()
 
 
+def _balanced_accuracy(outputs: "Tensor", targets: "Tensor") -> float:
+    from sklearn.metrics import recall_score
+
+    # `balanced_accuracy_score` is the same, but warns of an answer that no held-out row has.
+    truth, answers = targets.cpu().numpy(), outputs.argmax(1).cpu().numpy()
+    return float(recall_score(truth, answers, labels=targets.unique().tolist(), average="macro"))
+
+
+def _auc(outputs: "Tensor", targets: "Tensor") -> float:
+    from sklearn.metrics import roc_auc_score
+
+    if targets.min() == targets.max():
+        return math.nan
+    # The log odds rank the rows as the probabilities do, and never round to 0 or 1.
+    odds = (outputs[:, 1] - outputs[:, 0]).detach()
+    return float(roc_auc_score(targets.cpu().numpy(), odds.cpu().numpy()))
+
+
+def _of_column(metric: Metric, column: int, outputs: "Tensor", targets: "Tensor") -> Any:
+    assert metric.compute
+    return metric.compute(outputs[:, [column]], targets[:, [column]])
+
+
+def of_target(metric: Metric, column: int, name: object) -> Metric:
+    """The ``metric`` of the one target in this ``column``, which is called ``name``."""
+    key, label = f"{metric.key}_{name}", f"{metric.label} of {name}"
+    return replace(metric, key=key, label=label, compute=partial(_of_column, metric, column))
+
+
 ACCURACY = Metric("accuracy", "accuracy", _accuracy, share=True, unitless=True)
+BALANCED_ACCURACY = Metric(
+    "balanced_accuracy", "balanced accuracy", _balanced_accuracy, share=True, unitless=True
+)
+AUC = Metric("auc", "AUC", _auc, share=True, unitless=True)
 F1 = Metric("f1", "micro-F1", _micro_f1, share=True, unitless=True)
 R2 = Metric("r2", "R²", _r2, unitless=True)
 RMSE = Metric("rmse", "RMSE", _rmse, higher_is_better=False)

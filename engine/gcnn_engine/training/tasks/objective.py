@@ -1,5 +1,6 @@
 """What kind of answer is wanted, and all that follows from that alone."""
 
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any
 
@@ -8,10 +9,23 @@ import pandas as pd
 
 from gcnn_engine.base.arrays import Floats
 from gcnn_engine.base.errors import InputError, counted
-from gcnn_engine.training.tasks.metrics import ACCURACY, F1, R2, RMSE, Metric
+from gcnn_engine.training.tasks.metrics import (
+    ACCURACY,
+    AUC,
+    BALANCED_ACCURACY,
+    F1,
+    MAE,
+    R2,
+    RMSE,
+    Metric,
+    of_target,
+)
 
 if TYPE_CHECKING:
     from torch import Tensor
+
+#: With more targets than this, only their joint errors are reported.
+_FEW_TARGETS = 10
 
 
 class Objective(StrEnum):
@@ -31,6 +45,15 @@ class Objective(StrEnum):
         if self is Objective.QUANTITIES:
             return (R2, RMSE) if n_outputs == 1 else (R2,)
         return (ACCURACY if self is Objective.CLASSES else F1,)
+
+    def final_metrics(self, outputs: Sequence[object]) -> tuple[Metric, ...]:
+        """What is reported of a finished run with these ``outputs``, beside its `metrics`."""
+        if self is Objective.QUANTITIES:
+            named = outputs if 1 < len(outputs) <= _FEW_TARGETS else ()
+            return RMSE, MAE, *(of_target(RMSE, *each) for each in enumerate(named))
+        if self is Objective.CLASSES:
+            return (BALANCED_ACCURACY, AUC) if len(outputs) == 2 else (BALANCED_ACCURACY,)
+        return ()
 
     def loss(self, outputs: "Tensor", targets: "Tensor", weights: Floats | None = None) -> "Tensor":
         """The mean over the rows. ``weights`` are as `balancing` gives them."""

@@ -102,6 +102,13 @@ class Task:
         return Rows(pd.RangeIndex(ends[-1], name="row"), dict(zip(self.splits, parts, strict=True)))
 
     @property
+    def final_metrics(self) -> tuple[Metric, ...]:
+        """Those of a finished run: the `metrics`, and then the objective's."""
+        more = self.objective.final_metrics(list(self.classes))
+        keys = {metric.key for metric in self.metrics}
+        return *self.metrics, *(metric for metric in more if metric.key not in keys)
+
+    @property
     def metric(self) -> Metric:
         return self.metrics[0]
 

@@ -13,12 +13,12 @@ from scipy import stats
 import gcnn_engine as ge
 from gcnn_engine.base.progress import Cancelled, listen
 from gcnn_engine.nn.families import FAMILIES
-from gcnn_engine.training import NodeClassification, Settings, SignalRegression, Trainer
+from gcnn_engine.training import NodeClassification, Settings, SignalRegression, Trainer, assess
 from gcnn_engine.training.comparisons import graphs as others
 from gcnn_engine.training.comparisons import plan as module
 from gcnn_engine.training.comparisons.controls import Control, without_graph
 from gcnn_engine.training.comparisons.executors import executor_for
-from gcnn_engine.training.comparisons.plan import Plan, Run, compare
+from gcnn_engine.training.comparisons.plan import LinearFit, Plan, Run, compare
 from gcnn_engine.training.comparisons.runner import Outcome, Store, run_all
 from gcnn_engine.training.comparisons.verdict import Comparison, Summary
 from gcnn_engine.training.tasks.metrics import ACCURACY, MAE
@@ -54,7 +54,7 @@ def trained(monkeypatch):
 @pytest.mark.parametrize(("informative", "answer"), [(True, "yes"), (False, "no")])
 def test_it_tells_a_useful_graph_from_a_useless_one(informative, answer):
     result = compare(node_task(informative), GCN)
-    assert [row.name for row in result.rows] == ["GCN", "No graph", "Rewired graph"]
+    assert [row.name for row in result.rows] == ["GCN", "No graph", "Rewired graph", "Linear model"]
     assert result.answer == answer
     assert result.verdict.lower().startswith(answer)
 
@@ -71,13 +71,33 @@ def test_a_row_sums_up_plain_runs_of_the_trainer():
     assert row.parameters == round(np.mean([t.model.footprint.parameters for t in trainers]))
 
 
+def test_the_graph_does_not_help_if_a_linear_model_does_as_well():
+    task = signal_task()  # whose target is one of its inputs
+    result, trainer = compare(task, SMALL, seeds=2), Trainer(task, SMALL)
+    linear, row = assess(task, SMALL, trainer.fit().latest).baselines[1], result.rows[-1]
+    assert (row.values, (row.low, row.high)) == ([linear.scores["r2"]], linear.intervals["r2"])
+    assert (row.mean > 0.99, result.answer) == (True, "no")
+    assert "behind a linear model with no graph" in result.details
+
+
+def test_wide_intervals_leave_a_lead_unclear():
+    def answer(half):
+        rows = tuple(
+            Summary("", SMALL, "given", role, (Outcome(s, interval=(s - half, s + half)),) * 3)
+            for role, s in ((None, 0.8), (Control.REWIRED, 0.7))
+        )
+        return Comparison(rows, ACCURACY, 10_000, rows[0], complete=True).answer
+
+    assert (answer(0.01), answer(0.1)) == ("yes", "unclear")
+
+
 def test_the_controls_copy_the_best_on_validation_and_never_on_test(monkeypatch):
     def outcome(run):
         return Outcome(score=1 / run.settings.K, validation=run.settings.K / 10, parameters=500)
 
     monkeypatch.setattr(Run, "__call__", outcome)
     result = compare(signal_task(), SMALL, K=[2, 5, 3])
-    assert result.best.settings.K == result.rows[-1].settings.K == 5
+    assert result.best.settings.K == result.rows[-2].settings.K == 5
 
 
 @pytest.mark.parametrize("make", [signal_task, node_task])
@@ -99,7 +119,7 @@ def test_each_seed_rewires_afresh_and_keeps_the_number_of_edges(trained):
 def test_everything_varies_and_repeats_are_merged():
     varied = {"K": [2, 3], "family": ["chebyshev", "gcn"], "method": ["graclus", "heavy-edge"]}
     result = compare(signal_task(), SMALL, graphs=["given", "correlation:2"], seeds=1, **varied)
-    assert len(result.rows) == 3 * 2 * 2 + 2
+    assert len(result.rows) == 3 * 2 * 2 + 3
     assert "GCN, heavy-edge, correlation:2 graph" in result.table()["name"].tolist()
     assert (result.table()["n"] == 1).all()
     assert result.answer == "unclear"
@@ -140,7 +160,9 @@ def test_another_graph_is_matched_by_name():
         (SMALL, {"K": range(1, 1000), "seeds": 10}, "limit"),
         (SMALL, {"family": "perceptron"}, "along the edges"),
         (GCN, {"method": ["graclus", "two-hop"]}, "does not pool"),
-        (GCN, {"K": [2, 3]}, "has a K"),
+        (GCN, {"method": "two-hop"}, "does not pool"),
+        (GCN, {"K": 10}, "GCN has no K"),
+        (GCN, {"K": [2, 3]}, "GCN has no K"),
     ],
 )
 def test_a_bad_plan_is_refused_before_any_run(settings, varied, message):
@@ -152,7 +174,7 @@ def test_a_variant_that_fails_is_a_row_and_the_rest_go_on():
     result = compare(signal_task(), SMALL, family=["cnn", "chebyshev"], seeds=2)
     assert result.text(result.rows[0]) == "failed"
     assert "2 of 2 failed: An ordinary convolution needs the pixels" in result.rows[0].message
-    assert [row.n for row in result.rows] == [0, 2, 2, 2]
+    assert [row.n for row in result.rows] == [0, 2, 2, 2, 1]
 
 
 def test_when_everything_diverges_it_says_so():
@@ -192,6 +214,7 @@ def test_for_an_error_the_lowest_is_best(monkeypatch, control_error, answer):
         return Outcome(error, validation=error, parameters=500)
 
     monkeypatch.setattr(Run, "__call__", outcome)
+    monkeypatch.setattr(LinearFit, "__call__", lambda _: Outcome(control_error))
     task = signal_task()
     task.metrics = (MAE,)
     result = compare(task, SMALL, K=[3, 2, 5])
@@ -276,7 +299,7 @@ def test_progress_rises_through_variants_and_controls():
 
 
 def scores(result):
-    return np.array([row.values for row in result.rows])
+    return np.concatenate([row.values for row in result.rows])
 
 
 @pytest.mark.slow

@@ -16,6 +16,7 @@ def assert_as_then(run, name):
     np.testing.assert_allclose(answers(run, name), EXPECTED[name]["answers"], rtol=1e-4)
     now, then = run.metrics, EXPECTED[name]["metrics"]
     assert list(now)[: len(then)] == list(then)
+    now["warning"] = run.history.latest.warning  # that release had no baselines to warn of
     assert (now["status"], bool(now["warning"])) == (then["status"], bool(then["warning"]))
     # That release fitted its constant on the held-out rows themselves.
     chance = {key for key in then if key.startswith("chance_")}
@@ -28,6 +29,7 @@ def test_it_opens_whole_and_knows_its_data(name):
     run, task = load_run(FOLDER / f"{name}.zip"), case(name)[0]
     assert_as_then(run, name)
     assert run.history.losses
+    assert (run.assessment, list(run.metrics)) == (None, list(EXPECTED[name]["metrics"]))
     assert run.fits(task)
     for field in ("kind", "level", "objective", "metrics", "outputs", "sizes", "features"):
         assert getattr(run.schema, field) == getattr(task.schema, field)
@@ -45,3 +47,4 @@ def test_an_unfinished_run_ends_where_the_unbroken_one_did(tmp_path):
     assert load_run(tmp_path).metrics["step"] == 8
     train_into(tmp_path, *case("unfinished")[:2], resume=True)
     assert_as_then(load_run(tmp_path), "classes")
+    assert list(load_run(tmp_path).metrics["baselines"]) == ["constant", "linear"]

@@ -87,7 +87,10 @@ def test_each_level_and_objective_trains_reopens_and_scores_rightly(level, objec
     else:
         assert 0.75 < scores["test_accuracy"] == pytest.approx((found == truth).mean())
         assert (run.probabilities(inputs).idxmax(axis=1) == run.predict(inputs).ravel()).all()
-    assert (run.schema.level, run.schema.objective, scores["warning"]) == (level, objective, "")
+    assert (run.schema.level, run.schema.objective) == (level, objective)
+    assert not run.history.latest.warning
+    metric, (constant, linear) = task.metric, run.assessment.baselines
+    assert metric.lead(linear.scores[metric.key], constant.scores[metric.key]) > 0.15
     assert breakdown(task).shape == (task.n_outputs, 3)
     assert run.trainer(task).step == scores["step"]
 

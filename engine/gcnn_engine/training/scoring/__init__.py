@@ -1,0 +1,1 @@
+"""The final scores of a run: their intervals, their baselines and the verdict."""
