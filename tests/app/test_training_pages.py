@@ -92,3 +92,15 @@ def test_a_node_regression_is_drawn_in_its_units():
     points, answers = drawn(root, "fit-points"), view.state.saver()().predict(X)
     np.testing.assert_allclose(points[["x", "y"]].T, [y[:80], answers[:80]], rtol=1e-5)
     np.testing.assert_allclose(drawn(root, "training-values-nodes").v, answers, rtol=1e-5)
+
+
+def test_a_network_that_does_not_beat_its_baselines_is_told_of_first(tmp_path):
+    finished(on_the_table(epochs=1, learning_rate=1e-9)).save(tmp_path)
+    view = on_the_table()
+    view.open(tmp_path)
+    final = view.history.latest.assessment
+    for page in ("train", "runs", "predict"):
+        said = words(view, page)
+        score = "prediction" if page == "predict" else final.text(final.metric)
+        assert said.index("does not beat") < said.rindex(score)
+    assert all(each.text(final.metric) in words(view, "train") for each in final.baselines)

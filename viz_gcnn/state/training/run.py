@@ -177,7 +177,8 @@ def reopened(run: SavedRun, data: LoadedData | None) -> PageRun:
         now = trainer.snapshot()
         ended = history.latest.status in ("finished", "stopped")
         trainer.status = history.latest.status if ended else "paused"
-        outcome = {name: getattr(history.latest, name) for name in ("test", "message", "warning")}
+        kept = ("test", "assessment", "message", "warning")
+        outcome = {name: getattr(history.latest, name) for name in kept}
         return _live(trainer, history.extended(replace(now, status=trainer.status, **outcome)))
     if schema.level is not Level.NODE:
         latest = with_filters(history.latest, run.model, probe_of(schema, graph))

@@ -14,7 +14,7 @@ from viz_gcnn.plots.figures import shortened
 from viz_gcnn.plots.training.curves import Line
 from viz_gcnn.state.training.run import PageRun
 from viz_gcnn.views.legend import key_of
-from viz_gcnn.views.tables import mark
+from viz_gcnn.views.tables import mark, table
 
 _STAGE = Markup(
     f'<span style="display:inline-block;margin:2px 0;padding:1px 7px;border:1px solid {GREY}88;'
@@ -75,7 +75,18 @@ def progress(run: PageRun) -> Markup:
 
 def doubt(now: Snapshot) -> Markup:
     """A line of warning, if there is reason at this moment to distrust the network."""
-    return _ALERT.format("⚠", now.warning) + Markup("<br>") if now.warning else Markup()
+    warning = f"{now.assessment.warning if now.assessment else ''} {now.warning}".strip()
+    return _ALERT.format("⚠", warning) + Markup("<br>") if warning else Markup()
+
+
+def scores(now: Snapshot) -> Markup:
+    """The final scores at this moment, if it has any, with their intervals and baselines."""
+    if (final := now.assessment) is None:
+        return Markup()
+    rows, verdict = final.rows(), final.verdict if final.beats_baselines else ""
+    return Markup('{}<small style="opacity:0.75">{} {}</small>').format(
+        table(list(rows[0]), [list(row.values()) for row in rows], left=1), verdict, final.basis
+    )
 
 
 def data(run: PageRun, open_graph: Graph) -> Markup:

@@ -15,7 +15,8 @@ from viz_gcnn.views.training import captions
 from viz_gcnn.views.training.page import TrainingPage
 from viz_gcnn.views.upload import drop_box
 
-_COLUMNS = ("run", "data and network", "rate", "seed", "epochs", "validation", "test", "seconds")
+_COLUMNS = ("run", "data and network", "validation", "test (95%)", "constant", "linear")
+_DETAILS = ("rate", "seed", "epochs", "seconds")
 
 
 class RunsPage(TrainingPage):
@@ -41,10 +42,10 @@ class RunsPage(TrainingPage):
         ]
         styles = {"max-height": "240px", "overflow": "auto"}
         self._table = widgets.Text(css_classes=["runs-table"], styles=styles)
-        self._note = widgets.Text(muted=True)
+        self._note, self._doubts = widgets.Text(muted=True), widgets.Text()
         self._curves = LearningCurves("runs-")
         charts = self.side_by_side(self._curves, "Validation score", "Validation loss")
-        self.columns = [widgets.stack(self._table, self._note, charts)]
+        self.columns = [widgets.stack(self._doubts, self._table, self._note, charts)]
         self.follow_run(self._draw)
 
     def _draw(self, active: PageRun) -> None:
@@ -58,15 +59,21 @@ class RunsPage(TrainingPage):
         for n, run in runs.items():
             colour, history = CATEGORIES[(n - 1) % len(CATEGORIES)], run.history
             title = captions.title(run.settings, run.schema)
-            rows.append([captions.key(colour, f"Run {n}"), title, *_facts(run)])
+            sign = " ⚠" if captions.doubt(history.latest) else ""
+            rows.append([captions.key(colour, f"Run {n}{sign}"), title, *_facts(run)])
             if run.schema.metric == active.schema.metric:
                 curves = history.validation_losses, history.scores
                 lines.append(Line(f"run {n}", colour, *curves, dotted=n == number))
                 keys += key_of("runs-*", captions.key(colour, f"run {n}, {title}"), hidden=True)
                 epochs = max(epochs, history.latest.epoch)
-        self._table.say("{}{}", table(_COLUMNS, rows, lit=list(runs).index(number), left=2), keys)
+        listed = table(_COLUMNS + _DETAILS, rows, lit=list(runs).index(number), left=2)
+        self._table.say("{}{}", listed, keys)
+        doubt = captions.doubt(active.history.latest)
+        self._doubts.say("<b>Run {}</b> {}" if doubt else "", number, doubt)
         self._curves.show(lines, epochs, active.schema)
         note = "Each run that you start or open is listed here until the page closes."
+        if any(captions.doubt(run.history.latest) for run in archived.values()):
+            note += " Make a run marked ⚠ active to read its warning."
         if bare := [str(n) for n, run in sorted(archived.items()) if not run.saved]:
             note += (
                 f" Only the curves and scores are kept of run {', '.join(bare)}: to save memory, "
@@ -82,11 +89,11 @@ class RunsPage(TrainingPage):
 def _facts(run: PageRun | ArchivedRun) -> list[object]:
     settings, now, schema = run.settings, run.history.latest, run.schema
     held = "failed" if now.status == "failed" else captions.score(run.history.validation, schema)
-    scores = held, captions.score(now.test, schema)
-    return [
-        f"{settings.learning_rate:g}",
-        settings.seed,
-        f"{now.epoch:.4g}",
-        *scores,
-        f"{now.seconds:.1f}",
-    ]
+    tested = [captions.score(now.test, schema), "–", "–"]
+    if (final := now.assessment) and final.split == "test":
+        found = {each.key: each.scores.get(schema.metric.key) for each in final.baselines}
+        baselines = (found.get(key) for key in ("constant", "linear"))
+        tested = [final.text(schema.metric)]
+        tested += ["–" if each is None else schema.metric.format(each) for each in baselines]
+    rate, epoch = f"{settings.learning_rate:g}", f"{now.epoch:.4g}"
+    return [held, *tested, rate, settings.seed, epoch, f"{now.seconds:.1f}"]

@@ -29,6 +29,7 @@ class TrainPage(TrainingPage):
         self._caption = widgets.Text(
             "Building the network…", css_classes=["training-caption"], min_height=40
         )
+        self._scores = widgets.Text(css_classes=["scores"])
         self._layers, self._where = widgets.Text(), widgets.Text(muted=True)
         self._keys, self._title = widgets.Text(muted=True), widgets.heading("Validation")
         self._curves, self._digits = LearningCurves(), DigitStrip()
@@ -41,7 +42,8 @@ class TrainPage(TrainingPage):
         right = self._panel(learnt.FirstLayer).column
         self._charts = pn.Row(left, right, sizing_mode="stretch_both")
         self.controls = main_settings(view)
-        self.columns = [widgets.stack(self._caption, self._layers, self._where, self._charts)]
+        told = self._caption, self._scores, self._layers, self._where
+        self.columns = [widgets.stack(*told, self._charts)]
         self.follow_run(self._draw)
         view.draw(self._describe, state.current.param.run, state.workspace.param.graph)
 
@@ -56,6 +58,7 @@ class TrainPage(TrainingPage):
     def _draw(self, run: PageRun) -> None:
         history = run.history
         self._caption.say("{}", captions.progress(run))
+        self._scores.say("{}", captions.scores(history.latest))
         if run.status != "running" or time.monotonic() - self._drawn > _CURVES_EVERY:
             self._drawn = time.monotonic()
             self._draw_curves(run, history)
