@@ -15,8 +15,9 @@ from viz_gcnn.views.training.page import TrainingPage
 
 _INTRODUCTION = (
     "<b>Does my graph help?</b> Compare trains the network of the Train page several times, along "
-    "with any variants that you choose. Two controls follow: a network with <b>no graph</b>, "
-    "and the same network on a <b>rewired graph</b>, whose edges are moved at random."
+    "with any variants that you choose. Three controls follow: a network with <b>no graph</b>, "
+    "the same network on a <b>rewired graph</b>, whose edges are moved at random, and a "
+    "<b>linear model</b>."
 )
 
 
@@ -35,7 +36,7 @@ class ComparePage(TrainingPage):
         *lists, seeds = self._varied
         self.controls = [*lists, pair(seeds, self._epochs), self._go, self._size]
         self._verdict = widgets.Text(css_classes=["verdict"])
-        styles = {"max-height": "240px", "overflow-y": "auto"}
+        styles = {"max-height": "240px", "overflow": "auto"}
         self._table = widgets.Text(css_classes=["comparison-table"], styles=styles)
         self._curves = LearningCurves("compared-", "Run the comparison to see curves.")
         titles = "Validation score, mean of the seeds", "Training loss, mean of the seeds"
@@ -99,7 +100,7 @@ class ComparePage(TrainingPage):
                 "<b>The comparison was cut short</b>, so it has no answer. Run it again to finish."
             )
         test = f"test {result.metric.heading}, mean ± s.d."
-        header = "network", test, "validation", "seeds", "seconds", "parameters"
+        header = "network", test, "95% interval", "validation", "seeds", "seconds", "parameters"
         rows = [
             [
                 key_of("compared-*", captions.key(line.colour, row.name, row.control)),
@@ -113,6 +114,7 @@ class ComparePage(TrainingPage):
 
 def _facts(result: Comparison, row: Summary) -> list[object]:
     if row.validation is None:
-        return [result.text(row) or "–", "–", 0, "–", "–"]
-    validation = result.figure(row.validation)
-    return [result.text(row), validation, row.n, f"{row.seconds:.1f}", f"{row.parameters:,}"]
+        return [result.text(row) or "–", "–", "–", 0, "–", "–"]
+    scores = result.text(row), result.span(row) or "–", result.figure(row.validation)
+    seconds = "–" if row.seconds is None else f"{row.seconds:.1f}"
+    return [*scores, row.n, seconds, f"{row.parameters:,}"]
