@@ -61,8 +61,13 @@ def cooccurrences(corpus: Corpus) -> sparse.csr_array:
 
 
 def shifted_ppmi(counts: sparse.csr_array) -> sparse.csr_array:
-    """max(0, log(P(context | word) / P(context)) − log `SHIFT`), for (words, contexts) counts."""
+    """max(0, log(P(context | word) / P(context)) − log `SHIFT`), for (words, contexts) counts.
+
+    A word's shift is at most half of its highest PMI, so that few texts still give it a vector.
+    """
     pairs, smoothed = counts.tocoo(), counts.sum(axis=0) ** SMOOTHING
     expected = counts.sum(axis=1)[pairs.row] * smoothed[pairs.col] / smoothed.sum()
-    pmi = np.log(pairs.data / expected / SHIFT)
+    pmi, highest = np.log(pairs.data / expected), np.zeros(counts.shape[0])
+    np.maximum.at(highest, pairs.row, pmi)
+    pmi -= np.minimum(np.log(SHIFT), highest / 2)[pairs.row]
     return sparse.csr_array((pmi[pmi > 0], (pairs.row[pmi > 0], pairs.col[pmi > 0])), counts.shape)

@@ -39,7 +39,8 @@ def test_learned_vectors_factorise_the_ppmi_counted_by_hand(dimensions):
             if abs(i - j) <= 5 and text[i] in corpus.words:
                 counts[corpus.words.index(text[i]), contexts.index(text[j])] += 6 - abs(i - j)
     chance = counts.sum(0) ** 0.75 / (counts.sum(0) ** 0.75).sum()
-    ppmi = np.log(np.maximum(counts / counts.sum(1, keepdims=True) / chance / embedding.SHIFT, 1))
+    pmi = np.log(np.maximum(counts / counts.sum(1, keepdims=True) / chance, 1))
+    ppmi = np.maximum(pmi - np.minimum(np.log(2), pmi.max(1, keepdims=True) / 2), 0)
     left, values, _ = np.linalg.svd(ppmi, full_matrices=False)
     expected = (left * np.sqrt(values))[:, :dimensions]
     vectors = embedding.learn_word_vectors(corpus, dimensions)
