@@ -52,8 +52,9 @@ def rows(device):
     for name, (graph, width) in graphs.items():
         operator = Operator(ge.laplacian(graph).scaled)
         out, x = random(2, graph.n_nodes, width)
-        step = backend_for(x.device).step(*operator.like(x))
-        seconds = time_of(step, out, 2.0, x, out)
+        backend = backend_for(x.device)
+        step, (into, block) = backend.step(*operator.like(x)), map(backend.array, (out, x))
+        seconds = time_of(step, into, 2.0, block, into)
         n_bytes = 3 * x.nbytes + 8 * operator.matrix.nnz
         yield streaming(f"Recurrence step, {width} columns, {name}", seconds, n_bytes)
 
