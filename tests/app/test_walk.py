@@ -87,6 +87,8 @@ def difference(a, b, path="shown"):
         return None
     if type(a) is not type(b):
         return f"{path}: {a!r:.80} against {b!r:.80}"
+    if isinstance(a, ge.Chebyshev):
+        a, b = a.theta, b.theta
     if dataclasses.is_dataclass(a):
         names = [field.name for field in dataclasses.fields(a) if field.name[0] != "_"]
         a, b = ({name: getattr(each, name) for name in names} for each in (a, b))
@@ -140,6 +142,8 @@ class Visitor:
         self.random, self.workspace = random.Random(seed), on_a_page("karate")
         self.states = {kind: kind(self.workspace, active=False) for kind in {*kinds, GraphState}}
         self.kinds, self.upload, self.log = kinds, self.states[GraphState].upload, []
+        #: Whether work is being held back.
+        self.waiting = False
         if training := self.states.get(TrainingState):
             training.dataset.data = "karate"
         self.upload.take(EDGES, NODES)
@@ -195,7 +199,8 @@ class Visitor:
             case _:
                 return None
         state.attempt(action)
-        self.workspace.jobs.wait() if not self.waiting else None
+        if not self.waiting:
+            self.workspace.jobs.wait()
         self.workspace.node = (self.workspace.node + 1) % 5
         return action.__name__
 
@@ -203,8 +208,6 @@ class Visitor:
         name = self.random.choice(list(choices))
         setattr(owner_of(name), name, value := self.random.choice(choices[name]))
         return name, value
-
-    waiting = False
 
 
 def walk(seed, kinds, steps):

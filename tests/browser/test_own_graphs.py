@@ -59,7 +59,7 @@ def test_the_first_name_typed_is_found_in_view_and_legible_in_the_dark(tab, serv
         assert field.evaluate("field => getComputedStyle(field).color") == "rgb(255, 255, 255)"
 
     app.tab("Coarsening")
-    levels = app.page.get_by_label("Levels", exact=True)
+    levels = app.page.get_by_role("textbox", name="Levels")
     levels.fill("")
     levels.press("Enter")
     app.idle()

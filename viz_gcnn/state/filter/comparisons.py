@@ -72,7 +72,7 @@ class FilterState(KernelState):
         common = [*self.design_inputs(), self.param.mode]
         workspace.param.watch(lambda _: setattr(self, "pins", []), "graph")
         self.follow(self._compare, *common, self.param.families, workspace.param.node)
-        self.follow(self._pin, *common, self.param.pins)
+        self.follow(self._pin, *common, self.param.pins, workspace.param.node)
         self.follow(self._experiment, *common, self.param.lmax_share)
 
     def pin(self, node: int) -> None:
