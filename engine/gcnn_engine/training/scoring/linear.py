@@ -22,7 +22,8 @@ _MAX_VALUES, _MAX_ROWS = 2**24, 100_000
 _MAX_WEIGHTS = 2**20
 #: Inputs with a smaller share of non-zeros are multiplied as a sparse matrix.
 _SPARSE = 0.1
-_ITERATIONS = 100
+#: The products that one penalty may cost, and the fewest and most iterations whatever they cost.
+_WORK, _ITERATIONS = 10**9, (20, 200)
 
 
 class Inputs:
@@ -130,11 +131,12 @@ def _training_matrix(train: Inputs, n_outputs: int) -> tuple[Any, Ints]:
 
 
 def _standardised(x: Any, most: int) -> tuple[Any, Ints, Floats | None, Floats]:
-    """``x`` with at ``most`` so many columns, of equal range, and rows of about unit length, so
-    that a penalty means the same on any data. Also those columns, their offset and their scale."""
+    """``x`` with at ``most`` so many columns, of equal range if it is dense, and rows of about
+    unit length, so that a penalty means the same on any data. Also those columns, their offset and
+    their scale."""
     offset = None
-    if sparse.issparse(x):  # centring would fill it
-        scale = abs(x).max(axis=0).toarray().ravel()
+    if sparse.issparse(x):  # centring would fill it, and equal ranges would blow up rare words
+        scale = np.ones(x.shape[1])
         squares = x.astype(np.float64).power(2).sum(axis=0)
     else:
         x -= (offset := x.mean(axis=0, dtype=np.float64).astype(np.float32))
@@ -175,8 +177,9 @@ def _logistic_path(
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import LogisticRegression
 
+    iterations = int(np.clip(_WORK / max(1, x.size * n_classes), *_ITERATIONS))
     model = LogisticRegression(
-        class_weight="balanced" if balanced else None, max_iter=_ITERATIONS, warm_start=True
+        class_weight="balanced" if balanced else None, max_iter=iterations, warm_start=True
     )
     taught = np.unique(y)
     for penalty in PENALTIES:
