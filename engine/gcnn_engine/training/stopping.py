@@ -24,7 +24,10 @@ class EarlyStopping:
 
     def __init__(self, task: Task, settings: Settings) -> None:
         self._settings, self._metric, self._baseline = settings, task.metric, task.baselines()[0]
-        self._held_out = len(task.targets("validation"))
+        self._held_out, self._weighted = (
+            len(task.targets("validation")),
+            task.class_weights is not None,
+        )
         self._first_loss: float | None = None
         self._recent: list[float] = []
         self._best_loss: float | None = None
@@ -67,6 +70,9 @@ class EarlyStopping:
             margin = 2 * math.sqrt(base * (1 - base) / self._held_out)
         lead = validation.score - base if metric.higher_is_better else base - validation.score
         better = lead > margin or validation.loss < 0.9 * base_loss
+        against = f"{name} ({metric.label} {metric.format(base)})"
+        if self._weighted:  # such a network gives up accuracy on purpose, so only its loss tells
+            better, against = validation.loss < 0.97 * base_loss, "a constant guess"
         if better or (step < _WARM_UP_STEPS and not ended):
             return ""
         if loss < 0.7 * base_loss:
@@ -78,8 +84,7 @@ class EarlyStopping:
             cause = f"It has taken only {step:,} steps: train for more epochs."
         else:
             cause = "Nor does it fit the training data: try another learning rate or network."
-        name += f" ({metric.label} {metric.format(base)})"
-        return f"Not learning: on held-out data it is no better than {name}. {cause}"
+        return f"Not learning: on held-out data it is no better than {against}. {cause}"
 
     def restore_best(self, model: torch.nn.Module) -> bool:
         """At the end, give the model its best weights if those are kept. Says if they are."""

@@ -243,6 +243,13 @@ def test_class_weights_find_a_rare_class_and_are_judged_by_that():
     assert weighted.metrics[key] > plain.metrics[key] + 0.1
     assert weighted.metrics["baselines"]["linear"][key] > plain.metrics["baselines"]["linear"][key]
     assert "its test balanced accuracy" in weighted.assessment.verdict
+    assert not weighted.history.latest.warning
+
+
+def test_a_task_with_a_loss_of_its_own_refuses_class_weights():
+    own = type("Own", (SignalClassification,), {"loss": lambda _, outputs, y: outputs.mean()})
+    with pytest.raises(ge.InputError, match="takes no class weights"):
+        Trainer(made(own, X[:, 0] > 0), replace(SMALL, class_weights="balanced"))
 
 
 def test_the_baselines_wait_until_the_run_has_finished(monkeypatch):
