@@ -1,5 +1,6 @@
 """A result is shown only under the settings that made it, and a message while its cause holds."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -174,4 +175,6 @@ def test_a_typed_node_is_brought_into_view():
 def test_a_merged_nodes_degree_is_shown_as_its_edges_and_its_inner_weight():
     view = vg.CoarseningView(ge.path_graph(4), levels=2, visit={0: [0, 3]}, level=1, decision=0)
     said = " ".join(pane.object or "" for pane in view.body.select(pn.pane.HTML))
-    assert said.count("1 + 2×1 = 3") == 2  # each pair holds one edge, and one runs between them
+    # Each pair holds one edge, and one runs between them.
+    assert "d<sub>i</sub> = 1 + 2×1 = 3." in said
+    assert "|inside|score|1|1|3|1|0.667|" in re.sub(r"(<[^>]*>)+", "|", said)

@@ -84,7 +84,7 @@ def test_after_a_bad_file_the_good_graph_is_named_and_takes_a_node_table(upload)
     status = upload_controls(upload)[2]
     upload.take(EDGES)
     upload.take(BAD)
-    assert status.object == "Open: <b>edges.csv</b><br>Not opened: <b>bad.csv</b>"
+    assert status.object.startswith("Open: <b>edges.csv</b><br>Not opened: <b>bad.csv</b>")
     upload.take_nodes(NODES)
     assert status.object == "Open: <b>edges.csv with nodes.csv</b>"
     assert (list(upload.workspace.graph.attributes), upload.workspace.jobs.error) == (["team"], "")

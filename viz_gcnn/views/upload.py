@@ -93,6 +93,8 @@ def upload_controls(upload: Upload) -> list[Any]:
         if pending:
             again = " with these choices" if upload.is_second_reading else ""
             lines.append((f"Not opened{again}: <b>{{}}</b>", pending))
+        if pending and pending.file and upload.opened and not upload.is_second_reading:
+            lines.append(("The choices below are for {}.", pending.file.name))
         lines = lines or [("{}", _FORMATS)]
         status.say("<br>".join(line for line, _ in lines), *(str(name) for _, name in lines))
         discard.visible = pending is not None

@@ -3,9 +3,9 @@
 import numpy as np
 from markupsafe import Markup
 
+from gcnn_engine.base.arrays import Floats
 from gcnn_engine.base.errors import counted
 from gcnn_engine.coarsening import METHODS
-from gcnn_engine.coarsening.contraction import Level
 from gcnn_engine.coarsening.methods import CUT_SCORE
 from gcnn_engine.coarsening.slices import REGULAR, SINGLETON, kinds
 from viz_gcnn.plots.coarsening.marks import ACTIVE, COLOURS
@@ -122,32 +122,31 @@ def scores(moment: Moment) -> Markup:
     parts = decision.neighbours, decision.weights, decision.scores, decision.free
     shown = _MAX_ROWS if len(decision.neighbours) <= _MAX_ROWS else _MAX_ROWS - 1
     best = max(decision.scores[0], np.finfo(float).tiny)
+    merged = level.inner[[decision.node, *decision.neighbours[:shown]]].any()
+    columns: dict[str, Floats] = {Markup("d<sub>j</sub>"): level.degrees}
+    if merged:
+        columns["inside"] = level.inner
     rows: list[list[object]] = [
         [
             _name(moment, node, 12),
             figure(weight),
-            _degree(level, node),
+            *(figure(values[node]) for values in columns.values()),
             *_verdict(score, best, free),
         ]
         for node, weight, score, free in zip(*(part[:shown] for part in parts), strict=True)
     ]
     if rest := len(decision.neighbours) - len(rows):
-        rows.append([f"{rest:,} more", "", "", "", ""])
-    header = ["neighbour j", Markup("W<sub>ij</sub>"), Markup("d<sub>j</sub>"), "score", ""]
+        rows.append([f"{rest:,} more"])
+    header = ["neighbour j", Markup("W<sub>ij</sub>"), *columns, "score", ""]
     faint = [*~decision.free[:shown], True]
     listed = table(header, rows, 0 if decision.outcome == "pair" else None, faint)
-    if not level.inner[[decision.node, *decision.neighbours[:shown]]].any():
+    if not merged:
         return listed
+    terms = (values[decision.node] for values in (level.graph.degrees, level.inner, level.degrees))
     return listed + Markup(
         '<div style="font-size:12.5px;opacity:0.75">d is a node\'s edges plus twice the weight '
-        "merged inside it: d<sub>i</sub> = {}.</div>"
-    ).format(_degree(level, decision.node))
-
-
-def _degree(level: Level, node: int) -> str:
-    """A node's d, as a sum if some of it is weight that earlier levels merged into the node."""
-    total, inner = figure(level.degrees[node]), level.inner[node]
-    return f"{figure(level.graph.degrees[node])} + 2×{figure(inner)} = {total}" if inner else total
+        "merged inside it: d<sub>i</sub> = {} + 2×{} = {}.</div>"
+    ).format(*map(figure, terms))
 
 
 def _verdict(score: float, best: float, free: bool) -> list[object]:
