@@ -25,7 +25,7 @@ _FAINT = f"{GREY}99"
 _SIZE = """Number.isNaN(x) ? Math.max(size / 4, 1.8) : scale.low != -scale.high ? size + 2
     : (size + 2) * (0.65 + 0.65 * Math.sqrt(Math.min(Math.abs(x) / scale.high, 1)))"""
 _WRAPPED = """:host .bk-grid {
-  display: flex; flex-wrap: wrap; justify-content: center; gap: 1px 12px; font-size: 12px;
+  display: flex; flex-wrap: wrap; justify-content: center; gap: 0 9px; line-height: 14px;
   width: auto; min-width: 0;
 }"""
 _NUMBER = "return Number.isNaN(value) ? '–' : String(Number(value.toPrecision(4)))"
@@ -57,6 +57,7 @@ class GraphCanvas:
             active_scroll=zoom,
             outline_line_color=None,
             min_border=2,
+            min_border_left=10,  # so that the numbers of two colour bars do not meet
             styles=FONT,
             **{"sizing_mode": "stretch_both", "toolbar_location": "right"} | options,
         )
@@ -227,6 +228,7 @@ class GraphCanvas:
             glyph_height=14,
             label_height=14,
             label_width=0,
+            label_text_font_size="11.5px",
             label_standoff=3,
             location="center",
             padding=2,

@@ -11,8 +11,6 @@ from gcnn_engine.graphs.graph import Graph
 from viz_gcnn.plots.colours import BLUE, GREEN, GREY, ORANGE, VERMILION
 from viz_gcnn.plots.curves import frame, hv
 
-_NOTE = {"text_font_size": "11px", "text_baseline": "top"}
-
 
 def reach_plot(checkup: CheckUp) -> Any:
     """The share of the graph within K−1 hops: the median node, and the middle 80% of nodes."""
@@ -32,11 +30,11 @@ def reach_plot(checkup: CheckUp) -> Any:
         ),
         hv.Curve((terms, median), **axes).opts(color=BLUE, line_width=2),
         _advised(advised, median[advised - 1]),
-        hv.Text(right, 0.98 * top, f"not local from K = {limit} " if limit else "").opts(
-            color=VERMILION, text_align="right", **_NOTE
+        hv.Text(0.98 * right, 0.02 * top, f"not local:\nK ≥ {limit}" if limit else "").opts(
+            color=VERMILION, text_align="right", text_baseline="bottom", text_font_size="11px"
         ),
     ]
-    labels = {"xlabel": "terms K (K−1 hops)", "ylabel": "% of the graph reached"}
+    labels = {"xlabel": "terms K (K−1 hops)", "ylabel": "nodes reached, %"}
     limits = {"xlim": (1 - 0.03 * last, right), "ylim": (0, top)}
     return _chart("reach", layers, xticks=BasicTicker(min_interval=1), **labels, **limits)
 
@@ -53,9 +51,6 @@ def pooling_plot(checkup: CheckUp) -> Any:
         line = hv.Curve((depths[part], values[part]), "depth", "share")
         return line.opts(color=colour, line_dash=dash, line_width=2 if dash == "solid" else 1.3)
 
-    def key(x: float, y: float, text: str, colour: str, align: str) -> Any:
-        return hv.Text(x, y, text).opts(color=colour, text_align=align, **_NOTE)
-
     layers = [
         curve(100 / 2.0**depths, GREY, "dotted"),
         curve(left, BLUE),
@@ -63,17 +58,14 @@ def pooling_plot(checkup: CheckUp) -> Any:
         curve(100 * graclus.nodes / graclus.nodes[0], BLUE, "dashed"),
         curve(100 * graclus.padding, ORANGE, "dashed"),
         _advised(checkup.levels.value, left[checkup.levels.value]),
-        key(0, 113, "nodes left", BLUE, "left"),
-        key(0.5, 102, "if halved", GREY, "left"),
-        key(depths[-1], 113, "padding", ORANGE, "right"),
     ]
     return _chart(
         "pooling",
         layers,
-        xlabel="pooling depth" + (" (dashed: Graclus)" if chosen is not graclus else ""),
-        ylabel="% of nodes, or of slots",
+        xlabel="pooling depth",
+        ylabel="share, %",
         xlim=(-0.2, depths[-1] + 0.2),
-        ylim=(-3, 116),
+        ylim=(-3, 103),
         xticks=BasicTicker(min_interval=1),
         yticks=[0, 25, 50, 75, 100],
     )
@@ -96,8 +88,8 @@ def degree_plot(graph: Graph) -> Any:
         yticks=_log_ticks(commonest),
         xformatter=NumeralTickFormatter(format="0a"),
         yformatter=NumeralTickFormatter(format="0a"),
-        xlabel="neighbours (log scale)",
-        ylabel="nodes (log scale)",
+        xlabel="neighbours (log)",
+        ylabel="nodes (log)",
     )
 
 

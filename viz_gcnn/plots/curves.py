@@ -34,7 +34,7 @@ hv: Any = _OnFirstUse()
 
 def frame(name: str, **options: Any) -> dict[str, Any]:
     """Options for a chart that fills its space, with no toolbar, and rescales to its data."""
-    thinned = {"plot.xaxis.major_label_policy": NoOverlap()}
+    axes = {"plot.xaxis.major_label_policy": NoOverlap(), "plot.axis.axis_label_standoff": 2}
     return {
         "responsive": True,
         "toolbar": None,
@@ -43,7 +43,7 @@ def frame(name: str, **options: Any) -> dict[str, Any]:
         "framewise": True,
         "fontsize": {"labels": "12px", "ticks": "11px", "legend": "11px"},
         "shared_axes": False,
-        "backend_opts": {"plot.name": name, "plot.styles": FONT} | thinned,
+        "backend_opts": {"plot.name": name, "plot.styles": FONT} | axes,
     } | options
 
 

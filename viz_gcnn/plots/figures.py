@@ -6,26 +6,30 @@ from typing import Any
 import numpy as np
 from bokeh import models
 from bokeh.plotting import figure
+from bokeh.transform import transform
 
 from gcnn_engine.base.arrays import Floats
 
 #: The theme sizes a figure's words relative to this.
 FONT = {"font-size": "12px"}
+_FRAME = """
+if (plot.properties.inner_width.is_unset || plot.properties.inner_height.is_unset) return xs
+const {inner_width: width, inner_height: height} = plot"""
 
 
 def plain_figure(name: str, **options: Any) -> Any:
     """A figure with no tools, which fills its space."""
     plain = {"tools": "", "toolbar_location": None, "sizing_mode": "stretch_both"}
     plot = figure(name=name, **plain | options | {"styles": FONT | options.get("styles", {})})
-    plot.axis.major_label_policy = models.NoOverlap()
+    plot.axis.major_label_policy, plot.axis.axis_label_standoff = models.NoOverlap(), 2
     return plot
 
 
 def picture(name: str, padding: float = 0.01, **options: Any) -> Any:
     """A `plain_figure` with no axes or outline. Unless given ranges, it frames what is drawn."""
     # A range that the browser reported would be fixed from then on, once the figure is sent again.
-    fitted = partial(models.DataRange1d, range_padding=padding, syncable=False)
-    ranges = {"x_range": fitted(), "y_range": fitted()}
+    framing = partial(models.DataRange1d, range_padding=padding, syncable=False)
+    ranges = {"x_range": framing(), "y_range": framing()}
     bare = {"x_axis_type": None, "y_axis_type": None, "outline_line_color": None, "min_border": 2}
     return plain_figure(name, **ranges | bare | options)
 
@@ -33,6 +37,19 @@ def picture(name: str, padding: float = 0.01, **options: Any) -> Any:
 def plain_numbers() -> models.CustomJSTickFormatter:
     """Ticks such as 0.003, where Bokeh would write 3.000e-3."""
     return models.CustomJSTickFormatter(code="return `${+tick.toPrecision(10)}`.replace('-', '−')")
+
+
+def fitted(plot: Any, source: models.ColumnDataSource, column: str, code: str, **args: Any) -> Any:
+    """A ``column`` of texts, reworked whenever ``plot`` changes size.
+
+    ``code`` is JavaScript that returns them from the texts ``xs``, the frame's ``width`` and
+    ``height``, and ``args``.
+    """
+    again = models.CustomJS(args={"source": source}, code="source.change.emit()")
+    for side in ("inner_width", "inner_height"):
+        plot.js_on_change(side, again)
+    rework = models.CustomJSTransform(args={"plot": plot, **args}, v_func=_FRAME + code)
+    return transform(column, rework)
 
 
 def polyline(starts: Floats, ends: Floats) -> dict[str, Floats]:

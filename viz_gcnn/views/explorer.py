@@ -104,6 +104,7 @@ class Explorer(View[ExplorerState]):
                     "color": "#fff",
                 },
                 ".title": {"fontSize": "1.5rem"},
+                ".main-scroll": {"marginBottom": "22px"},  # for the line of help
             },
         )
 

@@ -13,15 +13,25 @@ from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.io.write import edge_csv, node_csv
 from viz_gcnn.plots import checkup as plots
 from viz_gcnn.plots.canvas import GraphCanvas
+from viz_gcnn.plots.colours import BLUE, GREY, ORANGE
 from viz_gcnn.plots.graph import colour_by, colour_by_count, colour_by_kind
 from viz_gcnn.state.graph import COMPONENT, GraphState
 from viz_gcnn.state.jobs import for_page
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
+from viz_gcnn.views.legend import key_of
+from viz_gcnn.views.tables import mark
 from viz_gcnn.views.upload import question_cards, upload_controls
 from viz_gcnn.views.widgets import Chart, Text, heading, stack
 
 _SWITCH_HEIGHT = 40
+_POOLING_KEY = "&nbsp; ".join(
+    [
+        mark("━", BLUE, "nodes\xa0left"),
+        mark("╍", GREY, "if\xa0halved"),
+        mark("━", ORANGE, "padding"),
+    ]
+)
 
 
 class GraphView(View[GraphState]):
@@ -115,7 +125,7 @@ class GraphView(View[GraphState]):
 
         self.draw(draw, workspace.param.graph, state.param.colour, state.param.active)
         self.draw(select, workspace.param.node)
-        return stack(question_cards(state.upload), counts, self.pane(canvas), share=1.45)
+        return stack(question_cards(state.upload), counts, self.pane(canvas), share=1.3)
 
     def _findings(self) -> list[Any]:
         workspace, state = self.workspace, self.state
@@ -130,7 +140,8 @@ class GraphView(View[GraphState]):
             "Set K, the depth and the coarsening method.",
             **look,
         )
-        charts = [stack(chart) for chart in (reach, pooling, degrees)]
+        key = Text(muted=True)
+        charts = [stack(reach), stack(key, pooling), stack(degrees)]
 
         self.fade(*charts, result="checkup")
 
@@ -153,6 +164,8 @@ class GraphView(View[GraphState]):
             share = widgets.tex(checkup.reach.share()[K - 1], 2)
             formula.write(rf"|\{{j : \operatorname{{hops}}(i, j) \le {K - 1}\}}| \,/\, n = {share}")
             reach.show(plots.reach_plot(checkup))
+            dashed = "" if method.value == DEFAULT_METHOD else " (dashed: Graclus)"
+            key.say(key_of("pooling", _POOLING_KEY + "{}"), dashed)
             pooling.show(plots.pooling_plot(checkup))
             degrees.show(plots.degree_plot(checkup.graph))
 

@@ -8,7 +8,13 @@ from markupsafe import Markup
 from viz_gcnn.plots.coarsening.marks import ACTIVE, COLOURS, KINDS, SYMBOLS
 from viz_gcnn.plots.colours import Scale
 
-_CELL = "padding:1px 3px;text-align:{};white-space:nowrap"
+# A narrow window gets a smaller table.
+_TABLE = (
+    "width:100%;border-collapse:collapse;font-size:clamp(11px,1.15vw,12.5px);"
+    "font-variant-numeric:tabular-nums"
+)
+_CELL = "padding:1px min(3px,0.22vw);{}"
+_WORDS, _NUMBERS = "text-align:left", "text-align:right;white-space:nowrap"
 _LIT = f"background:{ACTIVE}30"
 _FAINT = "opacity:0.5"
 
@@ -20,22 +26,21 @@ def table(
     faint: Sequence[bool] = (),
     left: int = 0,
 ) -> Markup:
-    """The row ``lit`` stands out, and ``faint`` ones recede. ``left`` columns hold words."""
+    """The row ``lit`` stands out, ``faint`` ones recede, and ``left`` columns hold words."""
     head = Markup(
         f'<th style="{_CELL};font-weight:400;opacity:0.75;vertical-align:bottom">{{}}</th>'
     )
     cell = Markup(f'<td style="{_CELL}">{{}}</td>')
 
     def each(template: Markup, values: Sequence[object]) -> Markup:
-        sides = ("left" if column < left else "right" for column in range(len(values)))
+        sides = (_WORDS if column < left else _NUMBERS for column in range(len(values)))
         return Markup().join(map(template.format, sides, values, strict=False))
 
     lines = [Markup('<tr style="border-bottom:1px solid #8886">{}</tr>').format(each(head, header))]
     for place, row in enumerate(rows):
         look = _LIT if place == lit else _FAINT if place < len(faint) and faint[place] else ""
         lines.append(Markup('<tr style="{}">{}</tr>').format(look, each(cell, row)))
-    style = "width:100%;border-collapse:collapse;font-size:12.5px;font-variant-numeric:tabular-nums"
-    return Markup('<table style="{}">{}</table>').format(style, Markup().join(lines))
+    return Markup('<table style="{}">{}</table>').format(_TABLE, Markup().join(lines))
 
 
 def mark(symbol: str, colour: str, words: object = "") -> Markup:

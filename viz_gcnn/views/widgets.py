@@ -194,9 +194,14 @@ def controls(*contents: Any, width: int = 270) -> Any:
     return pn.Column(*contents, width=width, sizing_mode="stretch_height", styles=styles)
 
 
-def stack(*contents: Any, share: float = 1) -> Any:
-    """A column of a dashboard. Spare width goes to the columns in proportion to ``share``."""
-    styles = {"flex": f"{share} 1 0", "min-width": "0"}
+def stack(*contents: Any, share: float = 1, scrolls: bool = False) -> Any:
+    """A column of a dashboard. Spare width goes to the columns in proportion to ``share``.
+
+    One that ``scrolls`` may hold more than its height has room for.
+    """
+    styles = {"flex": f"{share} 1 0", "min-width": "0"} | (
+        {"overflow": "hidden auto"} if scrolls else {}
+    )
     return pn.Column(*contents, sizing_mode="stretch_both", styles=styles)
 
 
@@ -255,6 +260,7 @@ def player(name: str, label: str, help: str = "", **options: Any) -> Any:
         **{"start": 0, "end": 1, "interval": 450, "variant": "minimal", "size": "small"}
         | {"label": label, "sx": _QUIET_BUTTONS | {".MuiTypography-root:first-of-type": _HIDDEN}}
         | {"css_classes": [name], "sizing_mode": "stretch_width", "margin": (0, 18, 0, 4)}
+        | {"min_width": 140}
         | options
     )
 

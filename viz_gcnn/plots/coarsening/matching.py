@@ -75,7 +75,7 @@ class MatchingCanvas:
             inside = all(len(name) <= 2 for name in names)
             self._names.data = _points(xy[level][: len(names)]) | {
                 "text": names,
-                "offset": [0 if inside else -13] * len(names),
+                "offset": [0 if inside else -18] * len(names),
                 "colour": ["white" if inside else INK] * len(names),
             }
         self._keep_in_sight(close_to)
@@ -135,7 +135,7 @@ class MatchingCanvas:
     def _add_glyphs(self) -> None:
         canvas, plot, sizes = self.canvas, self.canvas.figure, self.canvas.viewport.sizes
         # Paired nodes come close, so without names to hold they are smaller than on other canvases.
-        size = f"(xs.length > {_MAX_NAMED} ? 0.55 * size + 1.5 : size + 2)"
+        size = f"(xs.length > {_MAX_NAMED} ? 0.55 * size + 1.5 : Math.max(size + 2, 16))"
         canvas.node_renderer.glyph.size = transform("v", sizes(canvas.nodes, size))
         below = len(plot.renderers)
         plot.line(source=self._glide.bonds, color=COLOURS[REGULAR], line_width=3, alpha=0.8)

@@ -11,10 +11,15 @@ from gcnn_engine.coarsening.pooling import Pooled
 from gcnn_engine.coarsening.slices import FAKE, FREE, Stretch, kinds
 from viz_gcnn.plots.coarsening.marks import ACTIVE, COLOURS, INK, KINDS, MARKERS
 from viz_gcnn.plots.colours import GREY, SELECTED, Scale
-from viz_gcnn.plots.figures import named_source, picture
+from viz_gcnn.plots.figures import fitted, named_source, picture
 
 #: Up to this many slots there is room for the nodes' names and values.
 _ROOMY = 16
+# As many of the slots' numbers as the width has room for.
+_THINNED = """
+const every = Math.max(Math.ceil(xs.length * (6.5 * xs.at(-1)?.length + 4) / width), 1)
+return Array.from(xs, (text, i) => i % every ? '' : text)
+"""
 
 
 class LevelPlot:
@@ -80,7 +85,8 @@ class TreePlot(LevelPlot):
         )
         words = {"text_color": INK, "text_font_size": "11px"}
         plot.text(source=self._nodes, x_offset=14, anchor="center_left", **words)
-        plot.text(source=self._labels, y_offset=12, anchor="top_center", **words)
+        thinned = fitted(plot, self._labels, "text", _THINNED)
+        plot.text(source=self._labels, text=thinned, y_offset=12, anchor="top_center", **words)
         tooltips = [("node", "@name"), ("slot", "@slot"), ("holds", "@about")]
         plot.add_tools(models.HoverTool(renderers=[marks], tooltips=tooltips, limit=1))
 

@@ -9,11 +9,17 @@ from bokeh.palettes import interp_palette
 
 from gcnn_engine.base.arrays import Floats, Ints
 from viz_gcnn.plots.colours import BLUE, GREEN, GREY, SELECTED, VERMILION
-from viz_gcnn.plots.figures import named_source, picture, shortened
+from viz_gcnn.plots.figures import fitted, named_source, picture, shortened
 from viz_gcnn.plots.model import tiles
 
 #: With more classes than this, there is no room for their names or counts.
 _MAX_LABELLED = 24
+# A caption is shortened to its cell. A part of a number would mislead, so that is left out.
+_IN_CELL = """
+const {x, y} = corners.data, most = Math.floor((Math.min(width / x[1], -height / y[1]) - 2) / 5.8)
+return Array.from(xs, text => text.length <= most ? text
+  : most > 2 && isNaN(text) ? text.slice(0, most - 1) + '…' : '')
+"""
 _IMAGE = ("image", "dw", "dh")
 
 
@@ -81,7 +87,8 @@ class Sheet(_Cells):
         for source, (colour, alpha, width) in zip(self._lines, looks, strict=True):
             plot.line("x", "y", source=source, color=colour, alpha=alpha, line_width=width)
         corner = {"text_baseline": "top", "x_offset": 3, "y_offset": 0, "text_font_size": "10px"}
-        plot.text("x", "y", "caption", **corner, **centre)
+        captions = fitted(plot, self._boxes, "caption", _IN_CELL, corners=self._corners)
+        plot.text("x", "y", captions, **corner, **centre)
         self._arrange([], None, None)
 
     def show_tiles(

@@ -94,10 +94,10 @@ class _Chart:
         self._hint = models.Label(
             name=f"{name}-hint",
             text=hint,
-            x=models.Node(target="frame", symbol="left", offset=16),
+            x=models.Node(target="frame", symbol="left", offset=8),
             y=models.Node(target="frame", symbol="top", offset=30),
             text_color=GREY,
-            text_font_size="14px",
+            text_font_size="12px",
         )
         plot.add_layout(self._hint)
 

@@ -102,7 +102,7 @@ class DigitStrip:
         box = {"x": 0, "y": 0, "dw": _DIGITS, "dh": 1, "origin": "top_left"}
         plot.image("image", source=self._sheet, color_mapper=ink, **box)
         self._source = named_source("digit-answers", "x", "text", "colour")
-        look = {"text_align": "center", "text_baseline": "middle", "text_font_size": "13px"}
+        look = {"text_align": "center", "text_baseline": "middle", "text_font_size": "11px"}
         plot.text("x", -0.2, "text", text_color="colour", source=self._source, **look)
         plot.scatter([0], [-0.45], alpha=0)  # automatic ranges leave no room for text
         self._outputs: Floats | None = None

@@ -8,7 +8,7 @@ from gcnn_engine.coarsening import MAX_LEVELS, METHODS
 from viz_gcnn.state.coarsening.studies import CoarseningState
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
-from viz_gcnn.views.coarsening.compare import ComparePage
+from viz_gcnn.views.coarsening.compare import MethodsPage
 from viz_gcnn.views.coarsening.field import FieldPage
 from viz_gcnn.views.coarsening.leak import LeakPage
 from viz_gcnn.views.coarsening.matching import MatchingPage
@@ -17,7 +17,7 @@ from viz_gcnn.views.pages import paged
 
 _PAGES: dict[str, Any] = {
     page.key: page
-    for page in (MatchingPage, PoolingPage, OrderPage, LeakPage, ComparePage, FieldPage)
+    for page in (MatchingPage, PoolingPage, OrderPage, LeakPage, MethodsPage, FieldPage)
 }
 
 

@@ -26,7 +26,7 @@ _MEASURES = {
 }
 
 
-class ComparePage(CoarseningPage):
+class MethodsPage(CoarseningPage):
     key = "compare"
 
     def __init__(self, view: View, state: CoarseningState) -> None:
@@ -34,7 +34,7 @@ class ComparePage(CoarseningPage):
         left = view.canvas("compare-left", self._tapped)
         self._canvases = left, view.canvas("compare-right", self._tapped, link=left)
         self._titles = widgets.Text(), widgets.Text()
-        self._tables = under_picture(height=138), under_picture(height=138)
+        self._tables = under_picture(height=144), under_picture(height=144)
         self._ask = widgets.button(
             "Find the eigenvalue errors",
             state.find_eigenvalues,

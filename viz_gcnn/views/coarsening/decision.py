@@ -165,7 +165,7 @@ def _drawing(moment: Moment) -> Markup:
     even = 2 * np.pi * bearings.argsort().argsort() / max(len(nodes), 1)
     angles = even + np.angle(np.exp(1j * (bearings - even)).sum())
     was = kinds(moment.tree, level, decision.index, nodes)
-    lines, marks = Markup(), Markup()
+    lines, marks, words = Markup(), Markup(), Markup()
     for place, (node, angle) in enumerate(zip(nodes, angles, strict=True)):
         x, y, free = 104 * np.cos(angle), 60 * np.sin(angle), decision.free[place]
         chosen = node in (decision.partner, decision.via)
@@ -176,12 +176,12 @@ def _drawing(moment: Moment) -> Markup:
         fill = COLOURS[was[place]] if chosen or not free else GREY
         marks += _node(x, y, fill, was[place] == SINGLETON, 1 if free else 0.45)
         side = x >= 0
-        marks += _NAME.format(
+        words += _NAME.format(
             x + (11 if side else -11), y, "start" if side else "end", _name(moment, node, 7)
         )
         if free:
             label = figure(decision.scores[place])
-            marks += _SCORE.format(0.56 * x, 0.56 * y, label, w=6.2 * len(label) + 6, c=ACTIVE)
+            words += _SCORE.format(0.56 * x, 0.56 * y, label, w=6.2 * len(label) + 6, c=ACTIVE)
     single = decision.partner is None
     marks += Markup('<circle r="15" fill="{0}" fill-opacity="0.3" stroke="{0}"/>').format(ACTIVE)
     marks += _node(0, 0, COLOURS[SINGLETON if single else REGULAR], single, 1)
@@ -189,7 +189,7 @@ def _drawing(moment: Moment) -> Markup:
         '<svg viewBox="-165 -74 330 148" role="img" aria-label="The node and its neighbours" '
         'style="display:block;width:100%;height:clamp(120px,19vh,260px)" font-size="11" '
         'dominant-baseline="central">{}{}</svg>'
-    ).format(lines, marks)
+    ).format(lines + marks, words)
 
 
 def _node(x: float, y: float, fill: str, square: bool, opacity: float) -> Markup:

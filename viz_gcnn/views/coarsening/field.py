@@ -67,7 +67,7 @@ class FieldPage(CoarseningPage):
             )
         ]
         self._table.say(
-            "{}", table(["after layer", "level", "input nodes", "share"], rows, lit=depth)
+            "{}", table(["after layer", "level", "input nodes", "share"], rows, lit=depth, left=1)
         )
         self.caption.say(
             "After <b>{}</b>, {} can be reached by <b>{:,} of the {}</b>. Each has the colour of "

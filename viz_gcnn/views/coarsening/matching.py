@@ -19,7 +19,10 @@ from viz_gcnn.views.coarsening.transport import Transport
 from viz_gcnn.views.legend import key_of
 from viz_gcnn.views.tables import kind_mark, table
 
-_SIDE = {"width": 320, "sizing_mode": "stretch_height", "styles": {"overflow": "hidden auto"}}
+_SIDE = {
+    "sizing_mode": "stretch_both",
+    "styles": {"flex": "0 0 clamp(260px, 28vw, 320px)", "overflow": "hidden auto"},
+}
 
 
 class MatchingPage(CoarseningPage):

@@ -16,7 +16,7 @@ class ExperimentsPage(ResultPage[FilterState]):
     def __init__(self, view: View, state: FilterState) -> None:
         super().__init__(view, state)
         self._charts = [widgets.Chart() for _ in range(4)]
-        self._lmax_caption, self._powers_caption = (widgets.Text(height=80) for _ in range(2))
+        self._lmax_caption, self._powers_caption = (widgets.Text(min_height=80) for _ in range(2))
         self.controls = [widgets.slider(state.param.lmax_share, "λmax used, over the true one")]
         self.columns = [
             widgets.stack(widgets.heading(title), caption, *charts)

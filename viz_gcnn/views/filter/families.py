@@ -66,7 +66,7 @@ class _Panel:
         explanation = "How this panel's filter is parametrised."
         self.picker = widgets.picker(f"Family {place + 1}", options, explanation)
         self.canvas = view.canvas(f"family-{place}", link=link, toolbar_location=None)
-        self._facts = widgets.Text(muted=True, height=105)
+        self._facts = widgets.Text(muted=True, min_height=105)
         self._energy = widgets.Chart(height=125, sizing_mode="stretch_width")
         self.column = widgets.stack(self.picker, view.pane(self.canvas), self._energy, self._facts)
 

@@ -22,22 +22,16 @@ class PinsPage(ResultPage[FilterState]):
             view.canvas(f"pin-{place}", on_tap=lambda _: None, toolbar_location=None)
             for place in range(MAX_PINS)
         ]
-        self._captions = [widgets.Text(height=40) for _ in self._canvases]
+        self._captions = [widgets.Text(min_height=40) for _ in self._canvases]
         self._patches = [
-            widgets.Chart(sizing_mode="fixed", width=170, height=170) for _ in range(2)
+            widgets.Chart(sizing_mode="fixed", width=140, height=140) for _ in range(2)
         ]
         self._verdict = widgets.Text()
         titles = "An ordinary 5×5 kernel", "The nearest graph filter"
         pairs = zip(map(widgets.heading, titles), self._patches, strict=True)
-        self._on_grid = pn.Row(
-            *(pn.Column(*pair, width=185) for pair in pairs),
-            pn.Column(
-                widgets.slider(state.param.angle, "Direction, in degrees"),
-                self._verdict,
-                sizing_mode="stretch_width",
-            ),
-            sizing_mode="stretch_width",
-        )
+        self._angle = widgets.slider(state.param.angle, "Direction, in degrees")
+        patches = pn.Row(*(pn.Column(*pair, width=185) for pair in pairs))
+        self._on_grid = pn.Column(patches, self._verdict, sizing_mode="stretch_width")
         self._elsewhere = pn.Column(
             widgets.Text(
                 "The coefficients are the same in all three. The shapes differ because each node "
@@ -53,7 +47,7 @@ class PinsPage(ResultPage[FilterState]):
         hint = widgets.Text(
             "Click the map to pin a node. The last three stay.", muted=True, margin=8
         )
-        self.controls = [hint]
+        self.controls = [hint, self._angle]
         kernels = zip(self._captions, map(view.pane, self._canvases), strict=True)
         top = pn.Row(*(widgets.stack(*pair) for pair in kernels), sizing_mode="stretch_both")
         bottom = pn.Row(
@@ -98,7 +92,8 @@ class PinsPage(ResultPage[FilterState]):
 
     def _draw_patches(self) -> None:
         on_grid = self.workspace.graph.grid_shape is not None
-        self._on_grid.visible, self._elsewhere.visible = on_grid, not on_grid
+        self._on_grid.visible = self._angle.visible = on_grid
+        self._elsewhere.visible = not on_grid
         if on_grid:
             target, nearest, captured = self.state.oriented()
             self._patches[0].show(patch_plot("ordinary-kernel", target))

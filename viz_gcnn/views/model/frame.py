@@ -35,6 +35,7 @@ _BOXES = {
         "display": "block",
         "width": "auto",
         "flex": "1 1 auto",
+        "maxWidth": "max(25%, 180px)",
         "m": 0,
         "p": "3px 6px",
         "border": 1,
@@ -75,7 +76,7 @@ class Frame:
         self._built: dict[str, ModelPage] = {}
         self._listed: object = None
         switch = widgets.toggle(
-            state.param.page, width=380, height=34, sizing_mode="fixed", align="center"
+            state.param.page, width=350, height=34, sizing_mode="fixed", align="center"
         )
         self.column = widgets.stack(
             boxes, bar(switch, self._time.field, self._moment), self._holder, self._notes

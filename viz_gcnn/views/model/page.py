@@ -89,9 +89,10 @@ class ModelPage:
 
 
 def bar(*contents: Any) -> Any:
-    """A line of text and small controls."""
+    """A line of text and small controls, or several lines if it must."""
     items = [each.widget if isinstance(each, Field) else each for each in contents]
-    return pn.Row(*items, sizing_mode="stretch_width")
+    # Without a least width of its own, Panel would give it the sum of its parts'.
+    return pn.Row(*items, min_width=1, sizing_mode="stretch_width", styles={"flex-wrap": "wrap"})
 
 
 def part_of(some: int, count: int, noun: str) -> str:
@@ -104,7 +105,7 @@ def part_of(some: int, count: int, noun: str) -> str:
 
 
 def caption(name: str) -> widgets.Text:
-    return widgets.Text(align="center", css_classes=[name])
+    return widgets.Text(align="center", min_width=180, css_classes=[name])
 
 
 def sample_name(picture: Picture, sample: int) -> object:

@@ -40,10 +40,12 @@ class TrainPage(TrainingPage):
         loss = widgets.heading("Loss"), self._keys, view.pane(self._curves.loss)
         left = widgets.stack(*loss, self._title, view.pane(self._curves.score), self._strip)
         right = self._panel(learnt.FirstLayer).column
-        self._charts = pn.Row(left, right, sizing_mode="stretch_both")
+        self._charts = pn.Row(
+            left, right, sizing_mode="stretch_both", styles={"min-height": "420px"}
+        )
         self.controls = main_settings(view)
         told = self._caption, self._scores, self._layers, self._where
-        self.columns = [widgets.stack(*told, self._charts)]
+        self.columns = [widgets.stack(*told, self._charts, scrolls=True)]
         self.follow_run(self._draw)
         view.draw(self._describe, state.current.param.run, state.workspace.param.graph)
 
