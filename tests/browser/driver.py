@@ -255,6 +255,14 @@ class App:
     def press(self, label):
         self.page.get_by_role("button", name=label, exact=True).click()
 
+    def enter(self, label, text):
+        """Type into the field with this label, and press Enter."""
+        field = self.page.get_by_label(label, exact=True)
+        field.click()  # a number is reformatted on focus, which would undo the selection
+        self.idle()
+        field.fill(text)
+        field.press("Enter")
+
     def choose(self, label, option):
         """Pick from the drop-down list with this label."""
         field = self.page.locator(".MuiFormControl-root:visible").filter(

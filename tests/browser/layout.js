@@ -84,13 +84,16 @@
     const name = `figure ${plot.model.name}`, {primary, overlays} = plot.canvas_view
     const place = plot.el.getBoundingClientRect(), {width, height} = primary.canvas.getBoundingClientRect()
     if (Math.max(Math.abs(width - place.width), Math.abs(height - place.height)) > SLACK)
-      yield `${name} is not drawn at the size of its place`
+      yield `${name} is drawn ${width}×${height} in a place of ${place.width}×${place.height}`
     if (Math.min(plot.frame.bbox.width, plot.frame.bbox.height) < LEAST_FRAME) yield `${name} has collapsed`
-    // Words inside the frame belong to the data, and move with it.
+    // On a figure that can be zoomed, the words are the data's, and zooming parts them.
+    const zooms = plot.model.toolbar.tools.some(tool => tool.type == 'WheelZoomTool')
     const labels = [primary, overlays].flatMap(layer => words.get(layer.canvas) ?? [])
-      .filter(({box}) => !meet(box, plot.frame.bbox))
+      .filter(({box}) => !zooms || box.top > plot.frame.bbox.bottom)
     for (const [index, {text, box}] of labels.entries()) {
-      if (outside(box, {left: 0, top: 0, right: width, bottom: height})) yield `${quoted(text)} in ${name} is cut off`
+      const whole = {left: 0, top: 0, right: width, bottom: height}
+      if (outside(box, meet(box, plot.frame.bbox) ? plot.frame.bbox : whole))
+        yield `${quoted(text)} in ${name} is cut off`
       for (const other of labels.slice(0, index))
         if (meet(box, other.box)) yield `${quoted(text)} overlaps ${quoted(other.text)} in ${name}`
     }

@@ -12,13 +12,16 @@ from pathlib import Path
 from tests.browser import driver
 from viz_gcnn.state.explorer import TABS
 
-#: The smallest is so low that a dashboard has its least height.
-SIZES = ((900, 680), (1366, 768), (1920, 1080))
+DETECTOR = Path(__file__).with_suffix(".js")
+#: In the first two, a dashboard has its least height.
+SIZES = ((900, 768), (1366, 700), (1920, 1080))
+#: These tabs need every eigenvector, which takes seconds on the default graph.
+_EXAMPLES = {"Filter": "sensor", "Spectrum": "sensor"}
 
 
 def visit(app, url, dark=False):
     """Open the explorer at ``url``, which may have a query, with the detector in place."""
-    app.page.add_init_script(path=Path(__file__).with_suffix(".js"))
+    app.page.add_init_script(path=DETECTOR)
     app.page.goto(url + ("&" if "?" in url else "?") + f"theme={'dark' if dark else 'default'}")
     app.until("document.getElementById('loader').style.display == 'none'")
     app.page.get_by_role("tablist").wait_for()
@@ -52,7 +55,7 @@ def pages(app, path, wanted=lambda _: True):
 
 def faults(app, name, screenshots=None):
     """What is wrong with the page in sight, at each size. It starts with the size that it has."""
-    found = []
+    found = app.page.locator(".problem:visible").get_by_role("alert").all_inner_texts()
     for width, height in sorted(SIZES, key=lambda size: size[0] != app.page.viewport_size["width"]):
         app.page.set_viewport_size({"width": width, "height": height})
         app.idle()
@@ -68,18 +71,19 @@ def unnamed(app):
     return re.findall(r'- (button|slider|switch|textbox|combobox)(?! "(?!Player"))', tree)
 
 
-def tab_faults(app, url, tab, dark, wanted=lambda _: True, screenshots=None):
-    """Yields the faults of each page of a tab."""
-    visit(app, f"{url}?tab={tab}", dark)
-    if tab == "Training":  # a run adds curves, captions and controls
-        app.text("Ready.")
-        epochs = app.page.get_by_label("Epochs", exact=True)
-        epochs.fill("1")
-        epochs.press("Enter")
-        app.press("Start")
-        app.page.locator(".training-caption").get_by_text("Finished").wait_for(timeout=300_000)
-    for path in pages(app, tab, wanted):
-        yield from faults(app, f"{path}, {'dark' if dark else 'light'}", screenshots)
+def tab_faults(app, url, tab, wanted=lambda _: True, screenshots=None, themes=(False, True)):
+    """Yields the faults of each page of a tab, light and then dark."""
+    for dark in themes:
+        visit(app, f"{url}?tab={tab}&example={_EXAMPLES.get(tab, 'minnesota')}", dark)
+        if tab == "Training":  # a run adds curves, captions and controls, and outlasts the reload
+            if dark == themes[0]:
+                app.text("Ready.")
+                app.enter("Architecture", "GC8-P4-GC8-P4-FC16")
+                app.enter("Epochs", "1")
+                app.press("Start")
+            app.page.locator(".training-caption").get_by_text("Finished").wait_for(timeout=300_000)
+        for path in pages(app, tab, wanted):
+            yield from faults(app, f"{path}, {'dark' if dark else 'light'}", screenshots)
 
 
 def main():
@@ -93,11 +97,10 @@ def main():
 
     with driver.chromium() as browser, driver.served() as url:
         for tab in filter(wanted, TABS):
-            for dark in (False, True):
-                app = driver.App(browser)
-                for fault in tab_faults(app, url, tab, dark, wanted, given.screenshots):
-                    print(fault, flush=True)
-                app.close()
+            app = driver.App(browser)
+            for fault in tab_faults(app, url, tab, wanted, given.screenshots):
+                print(fault, flush=True)
+            app.close()
 
 
 if __name__ == "__main__":
