@@ -165,6 +165,8 @@ def test_a_saved_run_shows_its_scores_and_each_kernel(opened):
     run = SavedRun.of(trainer, trainer.fit())
     app = opened(run)
     app.text(f"Validation accuracy {run.history.validation.score:.1%}")
+    app.text(run.assessment.verdict)
+    app.text("from input channel 0. A cell a filter")
     node = vg.Workspace(run.graph).node
     kernels = run.model.convolutions[0].kernels(node)[:, 0].detach().numpy()
     slide(app, "filter", "ArrowRight", 2)

@@ -78,7 +78,9 @@ def _scores(run: SavedRun) -> Markup:
         chance = f"A constant guess scores {schema.metric.format(schema.chance)} in validation."
         return Markup(" ").join([alert, *told, chance, state, now.message])
     verdict, rows = final.verdict if final.beats_baselines else "", final.rows()
-    scores = table(list(rows[0]), [list(row.values()) for row in rows], left=1)
+    scores = Markup('<div style="max-height:150px;overflow-y:auto">{}</div>').format(
+        table(list(rows[0]), [list(row.values()) for row in rows], left=1)
+    )
     return Markup(" ").join([alert, *told, verdict, state, now.message, scores, final.basis])
 
 
@@ -94,7 +96,7 @@ def _responses(run: SavedRun, inspector: Inspector, layer: int) -> list[Any]:
     if found is None:
         return []
     now, sheet = Responses(found.frequencies, found.gains), Sheet("responses", max_height=340)
-    axes = key_of("responses", show_responses(sheet, now, start or now))
+    axes = key_of("responses", Markup.escape(show_responses(sheet, now, start or now)))
     title = words("<b>Frequency responses</b> of the first layer, from input channel 0. {}", axes)
     return [title, sheet.figure]
 
