@@ -11,8 +11,8 @@ import gcnn_engine as ge
 from benchmarks.harness import Row, best, finished, random_knn
 from gcnn_engine import nn
 from gcnn_engine.backends.registry import backend_for
+from gcnn_engine.backends.tensors import empty, matmul
 from gcnn_engine.filters.ops import Operator
-from gcnn_engine.nn.tensors import empty, matmul
 
 #: What each is in the paper's network at batch 100, and (rows, inner, columns).
 PRODUCTS = {

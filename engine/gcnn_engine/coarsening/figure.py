@@ -11,16 +11,8 @@ _EDGES = [
     *[(5, 6, 3), (5, 7, 2), (6, 7, 1)],
     *[(1, 2, 1), (0, 5, 1), (2, 5, 1)],
 ]
-_POSITIONS = [
-    (4.1, 3.5),
-    (1.9, 3.5),
-    (1.8, 1.6),
-    (0, 2.1),
-    (0.8, 0),
-    (4.2, 1.6),
-    (6, 2.1),
-    (5.2, 0),
-]
+_X = 4.1, 1.9, 1.8, 0, 0.8, 4.2, 6, 5.2
+_Y = 3.5, 3.5, 1.6, 2.1, 0, 1.6, 2.1, 0
 
 
 def paper_figure() -> Graph:
@@ -33,13 +25,5 @@ def paper_figure() -> Graph:
     >>> coarsen(paper_figure(), levels=2).slots(0).tolist()
     [0, 1, -1, -1, 2, 3, 4, -1, 5, 6, 7, -1]
     """
-    sources, targets, weights = np.transpose(_EDGES)
-    return from_edges(
-        sources,
-        targets,
-        weights,
-        n_nodes=8,
-        undirected=True,
-        positions=np.array(_POSITIONS),
-        title="The paper's pooling figure",
-    )
+    xy, title = np.column_stack([_X, _Y]), "The paper's pooling figure"
+    return from_edges(*np.transpose(_EDGES), n_nodes=8, undirected=True, positions=xy, title=title)

@@ -151,11 +151,7 @@ def _solve(grid: _Grid, masses: Floats, k: int, tolerance: float) -> tuple[Float
         across = vectors.T @ moved
         small = np.block([[np.diag(values), across], [across.T, fresh.T @ moved]])
         previous, (values, mix) = values, linalg.eigh(small)
-        values, old, new = (
-            values[:width],
-            mix[: len(previous), :width],
-            mix[len(previous) :, :width],
-        )
+        values, (old, new) = values[:width], np.vsplit(mix[:, :width], [len(previous)])
         fresh = fresh @ new
         vectors, images = vectors @ old + fresh, images @ old + moved @ new
         del moved  # the largest array, which the cycle does not need

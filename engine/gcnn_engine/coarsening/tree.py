@@ -114,9 +114,8 @@ class Tree:
         """For each node of ``level``, its node on the level ``above`` (the coarsest by default)."""
         level = self.check_level(level)
         nodes: Ints = np.arange(self.graphs[level].n_nodes, dtype=np.int32)
-        for parents in self.parents[
-            level : None if above is None else self.check_level(above, level)
-        ]:
+        above = self.levels if above is None else self.check_level(above, level)
+        for parents in self.parents[level:above]:
             nodes = parents[nodes]
         return nodes
 

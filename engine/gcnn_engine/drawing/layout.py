@@ -158,11 +158,8 @@ def _pivot_scaling(springs: sparse.csr_array, rng: np.random.Generator) -> Plane
     It gets the overall shape right, which forces alone do not: they leave rings and sheets twisted.
     """
     n = springs.shape[0]
-    if n <= _COARSEST:
-        hops = csgraph.dijkstra(springs, unweighted=True, indices=rng.permutation(n)[:100])
-    else:
-        hops = csgraph.dijkstra(springs, unweighted=True, indices=rng.integers(n, size=8))
-    squares = hops**2
+    pivots = rng.permutation(n)[:100] if n <= _COARSEST else rng.integers(n, size=8)
+    squares = csgraph.dijkstra(springs, unweighted=True, indices=pivots) ** 2
     squares -= squares.mean(axis=0)
     squares -= squares.mean(axis=1, keepdims=True)
     x, y = np.linalg.eigh(squares @ squares.T)[1][:, :-3:-1].T @ squares

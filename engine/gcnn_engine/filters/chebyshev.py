@@ -18,6 +18,7 @@ from gcnn_engine.filters import reordering
 from gcnn_engine.filters.base import Response, gains_of
 from gcnn_engine.filters.polynomial import LocalFilter, Polynomial
 from gcnn_engine.filters.recurrence import clenshaw
+from gcnn_engine.filters.series import term_gains
 from gcnn_engine.graphs.laplacian import Laplacian, check_laplacian
 
 if TYPE_CHECKING:
@@ -67,8 +68,8 @@ class Chebyshev(LocalFilter):
 
     def response(self, lap: Laplacian, eigenvalues: ArrayLike) -> Floats:
         self._check_lmax(lap)
-        scaled = 2 * as_floats(eigenvalues) / lap.lmax - 1
-        return np.asarray(chebyshev.chebval(scaled, self.theta))
+        asked = as_floats(eigenvalues)
+        return (term_gains(asked, (0, lap.lmax), self.K) @ self.theta).reshape(asked.shape)
 
     def partial_sum(self, k: int) -> "Chebyshev":
         """The terms 0 to ``k``: what the recurrence has after ``k`` steps."""

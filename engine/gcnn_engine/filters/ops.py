@@ -17,6 +17,7 @@ from torch.utils.weak import WeakIdKeyDictionary
 from gcnn_engine.backends.base import Backend
 from gcnn_engine.backends.ops import check_rows, custom_op
 from gcnn_engine.backends.registry import backend_for
+from gcnn_engine.backends.tensors import Constant
 from gcnn_engine.base.foreign import check_compressed
 from gcnn_engine.filters.recurrence import Step, clenshaw, fill_terms
 
@@ -28,25 +29,15 @@ class Operator:
 
     def __init__(self, matrix: sparse.csr_array) -> None:
         self.matrix, self.n_nodes = matrix, matrix.shape[0]
-        self._copies: dict[tuple[torch.device, torch.dtype], Csr] = {}
+        self._parts = Constant(matrix.indptr), Constant(matrix.indices), Constant(matrix.data)
 
     def like(self, x: Tensor) -> Csr:
         """Its row starts, columns and values, with the device and precision of ``x``."""
-        key, matrix = (x.device, x.dtype), self.matrix
-        if key not in self._copies:
-            with torch.inference_mode(False):  # they may later be saved for a backward pass
-                self._copies[key] = (
-                    torch.tensor(matrix.indptr, dtype=torch.int32, device=x.device),
-                    torch.tensor(matrix.indices, dtype=torch.int32, device=x.device),
-                    torch.tensor(matrix.data, dtype=x.dtype, device=x.device),
-                )
-        return self._copies[key]
+        starts, columns, values = self._parts
+        return starts.like(x, torch.int32), columns.like(x, torch.int32), values.like(x)
 
     def __deepcopy__(self, memo: object) -> "Operator":
         return self
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.matrix,)
 
 
 _operators: WeakKeyDictionary[object, dict[int, Operator]] = WeakKeyDictionary()

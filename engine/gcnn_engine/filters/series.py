@@ -20,6 +20,12 @@ def impulse_in(near: Ball, matrix: sparse.csr_array) -> tuple[CpuStep, Floats]:
     return CpuStep(near.restrict(matrix), np.float64), np.eye(len(near.nodes), 1)
 
 
+def term_gains(frequencies: Floats, domain: tuple[float, float], K: int) -> Floats:
+    """The (frequencies, K) gains T_k(t), where t runs from −1 to 1 across ``domain``."""
+    start, end = domain
+    return chebvander(2 * (frequencies - start) / (end - start) - 1, K - 1)
+
+
 def curve_points(low: float, high: float, K: int) -> Floats:
     """Enough points from ``low`` to ``high`` to draw a polynomial of ``K`` terms."""
     return np.linspace(low, high, max(129, 4 * K))
@@ -35,15 +41,17 @@ class Series:
     matrix: sparse.csr_array
     graph: Graph
     K: int
-    #: Gives ascending frequencies, and the eigenvalue of M at each.
-    axis: Callable[[], tuple[Floats, Floats]]
+    #: The frequencies at which M has the eigenvalues −1 and 1.
+    domain: tuple[float, float]
+    #: Gives the ascending frequencies to show.
+    frequencies: Callable[[], Floats]
     #: What the frequencies are the eigenvalues of, in prose.
     operator: str
 
     def gains(self) -> tuple[Floats, Floats]:
         """The frequencies, and the (frequencies, K) gains of the terms."""
-        frequencies, eigenvalues = self.axis()
-        return frequencies, chebvander(eigenvalues, self.K - 1)
+        frequencies = self.frequencies()
+        return frequencies, term_gains(frequencies, self.domain, self.K)
 
     def kernels(self, node: int) -> tuple[Ints, Floats]:
         """The nodes within K − 1 hops of ``node``, and the (K, those nodes) terms T_k(M)δ."""

@@ -42,7 +42,7 @@ class Laplacian:
             lmax = _largest(self).estimate
         elif not isinstance(lmax, Real) or not 0 < float(lmax) < math.inf:
             raise InputError(f'lmax must be a positive number, "estimate" or None, not {lmax!r}.')
-        elif float(lmax) < _ceiling(self) and not _largest(self).is_at_most(float(lmax), matrix):
+        elif float(lmax) < self.ceiling and not _largest(self).is_at_most(float(lmax), matrix):
             raise InputError(
                 f"lmax={lmax:.8g} is below this Laplacian's largest eigenvalue, which is at least "
                 f"{_largest(self).low:.8g}, so the recurrence would diverge. "
@@ -57,6 +57,11 @@ class Laplacian:
     @property
     def n_nodes(self) -> int:
         return self.graph.n_nodes
+
+    @property
+    def ceiling(self) -> float:
+        """No eigenvalue is above twice the diagonal's largest entry."""
+        return 2.0 if self.kind == "normalized" else 2 * float(self.graph.degrees.max())
 
     @cached_property
     def scaled(self) -> sparse.csr_array:
@@ -107,11 +112,6 @@ def check_laplacian(lap: object) -> None:
         )
 
 
-def _ceiling(lap: Laplacian) -> float:
-    """No eigenvalue is above twice the diagonal's largest entry."""
-    return 2.0 if lap.kind == "normalized" else 2 * float(lap.graph.degrees.max())
-
-
 @per_graph
 def _largest(lap: Laplacian) -> LargestEigenvalue:
-    return LargestEigenvalue(lap.matrix, _ceiling(lap))
+    return LargestEigenvalue(lap.matrix, lap.ceiling)

@@ -33,9 +33,8 @@ class LargestEigenvalue:
         else:
             steps = math.ceil((math.log(1.648 * math.sqrt(n) / _RISK) / math.sqrt(_MARGIN) + 1) / 2)
             start = np.random.default_rng(0).standard_normal(n)
-            self.low = float(
-                lanczos(matrix, start, steps, stage="Bounding the spectrum").values[-1]
-            )
+            space = lanczos(matrix, start, steps, stage="Bounding the spectrum")
+            self.low = float(space.values[-1])
             self.high = min(self.low / (1 - _MARGIN), ceiling)
         #: The first ``high``, which later questions leave as it is. With no edges, any will do.
         self.estimate = self.high or 1.0

@@ -38,11 +38,8 @@ def checked_arcs(given: Any) -> sparse.csr_array:
     """A read-only copy of ``given``, provided that it describes a graph, directed or not."""
     given = detached(given)
     given = given if sparse.issparse(given) else np.asarray(given)
-    if (
-        given.ndim != 2
-        or not 0 < given.shape[0] == given.shape[1]
-        or given.dtype.kind not in "biuf"
-    ):
+    square = given.ndim == 2 and 0 < given.shape[0] == given.shape[1]
+    if not square or given.dtype.kind not in "biuf":
         raise InputError(
             f"A Graph needs a square matrix of real numbers, not {given.dtype} of shape "
             f"{given.shape}. For edges or another library's graph, use as_graph."

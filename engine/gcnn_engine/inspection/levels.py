@@ -41,9 +41,7 @@ def graph_of(matrix: sparse.csr_array) -> Graph:
     """The undirected graph with an edge wherever ``matrix`` links two nodes."""
     sizes = abs(matrix)
     upper = sparse.triu(sizes.maximum(sizes.T), 1)
-    weights = sparse.csr_array(upper + upper.T)
-    weights.eliminate_zeros()
-    return Graph(weights.sorted_indices())
+    return Graph(upper + upper.T)
 
 
 def same_edges(first: Graph, second: Graph) -> bool:

@@ -104,20 +104,20 @@ def bank_of(call: Capture, copies: int) -> tuple[SeriesBank | None, str]:
 
     if is_pyg(layer, "ChebConv"):
         lmax = _lambda_max(call)
-        points = curve_points(-1, max(high, -0.99), len(layer.lins))
-        axis = (points + 1) * lmax / 2, points
+        domain = 0.0, lmax
+        axis = curve_points(0, (max(high, -0.99) + 1) * lmax / 2, len(layer.lins))
         operator = f"the {_LAPLACIANS[layer.normalization]} Laplacian, with lambda_max = {lmax:.4g}"
         if high > 1.001:
             warning = f"has lambda_max = {lmax:.4g}, below its largest eigenvalue, "
-            warning += f"{axis[0][-1]:.4g}, so its recurrence blows up the highest frequencies"
+            warning += f"{axis[-1]:.4g}, so its recurrence blows up the highest frequencies"
     else:
-        points = np.array([max(high, 1), min(low, -1)])
-        axis, operator = (1 - points, points), "I − Â" if layer.normalize else "I − A"
+        domain, axis = (2, 0), 1.0 - np.array([max(high, 1), min(low, -1)])
+        operator = "I − Â" if layer.normalize else "I − A"
 
     def coefficients(source: int) -> Floats:
         return np.stack([as_array(each[:, source]) for each in _matrices(layer)]).astype(float)
 
-    series = Series(matrix, graph_of(matrix), len(_matrices(layer)), lambda: axis, operator)
+    series = Series(matrix, graph_of(matrix), len(_matrices(layer)), domain, lambda: axis, operator)
     return SeriesBank(series, coefficients, _matrices(layer)[-1].shape[1]), warning
 
 

@@ -43,11 +43,7 @@ class Samples:
         signal = self._values[self._key]
         shape = tuple(signal.shape)
         rows_are_samples = isinstance(model, Network) and model.blueprint.in_channels == 1
-        if (
-            len(shape) > 1
-            and shape[1] == n
-            and (len(shape) > 2 or shape[0] != n or rows_are_samples)
-        ):
+        if shape[1:2] == (n,) and (shape != (n, n) or rows_are_samples):
             self.layout, self.count = "batched", shape[0]
         elif len(shape) == 2 and shape[0] % n == 0:
             self.layout, self.count = "stacked" if shape[0] > n else "single", shape[0] // n

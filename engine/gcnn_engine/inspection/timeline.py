@@ -63,10 +63,8 @@ class Timeline:
     """Two buffers. A dense layer often outweighs all the filters, which can be kept more often."""
 
     def __init__(self, filter_names: Collection[str]) -> None:
-        self.filters, self.network = (
-            CheckpointBuffer(FILTER_BUDGET),
-            CheckpointBuffer(NETWORK_BUDGET),
-        )
+        self.filters = CheckpointBuffer(FILTER_BUDGET)
+        self.network = CheckpointBuffer(NETWORK_BUDGET)
         self._filter_names = filter_names
 
     def add(self, frame: Checkpoint) -> None:

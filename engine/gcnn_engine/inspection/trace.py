@@ -139,11 +139,8 @@ def describe(calls: list[Call], base: Level, copies: int) -> tuple[list[Layer], 
         kind = type(module).__name__
         layers.append(Layer(call.name, kind, shape, count, level, bank, transposed))
     sizes = [layer.level.graph.n_nodes for layer in layers if layer.bank and layer.level]
-    if (
-        sizes
-        and base.graph.n_nodes not in sizes
-        and all(level.owners is None for level in levels.values() if level is not base)
-    ):
+    pooled = any(level.owners is not None for level in levels.values() if level is not base)
+    if sizes and base.graph.n_nodes not in sizes and not pooled:
         raise InputError(
             f"The model's first graph layer works on {sizes[0]:,} nodes, but the graph has "
             f"{base.graph.n_nodes:,}. Pass the graph that the model was made for."

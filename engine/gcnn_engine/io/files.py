@@ -53,9 +53,8 @@ class File:
             line = error.object.count(b"\n", 0, error.start) + 1
             cause = f"{self.name} is not {encoding.upper()} text (line {line:,})."
             # Only an encoding that works is offered, so that no answer brings the question back.
-            if others := {
-                label: name for label, name in _ENCODINGS.items() if self.is_text_in(name)
-            }:
+            others = {label: name for label, name in _ENCODINGS.items() if self.is_text_in(name)}
+            if others:
                 text = f"{cause} Save it as UTF-8, or say which encoding it has."
                 raise Ambiguous(Question(text, "encoding", others)) from None
             if _BINARY.search(self.data[:8192].decode("latin-1")):

@@ -25,9 +25,7 @@ class Question(Message):
     answers: dict[str, Any]
 
     def __new__(cls, text: str, option: str, answers: dict[str, Any], *others: Remedy) -> Self:
-        text = re.sub(
-            r"[\x00-\x1f\x7f-\x9f]", "?", text
-        )  # it quotes cells, and may reach a terminal
+        text = re.sub(r"[\x00-\x1f\x7f-\x9f]", "?", text)  # quoted cells may reach a terminal
         remedies = (Remedy(label, option, value) for label, value in answers.items())
         question = super().__new__(cls, text, *remedies, *others)
         question.text, question.option, question.answers = text, option, answers

@@ -72,12 +72,17 @@ def count_words(
     if not totals:
         raise InputError("The texts hold no words, apart from very common ones.")
     words = sorted(totals, key=lambda word: (-totals[word], word))[:n_words]
+    return Corpus(words, counts_of(words, sentences), sentences)
+
+
+def counts_of(words: list[str], sentences: list[list[str]]) -> sparse.csr_array:
+    """(sentences, words): how often each of the ``sentences`` has each of the ``words``."""
     place = {word: index for index, word in enumerate(words)}
-    columns = np.array([place.get(word, -1) for sentence in sentences for word in sentence])
+    columns = np.array([place.get(word, -1) for sentence in sentences for word in sentence], int)
     rows = np.repeat(np.arange(len(sentences)), list(map(len, sentences)))
     known = columns >= 0
     entries = np.ones(known.sum(), dtype=np.int64), (rows[known], columns[known])
-    return Corpus(words, sparse.csr_array(entries, shape=(len(sentences), len(words))), sentences)
+    return sparse.csr_array(entries, shape=(len(sentences), len(words)))
 
 
 def read_texts(source: Source, column: str | None = None, encoding: str = "utf-8") -> list[str]:

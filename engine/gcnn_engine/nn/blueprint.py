@@ -134,11 +134,8 @@ class Blueprint:
                     nodes, cost = graph.n_nodes, Cost(0, graph.n_nodes * width)
                 case "U":
                     graph, skipped = skips.pop()
-                    nodes, width, cost = (
-                        graph.n_nodes,
-                        n_in + skipped,
-                        Cost(0, graph.n_nodes * n_in),
-                    )
+                    nodes, width = graph.n_nodes, n_in + skipped
+                    cost = Cost(0, nodes * n_in)
                 case "GAP":
                     nodes = 1
                 case "LN" if width == 1:

@@ -8,14 +8,14 @@ from numpy.polynomial.chebyshev import chebpts1, chebvander
 from torch import Tensor
 
 from gcnn_engine.backends.registry import backend_for
+from gcnn_engine.backends.tensors import Constant
 from gcnn_engine.base.arrays import Floats
 from gcnn_engine.base.errors import InputError, check_choice, check_integer
 from gcnn_engine.base.limits import MAX_TERMS, check_memory
 from gcnn_engine.filters.ops import Operator, shared_operator
-from gcnn_engine.filters.series import Series, curve_points
+from gcnn_engine.filters.series import Series, curve_points, term_gains
 from gcnn_engine.graphs.laplacian import Kind, Laplacian, check_laplacian, laplacian
 from gcnn_engine.nn import routes
-from gcnn_engine.nn.tensors import Constant
 from gcnn_engine.spectra.fourier import eigenbasis
 
 
@@ -95,20 +95,19 @@ class ChebConv(routes.OperatorConv):
 
     def _find_eigenbasis(self) -> tuple[Constant, Constant]:
         basis = eigenbasis(self.lap)
-        terms = chebvander(2 * basis.values / self.lap.lmax - 1, self.K - 1)
+        terms = term_gains(basis.values, (0, self.lap.lmax), self.K)
         self._eigenbasis = Constant(basis.vectors), Constant(terms)
         return self._eigenbasis
 
     def series(self) -> Series:
         lap, K = self.lap, self.K
 
-        def axis() -> tuple[Floats, Floats]:  # past the largest eigenvalue, gains act on nothing
+        def frequencies() -> Floats:  # past the largest eigenvalue, gains act on nothing
             top = min(lap.lmax, laplacian(lap.graph, lap.kind, "estimate").lmax)
-            return (frequencies := curve_points(0, top, K)), 2 * frequencies / lap.lmax - 1
+            return curve_points(0, top, K)
 
-        return Series(
-            lap.scaled, lap.graph, K, axis, f"the {lap.label}, with λmax = {lap.lmax:.4g}"
-        )
+        operator = f"the {lap.label}, with λmax = {lap.lmax:.4g}"
+        return Series(lap.scaled, lap.graph, K, (0, lap.lmax), frequencies, operator)
 
     def structure(self) -> dict[str, Tensor]:
         return {

@@ -6,9 +6,9 @@ import torch
 from torch import Tensor
 
 from gcnn_engine.backends.base import Differentiable
+from gcnn_engine.backends.tensors import empty, matmul
 from gcnn_engine.base.foreign import check_indices
 from gcnn_engine.nn.base import Weighted, own_precision
-from gcnn_engine.nn.tensors import empty, matmul
 
 
 class Dense(Weighted):

@@ -7,6 +7,7 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
+from gcnn_engine.backends.tensors import matmul
 from gcnn_engine.base.errors import check_choice
 from gcnn_engine.filters.ops import Operator, chebyshev_series, shared_operator
 from gcnn_engine.filters.polynomial import renormalised
@@ -15,7 +16,6 @@ from gcnn_engine.graphs.coerce import ensure_graph
 from gcnn_engine.graphs.graph import Graph, per_graph
 from gcnn_engine.graphs.laplacian import laplacian
 from gcnn_engine.nn import routes
-from gcnn_engine.nn.tensors import matmul
 
 Variant = Literal["renormalized", "first-order", "single", "neighbours", "perceptron"]
 
@@ -85,7 +85,7 @@ class GCNConv(routes.OperatorConv):
         """Its gains are straight lines over the eigenvalues of I − S or of I − Â."""
         K, ends = len(_SERIES.get(self.variant, self.weight)), np.array([0.0, 2.0])
         operator = "I − Â" if self.variant == "renormalized" else "the normalised Laplacian"
-        return Series(self.operator.matrix, self.graph, K, lambda: (ends, 1 - ends), operator)
+        return Series(self.operator.matrix, self.graph, K, (2, 0), lambda: ends, operator)
 
     def extra_repr(self) -> str:
         return f"{super().extra_repr()}, variant={self.variant!r}"

@@ -6,11 +6,11 @@ from scipy import sparse
 from torch import Tensor
 from torch.nn import functional
 
+from gcnn_engine.backends.tensors import Constant
 from gcnn_engine.base.errors import InputError
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.nn.base import GraphConv
 from gcnn_engine.nn.families import WINDOW
-from gcnn_engine.nn.tensors import Constant
 
 
 class GridConv(GraphConv):
@@ -29,15 +29,8 @@ class GridConv(GraphConv):
         generator: torch.Generator | None = None,
     ) -> None:
         self.grid_shape = _grid_shape(graph)
-        super().__init__(
-            graph.n_nodes,
-            in_channels,
-            out_channels,
-            taps=WINDOW**2,
-            reach=WINDOW**2,
-            bias=bias,
-            generator=generator,
-        )
+        sizes = graph.n_nodes, in_channels, out_channels
+        super().__init__(*sizes, taps=WINDOW**2, reach=WINDOW**2, bias=bias, generator=generator)
 
     def convolve(self, x: Tensor) -> Tensor:
         windows = self.weight.permute(2, 1, 0).unflatten(2, (WINDOW, WINDOW))

@@ -5,6 +5,7 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
+from gcnn_engine.backends.tensors import Constant
 from gcnn_engine.base.arrays import Floats, Ints
 from gcnn_engine.base.errors import InputError, check_integer
 from gcnn_engine.base.jit import kernel
@@ -12,7 +13,6 @@ from gcnn_engine.graphs.coerce import ensure_graph
 from gcnn_engine.graphs.edges import from_edges
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.nn.base import GraphConv
-from gcnn_engine.nn.tensors import Constant
 
 
 class LocallyConnected(GraphConv):
@@ -39,15 +39,8 @@ class LocallyConnected(GraphConv):
         if not threshold >= 0:
             raise InputError(f"threshold must be zero or more, not {threshold}.")
         fields = sparse.csr_array((graph.weights > threshold) + sparse.eye_array(n))
-        super().__init__(
-            n,
-            in_channels,
-            out_channels,
-            taps=fields.nnz,
-            reach=fields.nnz / n,
-            bias=bias,
-            generator=generator,
-        )
+        shape, taps = (n, in_channels, out_channels), fields.nnz
+        super().__init__(*shape, taps=taps, reach=taps / n, bias=bias, generator=generator)
         # Nodes with equally many neighbours make one batched product, with no padding around hubs.
         sizes = np.diff(fields.indptr)
         order = np.argsort(sizes, kind="stable")

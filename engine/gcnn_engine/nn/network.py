@@ -58,11 +58,8 @@ class Network(Structured):
     def check_batch(self, batch_size: int, device: torch.device) -> None:
         """Refuse to train on batches of this size if that would pass the budget of ``device``."""
         remedy = f"{_SMALLER}, or a smaller batch." if batch_size > 1 else f"{_SMALLER}."
-        needed, budget = (
-            self.footprint.trainer_bytes(batch_size),
-            backend_for(device).memory_budget,
-        )
-        check_memory(needed, "Training this network", remedy, budget)
+        needed = self.footprint.trainer_bytes(batch_size)
+        check_memory(needed, "Training this network", remedy, backend_for(device).memory_budget)
 
     @property
     def convolutions(self) -> list[GraphConv]:
@@ -217,11 +214,8 @@ def build(
     >>> model(torch.zeros(5, 784, 1)).shape
     torch.Size([5, 10])
     """
-    layers, graph, filters = (
-        parse(architecture),
-        ensure_graph(graph),
-        family_of(architecture, family),
-    )
+    layers, filters = parse(architecture), family_of(architecture, family)
+    graph = ensure_graph(graph)
     check_choice("activation", activation, _ACTIVATIONS)
     seed = check_integer("The seed", seed, 0, 2**63 - 1)
     shape = layers, n_classes, K, in_channels, filters, per_node

@@ -1,6 +1,6 @@
 """Pooling over clusters of nodes, and the way back. Fake nodes are never stored or computed on."""
 
-from typing import Literal, get_args
+from typing import get_args
 
 import numpy as np
 import torch
@@ -8,14 +8,13 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 from gcnn_engine.backends.ops import max_pool
+from gcnn_engine.backends.tensors import Constant
 from gcnn_engine.base.arrays import Ints
 from gcnn_engine.base.errors import InputError, check_choice, check_integer, counted
 from gcnn_engine.base.foreign import detached
 from gcnn_engine.coarsening import Tree
+from gcnn_engine.coarsening.pooling import Reduce
 from gcnn_engine.nn.base import Structured, node_major
-from gcnn_engine.nn.tensors import Constant
-
-Reduce = Literal["max", "mean"]
 
 
 class _Clustered(Structured):

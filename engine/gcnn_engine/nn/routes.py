@@ -11,10 +11,10 @@ import torch
 from torch import Tensor
 
 from gcnn_engine.backends.base import RouteCosts
+from gcnn_engine.backends.tensors import matmul
 from gcnn_engine.filters.ops import Operator, chebyshev_sum, chebyshev_terms
 from gcnn_engine.filters.series import Series
 from gcnn_engine.nn.base import GraphConv, check_tensor, node_major, own_precision
-from gcnn_engine.nn.tensors import matmul
 
 Route = Literal["auto", "recurrence", "eigenbasis"]
 

@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from gcnn_engine.backends.tensors import Constant
 from gcnn_engine.base.arrays import Floats
 from gcnn_engine.base.errors import InputError, check_choice, check_integer
 from gcnn_engine.base.limits import MAX_TERMS
@@ -13,7 +14,6 @@ from gcnn_engine.filters.spectral import Over, spline_basis
 from gcnn_engine.graphs.laplacian import Laplacian, check_laplacian
 from gcnn_engine.nn import routes
 from gcnn_engine.nn.base import GraphConv
-from gcnn_engine.nn.tensors import Constant
 from gcnn_engine.spectra.fourier import eigenbasis
 
 
@@ -37,15 +37,8 @@ class SpectralConv(GraphConv):
     ) -> None:
         check_laplacian(lap)
         d = lap.n_nodes if d is None else min(check_integer("d", d, 1), lap.n_nodes)
-        super().__init__(
-            lap.n_nodes,
-            in_channels,
-            out_channels,
-            taps=taps or d,
-            reach=1,
-            bias=bias,
-            generator=generator,
-        )
+        sizes = lap.n_nodes, in_channels, out_channels
+        super().__init__(*sizes, taps=taps or d, reach=1, bias=bias, generator=generator)
         self.lap, basis = lap, eigenbasis(lap, d)
         self._use(basis.values, basis.vectors)
 

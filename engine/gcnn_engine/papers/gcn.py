@@ -44,10 +44,6 @@ _NOTES = {
 class Propagation(Training):
     """Kipf and Welling's network, with the settings' family as its propagation rule."""
 
-    @property
-    def plain(self) -> bool:
-        return True
-
     def trainer(self, task: Task, settings: Settings) -> "Trainer":
         from gcnn_engine.papers.node_models import propagation_trainer
 

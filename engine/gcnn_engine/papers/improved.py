@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 class Tuned(Training):
     """The graph CNN with a modern recipe for images."""
 
+    plain = False
     smoothing: float = 0.1
     #: The largest shift in pixels, turn in degrees, and change of size.
     jitter: tuple[float, float, float] = (1.5, 10, 0.1)
@@ -33,6 +34,7 @@ class Tuned(Training):
 class Interpolated(Training):
     """ChebNetII: a perceptron, then one filter that learns its gains at the Chebyshev nodes."""
 
+    plain = False
     #: The filter has a rate and a weight decay of its own.
     filter_rate: float = 0.001
     filter_decay: float = 0.05

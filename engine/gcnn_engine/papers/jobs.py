@@ -70,10 +70,8 @@ class Training(OnProblem):
 
     settings: Settings
 
-    @property
-    def plain(self) -> bool:
-        """Whether a `Trainer` with these settings makes this run, as a preset needs."""
-        return type(self) is Training
+    #: Whether a `Trainer` with these settings makes this run, as a preset needs.
+    plain: ClassVar[bool] = True
 
     def __call__(self) -> Outcome:
         settings = replace(self.settings, seed=self.seed)

@@ -24,10 +24,6 @@ _STEPS, _ENOUGH_SECONDS = 9, 1.5
 class StepTime(Training):
     """The median milliseconds of a step, after one to warm up. Slow steps are timed only once."""
 
-    @property
-    def plain(self) -> bool:
-        return True
-
     def __call__(self) -> Outcome:
         trainer = self.trainer(self.problem.task(self.seed), replace(self.settings, seed=self.seed))
         times: list[float] = []

@@ -20,7 +20,7 @@ from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.graphs.neighbours.knn import knn_graph
 from gcnn_engine.io.datasets import Posts, newsgroups
 from gcnn_engine.io.datasets.vectors import prelearned_vectors
-from gcnn_engine.io.texts import STOP_WORDS, Corpus
+from gcnn_engine.io.texts import STOP_WORDS, Corpus, counts_of
 from gcnn_engine.papers.jobs import Problem
 from gcnn_engine.training.tasks.splits import stratified
 from gcnn_engine.training.tasks.task import SignalClassification, Task
@@ -52,16 +52,9 @@ class Bags:
         totals = Counter(word for text in self.sentences for word in text)
         words = (word for word in totals if len(word) > 1 and word not in stop_words)
         self.words = sorted(words, key=lambda word: (-totals[word], word))[:MAX_WORDS]
-        self.train = self._count(self.sentences), np.array(posts.train_labels)[kept]
-        self.test = self._count(list(map(tokens, posts.test_texts))), np.array(posts.test_labels)
-
-    def _count(self, texts: list[list[str]]) -> sparse.csr_array:
-        place = {word: column for column, word in enumerate(self.words)}
-        found = [[place[word] for word in text if word in place] for text in texts]
-        rows = np.repeat(np.arange(len(texts)), list(map(len, found)))
-        columns = [column for text in found for column in text]
-        entries = np.ones(len(rows), np.float32), (rows, columns)
-        return sparse.csr_array(entries, shape=(len(texts), len(self.words)))
+        tested = list(map(tokens, posts.test_texts))
+        self.train = counts_of(self.words, self.sentences), np.array(posts.train_labels)[kept]
+        self.test = counts_of(self.words, tested), np.array(posts.test_labels)
 
     def corpus(self, n_words: int) -> Corpus:
         return Corpus(self.words[:n_words], self.train[0][:, :n_words], self.sentences)
@@ -111,7 +104,7 @@ class Words(Problem):
         return task
 
     def _signals(self, counts: sparse.csr_array, labels: Labels) -> tuple[Floats, Labels]:
-        counts = counts[:, : self.n_words]
+        counts = counts[:, : self.n_words].astype(np.float32)
         totals = counts.sum(axis=1)
         kept = np.flatnonzero(totals >= 5)
         return (sparse.diags_array(1 / totals[kept]) @ counts[kept]).toarray(), labels[kept]

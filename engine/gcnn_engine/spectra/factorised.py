@@ -31,7 +31,7 @@ def factorised_modes(
     The inverse is taken ``below`` zero, as a share of the spectrum's width. That tells eigenvalues
     apart unless they are far smaller.
     """
-    n, unit = lap.n_nodes, 2 * lap.matrix.diagonal().max()
+    n, unit = lap.n_nodes, lap.ceiling
     if n > _MAX_NODES:
         return None
     order = csgraph.reverse_cuthill_mckee(lap.matrix, symmetric_mode=True)

@@ -79,7 +79,7 @@ def eigenbasis(lap: Laplacian, d: int | None = None) -> Eigenbasis:
     # Where eigenvalues repeat, solvers disagree. So the choice of solver depends on n and d alone.
     found = n if n <= _SPARSE_NODES or d > n / 40 else d
     basis = _basis(lap, found)
-    if basis.values[d - 1] < 1e-20 * _width(lap) and d > _null_space(lap).shape[1]:
+    if basis.values[d - 1] < 1e-20 * lap.ceiling and d > _null_space(lap).shape[1]:
         raise _unresolved(d)
     return Eigenbasis(basis.values[:d], basis.vectors[:, :d])
 
@@ -90,10 +90,6 @@ def _basis(lap: Laplacian, d: int) -> Eigenbasis:
     _refine(lap, values, vectors)
     vectors *= np.sign(vectors[np.abs(vectors).argmax(axis=0), np.arange(d)])
     return Eigenbasis(np.maximum(values, 0), vectors)
-
-
-def _width(lap: Laplacian) -> float:
-    return 2 * float(lap.matrix.diagonal().max())
 
 
 def _unresolved(d: int) -> InputError:
@@ -108,7 +104,7 @@ def _refine(lap: Laplacian, values: Floats, vectors: Floats) -> None:
 
     A product with L subtracts nearly equal sums. Differences along the edges lose no digits.
     """
-    low, graph = int(np.searchsorted(values, 1e-8 * _width(lap))), lap.graph
+    low, graph = int(np.searchsorted(values, 1e-8 * lap.ceiling)), lap.graph
     if low <= 1 or low <= _null_space(lap).shape[1]:
         return
     sources, targets, weights = graph.edges()
@@ -158,7 +154,7 @@ def _lowest_modes(lap: Laplacian, d: int) -> tuple[Floats, Floats]:
         values, vectors = values[lowest], np.c_[null, found[1]][:, lowest]
         # An eigenvalue's error is about the square of its residual, over the spectrum's width.
         residual = np.linalg.norm(lap.matrix @ vectors - vectors * values, axis=0).max()
-        if residual**2 <= _width(lap) * (100 * tolerance * values[-1] + 1e-14 * _width(lap)):
+        if residual**2 <= lap.ceiling * (100 * tolerance * values[-1] + 1e-14 * lap.ceiling):
             return values, vectors
     if n > _LAST_RESORT_NODES:
         raise _unresolved(d)

@@ -70,9 +70,8 @@ def _by_tree(vectors: Floats, k: int) -> tuple[Ints, Floats]:
     n = len(vectors)
     report(_STAGE, 0)
     # Stored and queried in a tree's own order, close points are close in memory too.
-    order = KDTree(vectors, leafsize=256, compact_nodes=False, balanced_tree=False).indices.astype(
-        np.int32
-    )
+    rough = KDTree(vectors, leafsize=256, compact_nodes=False, balanced_tree=False)
+    order = rough.indices.astype(np.int32)
     tree = KDTree(vectors[order], balanced_tree=False)
     nearest, chords = np.empty((n, k), dtype=np.int32), np.empty((n, k))
     for start in range(0, n, _TREE_BATCH):

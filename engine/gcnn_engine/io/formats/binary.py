@@ -15,6 +15,7 @@ import scipy.io
 from scipy import sparse
 
 from gcnn_engine.base.errors import InputError, check_choice
+from gcnn_engine.base.foreign import check_indices
 from gcnn_engine.base.limits import check_size
 from gcnn_engine.io import files
 from gcnn_engine.io.files import File
@@ -124,8 +125,7 @@ def _leaf(key: str) -> str:
 
 
 def _dense(array: Any) -> Any:
-    if hasattr(array, "check_format"):
-        array.check_format(full_check=True)  # scipy's loops trust the indices
+    check_indices(array)
     return array.toarray() if sparse.issparse(array) else array
 
 
@@ -216,14 +216,9 @@ def _from_ends(
     n = min((length for length in lengths if length >= needed), default=needed)
     raw = RawGraph(n, pairs[0], pairs[1])
     # With as many edges as nodes, only its name can show that an array describes the edges.
-    keys = [
-        key for key, array in arrays.items() if array.shape[:1] == (array.size,) == ends[0].shape
-    ]
-    keys = [
-        key
-        for key in keys
-        if n != len(ends[0]) or _leaf(key) in (*WEIGHT, "edgeattr") or is_distance(key)
-    ]
+    keys = [key for key, each in arrays.items() if each.shape[:1] == (each.size,) == ends[0].shape]
+    if n == len(ends[0]):
+        keys = [key for key in keys if _leaf(key) in (*WEIGHT, "edgeattr") or is_distance(key)]
     columns = pd.DataFrame({re.split("[./]", key)[-1]: arrays.pop(key).ravel() for key in keys})
     add_weights(raw, Table.from_frame(columns, name), options)
     return raw
@@ -231,8 +226,7 @@ def _from_ends(
 
 def _from_array(name: str, array: Any, options: Options) -> RawGraph:
     if sparse.issparse(array):
-        if hasattr(array, "check_format"):
-            array.check_format(full_check=True)  # scipy's loops trust the indices
+        check_indices(array)
         return RawGraph.from_matrix(array)
     rows, columns = array.shape
     kind = options.kind
@@ -245,9 +239,8 @@ def _from_array(name: str, array: Any, options: Options) -> RawGraph:
     if kind == "points" and not options.coordinates:
         return RawGraph(rows, points=array)
     if kind is None and columns > 4 and rows > 2:
-        return RawGraph(
-            rows, points=array, notices=[Assumption(f"Read {name} as a table of points.")]
-        )
+        notice = Assumption(f"Read {name} as a table of points.")
+        return RawGraph(rows, points=array, notices=[notice])
     # PyTorch Geometric keeps an edge a column.
     table = Table.from_frame(pd.DataFrame(array.T if rows == 2 else array), name)
     return from_table(table, options)

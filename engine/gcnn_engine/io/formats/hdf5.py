@@ -56,9 +56,8 @@ def _contents(file: File, items: dict[str, Any]) -> Iterator[tuple[str, Any]]:
         elif {"data", "indices", "indptr"} <= set(item) and "shape" in item.attrs:
             by_column = "csc" in _attribute(item, "encoding-type") + _attribute(item, "format")
             parts = tuple(item[key][()] for key in ("data", "indices", "indptr"))
-            value = (sparse.csc_array if by_column else sparse.csr_array)(
-                parts, tuple(item.attrs["shape"])
-            )
+            make = sparse.csc_array if by_column else sparse.csr_array
+            value = make(parts, tuple(item.attrs["shape"]))
         if value is not None:
             done.append(f"{path}/" if path else "")
             # MATLAB's users know a struct's field as G.W.
@@ -81,10 +80,8 @@ def _array(item: Any) -> Any:
         cells = [item.file[reference] for reference in values.ravel()]
         if any(_attribute(cell, "MATLAB_class") != "char" for cell in cells):
             return None
-        return np.array(
-            ["".join([] if (text := _array(cell)) is None else text) for cell in cells],
-            dtype=object,
-        )
+        texts = ["" if text is None else "".join(text) for text in map(_array, cells)]
+        return np.array(texts, dtype=object)
     if values.dtype.names and not matlab:
         return pd.DataFrame({name: _decoded(values[name]) for name in values.dtype.names})
     if values.dtype.kind in "biuf":
@@ -93,9 +90,8 @@ def _array(item: Any) -> Any:
 
 
 def _decoded(values: Any) -> Any:
-    return (
-        np.char.decode(values.astype("S")).astype(object) if values.dtype.kind in "SO" else values
-    )
+    is_text = values.dtype.kind in "SO"
+    return np.char.decode(values.astype("S")).astype(object) if is_text else values
 
 
 def _frame(name: str, group: Any) -> pd.DataFrame:
@@ -112,12 +108,8 @@ def _frame(name: str, group: Any) -> pd.DataFrame:
 
     def read(key: str) -> Any:
         kind = _attribute(group[key], "kind") or _attribute(group[key], "value_type")
-        unit = kind[11:13].rstrip(",]") or "ns"
-        return (
-            group[key][()].astype(f"M8[{unit}]")
-            if kind.startswith("datetime64")
-            else _decoded(group[key][()])
-        )
+        values, unit = group[key][()], kind[11:13].rstrip(",]") or "ns"
+        return values.astype(f"M8[{unit}]") if kind.startswith("datetime64") else _decoded(values)
 
     blocks = [key.removesuffix("items") for key in group if key.endswith("_items")]
     parts = [

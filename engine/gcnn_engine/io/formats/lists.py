@@ -61,11 +61,8 @@ def _could_be_sif(rows: list[Row]) -> bool:
 
 def _could_be_adjacency(rows: list[Row]) -> bool:
     heads, cells = {row[0] for row in rows}, [cell for row in rows for cell in row[1:]]
-    if (
-        "" in heads
-        or len(heads) < len(rows)
-        or any(len(set(row[1:])) < len(row[1:]) for row in rows)
-    ):
+    repeats = any(len(set(row[1:])) < len(row[1:]) for row in rows)
+    if "" in heads or len(heads) < len(rows) or repeats:
         return False
     known, widths = sum(cell in heads for cell in cells), _widths(rows)
     if len(widths) > 1:

@@ -72,13 +72,10 @@ def read_edge_list(file: File, options: Options) -> RawGraph:
 def read_json(file: File, options: Options) -> RawGraph:
     """The JSON of d3 and networkx. A link gives its ends by id, by name or by position."""
     content = json.loads(file.text(options.encoding))
-    if (
-        isinstance(content, dict)
-        and "nodes" not in content
-        and {"edges", "edge_mapping", "0"} & set(content)
-    ):
+    content = content if isinstance(content, dict) else {}
+    if "nodes" not in content and {"edges", "edge_mapping", "0"} & set(content):
         return _from_temporal(file.name, content, options)
-    links = content.get("links", content.get("edges")) if isinstance(content, dict) else None
+    links = content.get("links", content.get("edges"))
     if not isinstance(links, list) or not isinstance(content.get("nodes"), list):
         raise InputError(
             f'{file.name} is not node-link JSON, which has a list of "nodes" and a list of '
@@ -92,19 +89,14 @@ def read_json(file: File, options: Options) -> RawGraph:
         if not (ends := find_ends(edges.columns)):
             raise InputError(f'The links in {file.name} need a "source" and a "target".')
         cited = pd.Index([name for end in ends for name in edges.labels(end).to_pylist()])
-        if named is None:  # the ids may have any heading
-            cites = (
-                cited.isin(nodes.text(at).to_pylist()).all() and _names_all(nodes, at)
-                for at in range(len(nodes.columns))
-            )
-            by_position = cited.isin(pd.RangeIndex(len(records)).astype(str)).all()
-            named = (
-                None if by_position else next((at for at, found in enumerate(cites) if found), None)
-            )
+        numbers = pd.RangeIndex(len(records)).astype(str)
+        if named is None and not cited.isin(numbers).all():  # the ids may have any heading
+            ids = (at for at in range(len(nodes.columns)) if _names_all(nodes, at))
+            named = next((at for at in ids if cited.isin(nodes.text(at).to_pylist()).all()), None)
         keys = [] if named is None else [pd.Index(nodes.text(named).to_pylist())]
         if named is None or nodes.columns[named] != "id" or not nodes.is_numeric(named):
             in_words = edges.cells[ends[0]].type == pa.string()
-            keys.insert(len(keys) if in_words else 0, pd.RangeIndex(len(records)).astype(str))
+            keys.insert(len(keys) if in_words else 0, numbers)
         keys = [key for key in keys if key.is_unique]
         if not keys:
             raise InputError(f"The nodes in {file.name} need an id each, all different.")
@@ -173,11 +165,8 @@ def from_records(
     found = (find(table.columns, [word]) for word in labels or ())
     named = [at for at in found if at is not None and _names_all(table, at)][:1]
     if labels is not None:
-        texts = (
-            table.text(named[0])
-            if named
-            else pa.chunked_array([list(map(str, nodes))], pa.string())
-        )
+        ids = pa.chunked_array([list(map(str, nodes))], pa.string())
+        texts = table.text(named[0]) if named else ids
         raw.names = as_names(pc.utf8_normalize(texts, "NFC"))  # as in tables, so that the two match
     describe_nodes(raw, table, named)
     return raw

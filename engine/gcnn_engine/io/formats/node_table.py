@@ -8,6 +8,7 @@ import pandas as pd
 
 from gcnn_engine.base.arrays import Floats, Ints
 from gcnn_engine.base.errors import InputError, counted
+from gcnn_engine.io.formats.edge_table import blank_corner
 from gcnn_engine.io.formats.vocabulary import NAME, find_coordinates, is_id, plain
 from gcnn_engine.io.names import as_names, column_names, find_loosely
 from gcnn_engine.io.questions import Assumption
@@ -183,8 +184,7 @@ def _join_in_order(raw: RawGraph, table: Table) -> None:
 
 def own_name_column(table: Table) -> int | None:
     """The column that gives each row a name of its own, if there is one."""
-    first_is_unnamed = table.header is not None and not table.header[0]
-    first = [0] if first_is_unnamed or not table.is_numeric(0) else []
+    first = [0] if blank_corner(table) or not table.is_numeric(0) else []
     for column in name_columns(table) + first + number_columns(table):
         names = pd.Index(table.text(column).to_pandas())
         if names.is_unique and "" not in names:

@@ -125,17 +125,20 @@ def _misfit(table: Table, kind: TableKind) -> str | None:
     keyed = ends[0] in name_columns(table) and len(names) == min(len(table), SAMPLE)
     if keyed and (ends[1] in name_columns(table) or not names & others):
         return f"{table.name} has one row for each name, like a table of nodes."
-    if (
-        len(lone := {"source", "target"} - set(map(plain, table.columns))) == 1
-        and not names & others
-    ):
-        return f"{table.name} has no {min(lone)} column: {table.listing()}."
+    if not names & others and (lacking := _lacking_end(table)):
+        return lacking
     for column in filter(table.is_numeric, ends):
         if (odd := ~np.asarray(pc.ascii_is_decimal(table.text(column)))).any() and odd.mean() < 0.5:
             row = int(odd.argmax())
             cell = table.text(column)[row].as_py()[:60]
             return f"In {table.locate(column, row)} holds {cell!r} among node numbers."
     return None
+
+
+def _lacking_end(table: Table) -> str | None:
+    """What to say if the header has a source but no target, or the reverse."""
+    lone = {"source", "target"} - set(map(plain, table.columns))
+    return f"{table.name} has no {min(lone)} column: {table.listing()}." if len(lone) == 1 else None
 
 
 def _declared_kind(table: Table) -> TableKind | None:
@@ -177,18 +180,16 @@ def _possible_kinds(table: Table, has_node_table: bool) -> list[TableKind]:
     numeric = [table.is_numeric(column) for column in range(width)]
     square = all(numeric[1:]) and width - (not numeric[0] or blank_corner(table)) == len(table)
     narrow = width <= _MAX_EDGE_COLUMNS
-    headed = {plain(name) for name in table.columns}
-    if len(lone := headed & {"source", "target"}) == 1 and "weight" in headed and narrow:
-        lacking = ({"source", "target"} - lone).pop()
-        raise InputError(f"{table.name} has no {lacking} column: {table.listing()}.")
-    ends, *rivals = likely_ends(table)
+    if narrow and "weight" in map(plain, table.columns) and (lacking := _lacking_end(table)):
+        raise InputError(lacking)
+    ends, *others = likely_ends(table)
     ids = all(holds_ids(table, column) for column in ends)
     kinds: list[TableKind] = []
     if ids and (narrow or not square):
         both_text = not any(numeric[column] for column in ends)
         if not square and (has_node_table or _ids_recur(table, ends, narrow, both_text)):
             return ["edges"]
-        if narrow or both_text or rivals or _ids_recur(table, ends, True, both_text):
+        if narrow or both_text or others or _ids_recur(table, ends, True, both_text):
             kinds.append("edges")
     elif narrow and not square and _ids_recur(table, ends, narrow, False):
         kinds.append("edges")  # ids such as 5,001 look like decimals

@@ -31,19 +31,7 @@ _IDS = frozenset(
 )
 _TIMES = frozenset("timestamp datetime date year jahr datum année año fecha".split())  # noqa: SIM905
 #: "Day" is a time, but "calls per day" is not.
-_BARE_TIMES = (
-    "time",
-    "t",
-    "ts",
-    "timestep",
-    "step",
-    "start",
-    "end",
-    "month",
-    "week",
-    "day",
-    "hour",
-)
+_BARE_TIMES = "time t ts timestep step start end month week day hour".split()  # noqa: SIM905
 NAME = ("id", "nodeid", "node", "vertex", "name", "names", "nodename", "label", "labels", "key")
 LONGITUDE = ("longitude", "lon", "lng", "long")
 LATITUDE = ("latitude", "lat")
