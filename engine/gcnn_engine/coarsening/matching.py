@@ -18,7 +18,7 @@ from gcnn_engine.base.jit import kernel
 
 #: "pair": it took a neighbour. "two-hop": it took a leftover that shares a neighbour with it.
 #: "taken": every neighbour was spoken for. "isolated": it has no neighbour.
-Outcome = Literal["pair", "two-hop", "taken", "isolated"]
+DecisionKind = Literal["pair", "two-hop", "taken", "isolated"]
 NEVER = 2**31 - 1
 
 
@@ -51,7 +51,7 @@ class Decision:
 
     index: int
     node: int
-    outcome: Outcome
+    outcome: DecisionKind
     #: The node it was paired with, or None.
     partner: int | None
     #: All its neighbours: the free ones (the candidates) first, each group from the best score.

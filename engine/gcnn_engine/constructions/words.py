@@ -27,14 +27,14 @@ class WordVectors:
 
 
 #: "word2vec" is what the manual of 0.1.0 calls "learned".
-type Embedding = Literal["counts", "learned", "word2vec"] | WordVectors
+type VectorSource = Literal["counts", "learned", "word2vec"] | WordVectors
 
 
 def word_graph(
     texts: Iterable[str] | Corpus | None,
     k: int = 16,
     *,
-    vectors: Embedding = "counts",
+    vectors: VectorSource = "counts",
     n_words: int = 1000,
     sigma: float | None = None,
     seed: int = 0,
@@ -56,7 +56,7 @@ def word_neighbours(
     texts: Iterable[str] | Corpus | None,
     k: int = 16,
     *,
-    vectors: Embedding = "counts",
+    vectors: VectorSource = "counts",
     n_words: int = 1000,
     seed: int = 0,
 ) -> Neighbours:

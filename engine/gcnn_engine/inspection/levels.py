@@ -11,7 +11,7 @@ from gcnn_engine.graphs.graph import Graph
 
 
 @dataclass(frozen=True, eq=False)
-class Level:
+class LayerGraph:
     """The model's graph, or one that pooling has made of it."""
 
     graph: Graph
@@ -21,15 +21,15 @@ class Level:
     title: str = "the graph"
 
     @classmethod
-    def of(cls, graph: Graph) -> "Level":
+    def of(cls, graph: Graph) -> "LayerGraph":
         return cls(graph, np.arange(graph.n_nodes))
 
-    def pooled(self, clusters: Ints, title: str) -> "Level":
+    def pooled(self, clusters: Ints, title: str) -> "LayerGraph":
         """The level above, where the weight between two clusters is the sum over their members."""
         n = len(clusters)
         members = sparse.csr_array((np.ones(n), (np.arange(n), clusters)))
         owners = None if self.owners is None else clusters[self.owners]
-        return Level(graph_of(members.T @ self.graph.weights @ members), owners, title)
+        return LayerGraph(graph_of(members.T @ self.graph.weights @ members), owners, title)
 
     def centres(self, xy: Floats) -> Floats:
         """Each node at the centre of its members, given the drawing of the model's graph."""

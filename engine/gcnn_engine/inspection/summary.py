@@ -11,7 +11,7 @@ from gcnn_engine.base.errors import InputError
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.inspection import pyg
 from gcnn_engine.inspection.answers import Head
-from gcnn_engine.inspection.levels import Level
+from gcnn_engine.inspection.levels import LayerGraph
 from gcnn_engine.inspection.replica import Replica, as_array
 from gcnn_engine.inspection.samples import Samples, is_data
 from gcnn_engine.inspection.trace import Call, Layer, describe, parts_of, tracing
@@ -50,7 +50,7 @@ class Targets:
 class ModelSummary:
     layers: tuple[Layer, ...]
     #: The level of the model's own graph.
-    base: Level
+    base: LayerGraph
     #: The first of `layers`, if the samples have a signal.
     input: Layer | None
     #: None without inputs.
@@ -66,7 +66,7 @@ class ModelSummary:
 def summarise(
     replica: Replica, graph: Graph, samples: Samples | None, targets: Targets
 ) -> ModelSummary:
-    model, base, notes = replica.model, Level.of(graph), [targets.note] if targets.note else []
+    model, base, notes = replica.model, LayerGraph.of(graph), [targets.note] if targets.note else []
     passed = samples
     if isinstance(model, Network):
         if model.graph.n_nodes != graph.n_nodes:

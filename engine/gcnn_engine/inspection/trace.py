@@ -16,7 +16,7 @@ from gcnn_engine.base.errors import InputError
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.inspection import pyg
 from gcnn_engine.inspection.banks import Bank, ImpulseBank, SeriesBank
-from gcnn_engine.inspection.levels import Level, same_edges
+from gcnn_engine.inspection.levels import LayerGraph, same_edges
 from gcnn_engine.inspection.replica import as_array
 from gcnn_engine.inspection.samples import first_tensor
 from gcnn_engine.nn.base import GraphConv
@@ -40,7 +40,7 @@ class Layer:
     shape: tuple[int, ...] | None
     parameters: int = 0
     #: The graph that its output is a signal on, if it is one.
-    level: Level | None = None
+    level: LayerGraph | None = None
     bank: Bank | None = None
     #: Whether the model holds this output as (channels, nodes).
     transposed: bool = False
@@ -106,7 +106,7 @@ def tracing(
         yield calls
 
 
-def describe(calls: list[Call], base: Level, copies: int) -> tuple[list[Layer], list[str]]:
+def describe(calls: list[Call], base: LayerGraph, copies: int) -> tuple[list[Layer], list[str]]:
     """The layer of each call, and sentences about whatever should be known of them."""
     levels, layers, notes = {base.graph.n_nodes: base}, [], []
     for call in calls:
@@ -158,11 +158,11 @@ def _bank_of(layer: GraphConv) -> Bank:
     return SeriesBank(layer.series(), coefficients, layer.in_channels)
 
 
-def _level_of(call: Call, bank: Bank, levels: dict[int, Level]) -> Level:
+def _level_of(call: Call, bank: Bank, levels: dict[int, LayerGraph]) -> LayerGraph:
     """The known level with this layer's nodes, or else a new one that is the layer's own graph."""
     layer: Any = call.module
     n = bank.graph.n_nodes if isinstance(bank, SeriesBank) else layer.n_nodes
     if n not in levels:
         graph = bank.graph if isinstance(bank, SeriesBank) else Graph(sparse.csr_array((n, n)))
-        levels[n] = Level(graph, None, f"the graph of {call.name}")
+        levels[n] = LayerGraph(graph, None, f"the graph of {call.name}")
     return levels[n]

@@ -96,7 +96,7 @@ class Experiment:
 
 
 @dataclass(frozen=True)
-class Row:
+class ResultRow:
     """An `Entry` with what has been measured of it."""
 
     entry: Entry
@@ -171,7 +171,7 @@ class Row:
 @dataclass(frozen=True)
 class Report:
     experiment: Experiment
-    rows: tuple[Row, ...]
+    rows: tuple[ResultRow, ...]
 
     def series(self) -> dict[str, Curve]:
         """The measured rows that are points of a curve, such as accuracy against depth."""

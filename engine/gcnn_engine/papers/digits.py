@@ -18,7 +18,7 @@ from gcnn_engine.io.examples import digits
 from gcnn_engine.papers.jobs import Problem
 from gcnn_engine.training.tasks.task import SignalClassification, Task
 
-type Samples = tuple[Floats, Ints]
+type LabelledImages = tuple[Floats, Ints]
 
 SIDE = 28
 
@@ -29,7 +29,7 @@ class OnDigits(Problem):
     def source(self) -> str:
         return "mnist"
 
-    def splits(self) -> list[Samples]:
+    def splits(self) -> list[LabelledImages]:
         """Training, validation and test. As in TensorFlow, the first 5,000 images validate."""
         data = digits() if self.short else mnist()
         held, end, tested = (100, 700, 200) if self.short else (5_000, None, None)
@@ -41,7 +41,7 @@ class OnDigits(Problem):
         ]
 
 
-def _task(name: str, graph: Graph, splits: list[Samples]) -> Task:
+def _task(name: str, graph: Graph, splits: list[LabelledImages]) -> Task:
     train, validation, test = splits
     task = SignalClassification(graph, train, validation, test)
     task.name = name

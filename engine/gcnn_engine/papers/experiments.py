@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from gcnn_engine.base.errors import InputError, check_choice, check_integer
 from gcnn_engine.papers import bruna, chebnet, gcn
-from gcnn_engine.papers.declarations import Entry, Experiment, Report, Row
+from gcnn_engine.papers.declarations import Entry, Experiment, Report, ResultRow
 from gcnn_engine.papers.motifs import MOTIFS
 from gcnn_engine.papers.scaling import SCALING
 from gcnn_engine.training.comparisons.runner import MAX_SEEDS, Outcome, Store, mean_curve, run_all
@@ -82,9 +82,9 @@ def _chosen(experiment: Experiment, rows: Collection[str], short: bool) -> Exper
     )
 
 
-def _row(entry: Entry, outcomes: list[Outcome]) -> Row:
+def _row(entry: Entry, outcomes: list[Outcome]) -> ResultRow:
     curve = mean_curve([each.scores for each in outcomes if each.score is not None])
-    return Row(
+    return ResultRow(
         entry,
         tuple(None if each.score is None else entry.value(each.score) for each in outcomes),
         tuple((round(epoch, 3), round(100 * score, 2)) for epoch, score in curve),

@@ -13,7 +13,7 @@ import numpy as np
 
 from gcnn_engine.base.errors import InputError
 from gcnn_engine.base.writing import write_whole, writing
-from gcnn_engine.papers.declarations import Experiment, Report, Row
+from gcnn_engine.papers.declarations import Experiment, Report, ResultRow
 from gcnn_engine.papers.experiments import EXPERIMENTS
 
 FILE, PAGE = "results.json", "results.md"
@@ -92,7 +92,7 @@ class Results:
         for entry in experiment.entries:
             found = saved.get(entry.name, {"values": (), "curve": (), "failure": ""})
             curve = tuple((epoch, score) for epoch, score in found["curve"])
-            rows.append(Row(entry, tuple(found["values"]), curve, found["failure"]))
+            rows.append(ResultRow(entry, tuple(found["values"]), curve, found["failure"]))
         return Report(experiment, tuple(rows))
 
     def page(self) -> str:
@@ -139,7 +139,7 @@ def _section(report: Report, machines: list[str]) -> Iterator[str]:
     yield _wrapped(experiment.protocol)
 
 
-def _progress(row: Row, epochs: Sequence[int]) -> dict[str, str]:
+def _progress(row: ResultRow, epochs: Sequence[int]) -> dict[str, str]:
     scores = np.interp(epochs, *np.transpose(row.curve))
     pairs = zip(epochs, scores, strict=True)
     return {"Row": row.entry.name} | {str(epoch): f"{score:.2f}" for epoch, score in pairs}

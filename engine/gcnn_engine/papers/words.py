@@ -26,7 +26,7 @@ from gcnn_engine.training.tasks.splits import stratified
 from gcnn_engine.training.tasks.task import SignalClassification, Task
 
 WordGraph = Literal["learned", "counts", "pre-learned", "approximate", "random"]
-Labels = NDArray[np.str_]
+Topics = NDArray[np.str_]
 
 MAX_WORDS = 12_000
 _NEIGHBOURS = 16
@@ -103,7 +103,7 @@ class Words(Problem):
         task.name = "20 Newsgroups"
         return task
 
-    def _signals(self, counts: sparse.csr_array, labels: Labels) -> tuple[Floats, Labels]:
+    def _signals(self, counts: sparse.csr_array, labels: Topics) -> tuple[Floats, Topics]:
         counts = counts[:, : self.n_words].astype(np.float32)
         totals = counts.sum(axis=1)
         kept = np.flatnonzero(totals >= 5)

@@ -13,7 +13,7 @@ from gcnn_engine.io.datasets import Posts, is_local
 from gcnn_engine.io.examples import digits
 from gcnn_engine.papers import EXPERIMENTS, NAMED, presets, reproduce
 from gcnn_engine.papers.citations import FOLDS, Citation
-from gcnn_engine.papers.declarations import Entry, Report, Row
+from gcnn_engine.papers.declarations import Entry, Report, ResultRow
 from gcnn_engine.papers.digits import Grid, project, rotations
 from gcnn_engine.papers.image_models import Jitter
 from gcnn_engine.papers.jobs import Training, nearest
@@ -82,14 +82,14 @@ def test_stored_runs_can_be_reported_without_running_the_rest():
     ("values", "met"), [((81.0, 80.6), True), ((80.0, 80.6), False), ((81.5, None), None)]
 )
 def test_a_target_is_judged_on_the_mean_of_enough_runs(values, met):
-    assert Row(Entry("GCN", None, 81.5, 0.7, runs=2), values).met is met
+    assert ResultRow(Entry("GCN", None, 81.5, 0.7, runs=2), values).met is met
 
 
 @pytest.mark.parametrize(("power", "holds"), [(1, "yes"), (2, "no")])
 def test_the_scaling_claim_fits_the_power(power, holds):
     experiment = EXPERIMENTS["chebnet-scaling"]
     entries = [entry for entry in experiment.entries if entry.point[0] == "Chebyshev"]
-    rows = tuple(Row(entry, (entry.point[1] ** power,)) for entry in entries)
+    rows = tuple(ResultRow(entry, (entry.point[1] ** power,)) for entry in entries)
     linear, *others = Report(experiment, rows).findings()
     assert f"{holds} (words to the power {power}.00" in linear
     assert all(finding.endswith("not run.") for finding in others)
@@ -197,7 +197,10 @@ def test_recording_keeps_the_rows_that_were_not_run_again(tmp_path):
     experiment = EXPERIMENTS["chebnet-mnist"]
     graph, ordinary, *_ = experiment.entries
     results = Results(tmp_path)
-    for rows in ((Row(graph, (99.0, 99.1, 99.2)),), (Row(graph), Row(ordinary, (90.0,) * 3))):
+    for rows in (
+        (ResultRow(graph, (99.0, 99.1, 99.2)),),
+        (ResultRow(graph), ResultRow(ordinary, (90.0,) * 3)),
+    ):
         results.add(Report(experiment, rows), "a laptop")
     page = (tmp_path / "results.md").read_text(encoding="utf-8")
     assert "| Graph CNN | 99.14 | 99.10 ± 0.10 | 3 | within 0.15: met |" in page

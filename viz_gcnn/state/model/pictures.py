@@ -9,7 +9,7 @@ import numpy as np
 
 from gcnn_engine.base.arrays import Floats, Ints
 from gcnn_engine.base.errors import check_integer
-from gcnn_engine.inspection.levels import Level
+from gcnn_engine.inspection.levels import LayerGraph
 from viz_gcnn.state.workspace import central_node, drawing
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 CHANNELS = 64
 SAMPLES = 32
 
-_drawings: WeakKeyDictionary[Level, Floats] = WeakKeyDictionary()
+_drawings: WeakKeyDictionary[LayerGraph, Floats] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Choice:
 class Place:
     """A level with its drawing, and the selected node on it."""
 
-    level: Level
+    level: LayerGraph
     xy: Floats
     node: int
     #: Where the nodes lie that this level's nodes were pooled from, and which each went into.
@@ -220,7 +220,7 @@ def _channels(choice: Choice, count: int) -> tuple[int, range]:
     return channel, range(start, min(start + CHANNELS, count))
 
 
-def _place(choice: Choice, level: Level) -> Place:
+def _place(choice: Choice, level: LayerGraph) -> Place:
     if level.owners is None:
         xy, n = drawing(level.graph), level.graph.n_nodes
         return Place(level, xy, min(choice.inner_node, n - 1), xy, np.arange(n))
