@@ -192,7 +192,9 @@ def degree_distribution(graph: Graph) -> tuple[Ints, Ints]:
 
 
 def check_up(graph: Any, seed: int = 0) -> CheckUp:
-    """Examine whatever `as_graph` takes, and recommend K, a pooling depth and a method.
+    """Recommend K, a pooling depth and a method for ``graph``, which is whatever `as_graph` takes.
+
+    ``seed`` draws the hierarchy, and the nodes from which reach is measured.
 
     >>> from gcnn_engine import grid_graph
     >>> check_up(grid_graph(28)).levels.value

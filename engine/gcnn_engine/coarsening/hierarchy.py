@@ -89,7 +89,7 @@ def coarsen(
 
 
 def tree_from_parents(graph: Graph, parents: Iterable[ArrayLike]) -> Tree:
-    """The tree that has these ``parents``, such as a saved network's. It cannot be replayed."""
+    """The tree on ``graph`` with these ``parents``, (nodes,) a level. It cannot be replayed."""
     stack = [CoarseLevel.finest(graph)]
     checked: list[Ints] = []
     for given in map(np.asarray, parents):

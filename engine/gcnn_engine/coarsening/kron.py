@@ -49,8 +49,8 @@ class Kron:
 def kron_reduce(graph: Graph, levels: int = 4, seed: int = 0) -> Kron:
     """Halve each component ``levels`` times, by the Schur complement L_kk − L_kr L_rr⁻¹ L_rk.
 
-    The kept nodes k are the upper half of the roughest eigenvector, which on a path is every other
-    node. Two unit resistors in series become one of conductance ½:
+    The kept nodes k are the upper half of the ``graph``'s roughest eigenvector, sought from a start
+    that ``seed`` draws. On a path, two unit resistors in series become one of conductance ½:
 
     >>> from gcnn_engine import path_graph
     >>> kron_reduce(path_graph(4), levels=1).graphs[1].weights.toarray()

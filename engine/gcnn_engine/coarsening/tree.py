@@ -69,6 +69,7 @@ class Tree:
         return tuple(level.sizes for level in self.stack)
 
     def check_level(self, level: object, low: int = 0) -> int:
+        """``level`` as an int, provided that it is from ``low`` to the coarsest."""
         return check_integer("The level", level, low, self.levels)
 
     def n_slots(self, level: int) -> int:
@@ -127,7 +128,7 @@ class Tree:
         return line
 
     def members(self, level: int, node: int, below: int = 0) -> Ints:
-        """The nodes of the level ``below`` that were merged into this one, from left to right."""
+        """The nodes of the level ``below`` that make up a ``node`` of ``level``, left to right."""
         nodes = np.array([self.graphs[self.check_level(level)].check_node(node)])
         for step in range(level, check_integer("The level below", below, 0, level), -1):
             nodes = self.children(step)[nodes].ravel()
@@ -135,7 +136,7 @@ class Tree:
         return nodes
 
     def centres(self, xy: Floats) -> tuple[Floats, ...]:
-        """A drawing of each level, given one of the graph: each node at its members' centre."""
+        """A drawing of each level from the (nodes, 2) ``xy``: each node at its members' centre."""
         drawings = [xy]
         for parents, sizes in zip(self.parents, self.sizes, strict=False):
             drawings.append(average(drawings[-1], parents, sizes))

@@ -18,7 +18,7 @@ _SAMPLE = 200
 def approximate_neighbours(
     points: ArrayLike, k: int = 8, *, metric: Metric = "euclidean", effort: int = 24, seed: int = 0
 ) -> Neighbours:
-    """`nearest_neighbours` from USearch's HNSW index. Call ``.graph()`` on the result.
+    """For each of the (points, dimensions) its ``k`` nearest by ``metric``, from USearch's HNSW.
 
     ``effort`` is how many candidates a search keeps, and ``seed`` orders the insertions. The
     distances are exact, and ``.recall`` is measured against an exact search for 200 points.

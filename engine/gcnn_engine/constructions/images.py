@@ -88,7 +88,10 @@ def sample_image(
     k: int = 8,
     seed: int = 0,
 ) -> Sampling:
-    """`image_graph`, with the map that puts further images of this size on the same graph."""
+    """The graph of ``image``, with the map that puts further images of this size on it.
+
+    ``nodes``, ``n_nodes``, ``k`` and ``seed`` choose the graph, as in `image_graph`.
+    """
     check_choice("nodes", nodes, get_args(Nodes))
     pixels = read_image(image) if isinstance(image, str | os.PathLike | File) else _checked(image)
     rows, columns = pixels.shape[:2]

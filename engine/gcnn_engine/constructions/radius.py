@@ -29,10 +29,10 @@ def radius_graph(
     sigma: float | None = None,
     **fields: Any,
 ) -> Graph:
-    """Join the points at most ``radius`` apart, with weights exp(−d²/σ²); σ defaults to the radius.
+    """Join the (points, dimensions) at most ``radius`` apart, with weights exp(−d²/σ²).
 
-    With the cosine metric this is a threshold graph: similarities of at least 1 − ``radius``. The
-    rest is as in `knn_graph`.
+    ``sigma`` defaults to the radius. With the cosine ``metric`` this is a threshold graph:
+    similarities of at least 1 − ``radius``. ``fields`` are those of `Graph`.
 
     >>> radius_graph([[0, 0], [1, 0], [3, 0]], 1).weights.toarray().round(2)
     array([[0.  , 0.37, 0.  ],

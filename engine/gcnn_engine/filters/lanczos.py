@@ -31,7 +31,7 @@ class Lanczos(Filter):
         return self.K - 1
 
     def response(self, lap: Laplacian, eigenvalues: ArrayLike) -> Floats:
-        """The response aimed at. The one achieved differs from signal to signal."""
+        """The gains aimed at, at ``eigenvalues`` of any ``lap``. Each signal achieves its own."""
         return gains_of(self._response, as_floats(eigenvalues))
 
     def localize(self, lap: Laplacian, node: int) -> Floats:

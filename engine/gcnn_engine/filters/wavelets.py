@@ -24,7 +24,9 @@ _PEAK = 1 + 2 / 3**1.5
 class Wavelets:
     """A bank of one low-pass and ``scales`` band-passes g(tλ), from coarse to fine.
 
-    Each has ``K`` terms. The methods are a `Filter`'s, with a last axis of ``scales`` + 1 bands.
+    Each has ``K`` terms, fitted to the spectrum of the Laplacian ``lap``. As a `Filter` does, it
+    filters a signal ``x``, centres a kernel on a ``node`` and gives the gains at ``eigenvalues``,
+    with a last axis of ``scales`` + 1 bands.
     """
 
     def __init__(self, scales: int = 5, K: int = 25) -> None:

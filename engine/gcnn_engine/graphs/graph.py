@@ -127,7 +127,7 @@ class Graph:
         )
 
     def has_weights_of(self, other: "Graph") -> bool:
-        """Whether the two have the same edges and weights, whatever their nodes are called."""
+        """Whether ``other`` has the same edges and weights, whatever its nodes are called."""
         if other is self:
             return True
         return self.n_nodes == other.n_nodes and not (self.weights != other.weights).nnz

@@ -91,6 +91,7 @@ class Weighted(Structured):
         Weighted.reset_parameters(self, generator)
 
     def reset_parameters(self, generator: torch.Generator | None = None) -> None:
+        """Draw the weights again, with ``generator`` or else with torch's global one."""
         torch.nn.init.uniform_(self.weight, -self._bound, self._bound, generator=generator)
         if self.bias is not None:
             torch.nn.init.zeros_(self.bias)
@@ -145,14 +146,14 @@ class GraphConv(Weighted):
         self.n_nodes, self.out_channels = n_nodes, n_out
 
     def forward(self, x: Tensor) -> Tensor:
-        """From (batch, nodes, in) to (batch, nodes, out), or from (nodes, in), sparse or not."""
+        """From (batch, nodes, in) ``x`` to (batch, nodes, out), or from (nodes, in), sparse too."""
         check_tensor(x, self.n_nodes)
         x = self.checked(x)
         with own_precision(x):
             return node_major(self.convolve, x, self.n_nodes)
 
     def convolve(self, x: Tensor) -> Tensor:
-        """From a checked (nodes, batch, in) to (nodes, batch, out), bias included."""
+        """From a checked (nodes, batch, in) ``x`` to (nodes, batch, out), bias included."""
         raise NotImplementedError
 
     def kernels(self, node: int, sources: slice = slice(None)) -> Tensor:

@@ -176,7 +176,8 @@ def estimate_memory(
 ) -> int:
     """The bytes that training on batches of ``batch_size`` would need at its peak, erring high.
 
-    Nothing is built. The other arguments are `build`'s, but pooling needs a ``tree``.
+    Nothing is built. ``architecture``, ``graph``, ``K``, ``in_channels``, ``n_classes``, ``family``
+    and ``per_node`` describe the network as for `build`, but pooling needs a ``tree``.
 
     >>> from gcnn_engine import grid_graph
     >>> round(estimate_memory("GC32", grid_graph(28)) / 2**20)

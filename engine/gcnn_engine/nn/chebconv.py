@@ -128,8 +128,9 @@ class InterpolatedConv(ChebConv):
 
     A filter is given by its ``gains`` at the K Chebyshev nodes, lowest frequency first, clipped at
     zero. They start at 1, which passes every frequency. A polynomial through these nodes cannot
-    oscillate much between them, which free coefficients allow. ``weight`` is (in, out). With
-    ``shared``, all output channels have one filter, as in the paper. The rest is as in `ChebConv`.
+    oscillate much between them, which free coefficients allow. ``weight`` is (``in_channels``,
+    ``out_channels``). With ``shared``, all output channels have one filter, as in the paper.
+    ``lap``, ``bias``, ``route`` and ``generator`` are as in `ChebConv`.
     """
 
     def __init__(

@@ -14,9 +14,10 @@ from gcnn_engine.nn.families import WINDOW
 
 
 class GridConv(GraphConv):
-    """A 5×5 convolution with zero padding, on the pixels of a `grid_graph`.
+    """A 5×5 convolution with zero padding, on the pixels of a ``graph`` from `grid_graph`.
 
-    ``weight`` is (25, in, out), in reading order. The other arguments are `GraphConv`'s.
+    It maps (batch, pixels, ``in_channels``) to (batch, pixels, ``out_channels``), with a ``bias``
+    if asked. ``generator`` draws ``weight``, which is (25, in, out) in reading order.
     """
 
     def __init__(
@@ -41,8 +42,8 @@ class GridConv(GraphConv):
 
 
 class GridPool(torch.nn.Module):
-    """The max over blocks of ``size`` pixels of ``graph``: 2×2 for 4, and 1×2 for 2. It maps
-    (batch, pixels, channels) to (batch, blocks, channels), on the edgeless grid ``coarse``."""
+    """The max over blocks of ``size`` pixels of ``graph``: 2×2 for 4, and 1×2 for 2. It maps ``x``
+    from (batch, pixels, channels) to (batch, blocks, channels), on the edgeless grid ``coarse``."""
 
     def __init__(self, graph: Graph, size: int) -> None:
         super().__init__()

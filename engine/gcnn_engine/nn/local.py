@@ -18,8 +18,9 @@ from gcnn_engine.nn.base import GraphConv
 class LocallyConnected(GraphConv):
     """y_i = Σ_j x_j·F_ij + b, over i itself and its neighbours j with W_ij > ``threshold``.
 
-    Nothing is shared between places: ``weight[e]`` is the (in, out) matrix F_ij of the pair
-    ``(i, j) = pairs[:, e]`` of ``graph``. The other arguments are `GraphConv`'s.
+    Nothing is shared between places: ``weight[e]``, drawn by ``generator``, is the
+    (``in_channels``, ``out_channels``) matrix F_ij of the pair ``(i, j) = pairs[:, e]`` of
+    ``graph``. ``bias`` says whether there is a b.
     """
 
     hops = 1

@@ -31,6 +31,8 @@ _ACTIVATIONS = {"relu": torch.nn.ReLU, "tanh": torch.nn.Tanh}
 class Network(Structured):
     """The result of `build`. ``layers`` holds the named layers, from ``conv1`` to ``output``.
 
+    It follows ``blueprint`` on ``graph``, and pools along ``tree`` or else in its family's way.
+
     The ``state_dict`` carries the hierarchy and a fingerprint of the graph. Loading refuses another
     graph. It takes on another hierarchy, unless that would undo a change to the layers or resize a
     weight for which an optimiser has state.
@@ -56,7 +58,7 @@ class Network(Structured):
         self._built = loading.structured_parts(self.layers)
 
     def check_batch(self, batch_size: int, device: torch.device) -> None:
-        """Refuse to train on batches of this size if that would pass the budget of ``device``."""
+        """Refuse to train on batches of ``batch_size`` if that passes the budget of ``device``."""
         remedy = f"{_SMALLER}, or a smaller batch." if batch_size > 1 else f"{_SMALLER}."
         needed = self.footprint.trainer_bytes(batch_size)
         check_memory(needed, "Training this network", remedy, backend_for(device).memory_budget)
@@ -66,7 +68,7 @@ class Network(Structured):
         return [layer for layer in self.modules() if isinstance(layer, GraphConv)]
 
     def forward(self, x: Tensor) -> Tensor:
-        """The logits of (batch, nodes, channels), of (nodes, channels), or of (batch, nodes)."""
+        """The logits of ``x``: (batch, nodes, channels), (nodes, channels) or (batch, nodes)."""
         n, channels = self.graph.n_nodes, self.blueprint.in_channels
         if isinstance(x, Tensor) and channels == 1 and x.shape[1:] == (n,) and x.shape != (1, 1):
             check_indices(x)

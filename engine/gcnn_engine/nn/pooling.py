@@ -52,7 +52,7 @@ class ClusterPool(_Clustered):
         self._members = Constant(np.argsort(self.clusters.array, kind="stable"))
 
     def forward(self, x: Tensor) -> Tensor:
-        """From (batch, nodes, channels) to (batch, clusters, channels)."""
+        """From (batch, nodes, channels) ``x`` to (batch, clusters, channels)."""
         return node_major(self._pool, x, self.n_nodes)
 
     def _pool(self, x: Tensor) -> Tensor:

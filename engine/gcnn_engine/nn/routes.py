@@ -64,7 +64,7 @@ class OperatorConv(GraphConv, ABC):
 
     @abstractmethod
     def convolve_with(self, operator: Operator, x: Tensor) -> Tensor:
-        """As `convolve`. For a CSR (nodes, in), the result may keep a batch axis of 1."""
+        """`convolve` ``x`` on ``operator``. A CSR (nodes, in) may gain a batch axis of 1."""
 
 
 def choose_route(

@@ -76,8 +76,10 @@ class SpectralConv(GraphConv):
 
 
 class NonParamConv(SpectralConv):
-    """A free gain for each of the ``d`` lowest modes of ``lap`` (None is all) and each pair of
-    channels: ``weight`` is (d, in, out). The other arguments are `GraphConv`'s."""
+    """A free gain for each of the ``d`` lowest modes of ``lap`` (None is all), and a ``bias``.
+
+    ``generator`` draws ``weight``, which is (d, ``in_channels``, ``out_channels``).
+    """
 
     def __init__(
         self,
@@ -93,10 +95,11 @@ class NonParamConv(SpectralConv):
 
 
 class SplineConv(SpectralConv):
-    """Gains on a cubic spline: ``weight`` is (K, in, out), the values at K control points.
+    """Gains on a cubic spline through ``K`` points, for the ``d`` lowest modes of ``lap``, or all.
 
     The points are spread evenly ``over`` the modes' ``"index"``, as Bruna does, or over their
-    ``"eigenvalue"``, as ChebNet's baseline does. The other arguments are `NonParamConv`'s.
+    ``"eigenvalue"``, as ChebNet's baseline does. ``generator`` draws their values, ``weight``, of
+    shape (K, ``in_channels``, ``out_channels``). A ``bias`` is added if asked.
     """
 
     def __init__(

@@ -39,10 +39,11 @@ def reproduce(
     executor: Executor | None = None,
     stored_only: bool = False,
 ) -> Report:
-    """Run an experiment, or only the named ``rows`` of it, with the seeds 0 to ``seeds`` − 1.
+    """Run the experiment ``name``, or only these ``rows`` of it, with the seeds 0 to ``seeds`` − 1.
 
     ``short`` runs the same code briefly on embedded or generated data; its rows claim no published
-    figure. ``stored_only`` runs nothing, and reports the runs that the ``store`` holds.
+    figure. ``stored_only`` runs nothing, and reports the runs that the ``store`` holds. An
+    ``executor`` runs them elsewhere.
 
     >>> report = reproduce("gcn-cora", rows=["GCN"], short=True)
     >>> report.rows[0].measured > 80, report.rows[0].entry.published
