@@ -17,7 +17,7 @@ from gcnn_engine.base.progress import report
 from gcnn_engine.inspection.answers import ConfusionMatrix, Head
 from gcnn_engine.inspection.banks import Bank, Kernels, Responses
 from gcnn_engine.inspection.replica import Replica, as_array, tensors_of
-from gcnn_engine.inspection.samples import Samples
+from gcnn_engine.inspection.samples import ModelInputs
 from gcnn_engine.inspection.summary import ModelSummary, Targets, summarise
 from gcnn_engine.inspection.timeline import Checkpoint, CheckpointBuffer, Timeline
 from gcnn_engine.inspection.trace import Layer, is_graph_layer, tracing
@@ -43,8 +43,8 @@ class Inspector:
     The thread that trains calls `record`, the only method that reads the original. Any thread may
     ask the questions. Their ``step`` picks the last recorded moment up to then; None, the latest.
     A ``layer`` is a name or a position in `layers`; ``node`` belongs to that layer's level.
-    See `Samples` for ``inputs``, and `Head` for ``targets`` and ``classes``. ``names`` names the
-    samples. ``units`` is the (mean, deviation) of targets that the model predicts standardised.
+    See `ModelInputs` for ``inputs``, and `Head` for ``targets`` and ``classes``. ``names`` names
+    the samples. ``units`` is the (mean, deviation) of targets that the model predicts standardised.
 
     >>> from gcnn_engine import nn, ring_graph
     >>> graph = ring_graph(12)
@@ -77,9 +77,9 @@ class Inspector:
         self._original = model = getattr(model, "_orig_mod", model)  # inside torch.compile's shell
         self._structure, self._replica = _structure(model), Replica(model)
         self.n_parameters = sum(weight.numel() for weight in model.parameters())
-        self.samples: Samples | None = None
+        self.samples: ModelInputs | None = None
         if inputs is not None:
-            self.samples = Samples(inputs, self._replica.model, self.graph, self._replica.like)
+            self.samples = ModelInputs(inputs, self._replica.model, self.graph, self._replica.like)
             if self.names is not None and len(self.names) != self.samples.count:
                 raise InputError("There must be one name for each sample.")
         self._targets = Targets.of(inputs, targets, classes, units)
@@ -96,7 +96,7 @@ class Inspector:
             raise InputError("The model's weights hold NaN or infinite values.")
 
     def record(self, step: int, label: str = "") -> bool:
-        """Keep the model's present weights, unless they are not finite. Call it between steps."""
+        """Keep the present weights, if finite, as ``step`` and ``label``. Call it between steps."""
         model, step = self._original, check_integer("The step", step, 0)
         if _structure(model) != self._structure:
             raise InputError("The model's layers or graphs have been replaced. Make a new view.")
@@ -182,7 +182,7 @@ class Inspector:
         return as_array(self.samples.gather(list(samples)))
 
     def saliency(self, sample: int, output: int, node: int = 0, step: int | None = None) -> Floats:
-        """The (nodes, channels) gradient, by the input, of the model's score for label ``output``.
+        """The (nodes, channels) gradient, by input ``sample``, of the score for label ``output``.
 
         ``node`` says whose score, if the model answers for each node.
         """
@@ -221,7 +221,7 @@ class Inspector:
                 self._outputs = frame, np.concatenate(parts)
             return head.compare(self._outputs[1], output)
 
-    def _with_sample(self, sample: int) -> tuple[Samples, Head]:
+    def _with_sample(self, sample: int) -> tuple[ModelInputs, Head]:
         if self.summary.head is None or self.samples is None:
             raise InputError("Pass inputs= to follow a sample through the model.")
         check_integer("The sample", sample, 0, self.samples.count - 1)

@@ -10,7 +10,7 @@ from gcnn_engine.base.limits import MAX_TERMS
 from gcnn_engine.base.progress import report
 from gcnn_engine.coarsening.tree import Tree
 from gcnn_engine.graphs.graph import Graph
-from gcnn_engine.nn.architecture import Layer, parse
+from gcnn_engine.nn.architecture import LayerSpec, parse
 from gcnn_engine.nn.blueprint import check_depth
 
 
@@ -66,7 +66,7 @@ def entry_depths(tree: Tree, architecture: str, K: int, node: int) -> Ints:
     return depths
 
 
-def graph_layers(architecture: str) -> Sequence[Layer]:
+def graph_layers(architecture: str) -> Sequence[LayerSpec]:
     """The layers of an architecture that runs on the graph."""
     layers = parse(architecture)
     if any(layer.kind == "C" for layer in layers):

@@ -20,7 +20,7 @@ from gcnn_engine.nn.network import Network
 ONE_GRAPH = "Every sample must be on the same graph: a graph for each sample is a different task."
 
 
-class Samples:
+class ModelInputs:
     """``inputs`` is one argument, a tuple or a dict of them, or a PyG ``Data`` or ``Batch``.
 
     The *signal* is the first argument that holds real values for the nodes. Its shape gives the

@@ -13,7 +13,7 @@ from gcnn_engine.inspection import pyg
 from gcnn_engine.inspection.answers import Head
 from gcnn_engine.inspection.levels import LayerGraph
 from gcnn_engine.inspection.replica import Replica, as_array
-from gcnn_engine.inspection.samples import Samples, is_data
+from gcnn_engine.inspection.samples import ModelInputs, is_data
 from gcnn_engine.inspection.trace import Call, Layer, describe, parts_of, tracing
 from gcnn_engine.nn.network import Network
 
@@ -64,7 +64,7 @@ class ModelSummary:
 
 
 def summarise(
-    replica: Replica, graph: Graph, samples: Samples | None, targets: Targets
+    replica: Replica, graph: Graph, samples: ModelInputs | None, targets: Targets
 ) -> ModelSummary:
     model, base, notes = replica.model, LayerGraph.of(graph), [targets.note] if targets.note else []
     passed = samples
@@ -76,7 +76,7 @@ def summarise(
             )
         if samples is None:
             zeros = replica.like.new_zeros(1, graph.n_nodes, model.blueprint.in_channels)
-            passed = Samples(zeros, model, graph, replica.like)
+            passed = ModelInputs(zeros, model, graph, replica.like)
     if passed is None:
         calls, output = _defined(replica, graph), None
         notes += [_ORDER, _EDGES] if any(call.capture for call in calls) else [_ORDER]
@@ -103,7 +103,7 @@ def summarise(
     return ModelSummary(listed, base, first, head, per_node, learnt, (*warnings, *notes))
 
 
-def _called(replica: Replica, samples: Samples) -> tuple[list[Call], Any]:
+def _called(replica: Replica, samples: ModelInputs) -> tuple[list[Call], Any]:
     """The calls of a pass over the first sample, and its output."""
     model = replica.model
     # Gradients show whether the edges that a PyG layer is handed depend on the weights.

@@ -18,7 +18,7 @@ _WORD = r"(\[)?((?:GC|C|FC|L|P|U)[1-9][0-9]{0,11}|GAP|LN|BN|D(?:[1-9][0-9]?)?)(\
 
 
 @dataclass(frozen=True)
-class Layer:
+class LayerSpec:
     """One word of the notation, such as GC32. It may open or close a residual block."""
 
     kind: LayerKind
@@ -41,7 +41,7 @@ class Layer:
         return f"{before}{self.kind}{self.size or ''}{after}"
 
 
-def parse(architecture: str) -> tuple[Layer, ...]:
+def parse(architecture: str) -> tuple[LayerSpec, ...]:
     """The layers of ``architecture``, without the output layer that every network ends in.
 
     GCk is a graph convolution with k feature maps, Ck an ordinary 5×5 convolution, FCk a dense
@@ -63,7 +63,7 @@ def parse(architecture: str) -> tuple[Layer, ...]:
     return layers
 
 
-def levels_needed(layers: Sequence[Layer]) -> int:
+def levels_needed(layers: Sequence[LayerSpec]) -> int:
     """How deep a tree the poolings among ``layers`` need."""
     return max(accumulate((layer.levels for layer in layers), initial=0))
 
@@ -74,7 +74,7 @@ def family_of(architecture: str, family: str) -> Family:
     return FAMILIES["cnn" if any(layer.kind == "C" for layer in parse(architecture)) else family]
 
 
-def _layer(word: str) -> Layer:
+def _layer(word: str) -> LayerSpec:
     if not (match := re.fullmatch(_WORD, word.upper())):
         raise InputError(
             f"Cannot read the layer {word[:30]!r}. Join layers with hyphens, as in {PAPER}: "
@@ -85,10 +85,10 @@ def _layer(word: str) -> Layer:
     size = int(match[2].removeprefix(kind) or 0)
     if kind == "P" and size.bit_count() != 1:
         raise InputError(f"Cannot pool by {size}: use a power of 2, such as P2 or P4.")
-    return Layer(cast(LayerKind, kind), size, bool(match[1]), bool(match[3]))
+    return LayerSpec(cast(LayerKind, kind), size, bool(match[1]), bool(match[3]))
 
 
-def _check_order(layers: Sequence[Layer]) -> None:
+def _check_order(layers: Sequence[LayerSpec]) -> None:
     if {"GC", "C"} <= {layer.kind for layer in layers}:
         raise InputError("Use either graph convolutions (GC) or ordinary ones (C), not both.")
     if not re.fullmatch(r"(\[\])*", re.sub(r"[^][]", "", "".join(map(str, layers)))):

@@ -10,7 +10,7 @@ from gcnn_engine.base.limits import MAX_TERMS
 from gcnn_engine.coarsening import Tree
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.graphs.laplacian import Kind
-from gcnn_engine.nn.architecture import WEIGHTED, Layer, family_of, levels_needed, parse
+from gcnn_engine.nn.architecture import WEIGHTED, LayerSpec, family_of, levels_needed, parse
 from gcnn_engine.nn.families import ConvSpec, Cost, Family
 
 #: Bytes for the libraries' buffers, and for freed blocks that the allocator keeps.
@@ -21,7 +21,7 @@ _WORKSPACE = 128 * 2**20
 class Stage:
     """A layer in its place. It maps ``n_in`` channels to (nodes, channels) on ``level``."""
 
-    layer: Layer
+    layer: LayerSpec
     graph: Graph
     level: int
     n_in: int
@@ -76,7 +76,7 @@ class Footprint:
 class Blueprint:
     """Everything but the graph and its hierarchy that decides a network. See `build`."""
 
-    layers: tuple[Layer, ...]
+    layers: tuple[LayerSpec, ...]
     n_classes: int
     K: int
     in_channels: int
@@ -105,16 +105,16 @@ class Blueprint:
             )
 
     @property
-    def output(self) -> Layer:
+    def output(self) -> LayerSpec:
         """The last layer: for nodes a convolution, unless a dense layer leads to it."""
         kinds = [layer.kind for layer in self.layers if layer.kind in WEIGHTED]
         convolves = self.per_node and self.layers and not self.dense_output and kinds[-1:] != ["FC"]
-        return Layer("GC" if convolves else "FC", int(self.n_classes))
+        return LayerSpec("GC" if convolves else "FC", int(self.n_classes))
 
     def spec(self, graph: Graph, n_in: int, n_out: int) -> ConvSpec:
         return ConvSpec(graph, n_in, n_out, int(self.K), self.kind, self.lmax)
 
-    def footprint(self, graph: Graph, pool: Callable[[Graph, int, Layer], Graph]) -> Footprint:
+    def footprint(self, graph: Graph, pool: Callable[[Graph, int, LayerSpec], Graph]) -> Footprint:
         """Follow a sample from ``graph``. ``pool(graph, level, layer)`` is where a P leads."""
         nodes, width, level, block_width = graph.n_nodes, int(self.in_channels), 0, 0
         inputs, stages, skips = nodes * width, [], []
@@ -152,7 +152,7 @@ class Blueprint:
         return Footprint(tuple(stages), inputs)
 
 
-def check_depth(layers: Sequence[Layer], tree: Tree | None) -> None:
+def check_depth(layers: Sequence[LayerSpec], tree: Tree | None) -> None:
     """Refuse a ``tree`` that has too few levels for the poolings among ``layers``."""
     needed, held = levels_needed(layers), tree.levels if tree else 0
     if needed > held:

@@ -18,7 +18,7 @@ from gcnn_engine.graphs.coerce import ensure_graph
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.graphs.laplacian import Kind
 from gcnn_engine.nn import blocks, loading
-from gcnn_engine.nn.architecture import WEIGHTED, Layer, family_of, levels_needed, parse
+from gcnn_engine.nn.architecture import WEIGHTED, LayerSpec, family_of, levels_needed, parse
 from gcnn_engine.nn.base import GraphConv, Structured, check_tensor
 from gcnn_engine.nn.blueprint import Blueprint, Stage, check_depth
 from gcnn_engine.nn.dense import Dense, Dropout, FlatReLU
@@ -43,7 +43,7 @@ class Network(Structured):
         self.blueprint, self.graph, self.tree = blueprint, graph, tree
         pools: list[Any] = []
 
-        def pool(fine: Graph, level: int, layer: Layer) -> Graph:
+        def pool(fine: Graph, level: int, layer: LayerSpec) -> Graph:
             if tree is not None:
                 pools.append(TreePool(tree, level, layer.size))
                 return tree.graphs[level + layer.levels]

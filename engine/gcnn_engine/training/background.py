@@ -38,6 +38,7 @@ class BackgroundRun:
             self._thread.start()
 
     def wait(self, timeout: float | None = None) -> None:
+        """Block until the thread ends, or for at most ``timeout`` seconds."""
         if self._thread and self._thread is not threading.current_thread():
             self._thread.join(timeout)
 

@@ -82,9 +82,11 @@ class History:
 
     @classmethod
     def starting_at(cls, snapshot: Snapshot) -> "History":
+        """The history that holds only its first ``snapshot``."""
         return cls(snapshot, snapshot).extended(snapshot)
 
     def extended(self, snapshot: Snapshot) -> "History":
+        """A copy that ends in ``snapshot``."""
         found, at = snapshot.validation, snapshot.epoch
         return replace(
             self,

@@ -16,7 +16,7 @@ from gcnn_engine.coarsening.pooling import Pooled, Reduce, pool
 from gcnn_engine.coarsening.quality import quality
 from gcnn_engine.constructions.signals import SignalKind
 from gcnn_engine.inspection.receptive import entry_depths, graph_layers
-from gcnn_engine.nn.architecture import PAPER, Layer, levels_needed
+from gcnn_engine.nn.architecture import PAPER, LayerSpec, levels_needed
 from viz_gcnn.state.coarsening.replay import ReplayState
 from viz_gcnn.state.jobs import for_page
 from viz_gcnn.state.workspace import Workspace
@@ -58,7 +58,7 @@ class Fields:
     """The receptive fields of one node's units. See `entry_depths`."""
 
     tree: Tree
-    layers: tuple[Layer, ...]
+    layers: tuple[LayerSpec, ...]
     K: int
     node: int
     depths: Ints

@@ -20,7 +20,8 @@ class ModelView(View[ModelState]):
 
     ``inputs`` is what you would call the model with: a tensor of samples, a tuple or dict of
     arguments, or a PyG ``Data`` or ``Batch``. ``targets`` are the right answers, ``classes`` names
-    the outputs and ``names`` the samples. To watch your own loop, call `update` in it.
+    the outputs and ``names`` the samples. ``units`` is the (mean, deviation) of targets that the
+    model predicts standardised. To watch your own loop, call `update` in it.
     """
 
     def __init__(
@@ -48,7 +49,7 @@ class ModelView(View[ModelState]):
         self._stream = Stream(self)
 
     def update(self, step: int | None = None, **measures: Any) -> None:
-        """Take the model's present weights, and add a point to the curve of each named number.
+        """Take the model's present weights, and add a point to the curve of each of ``measures``.
 
         Call it from the loop that trains, as often as you like: ``view.update(loss=loss)``.
         ``step`` counts the calls unless it is given.

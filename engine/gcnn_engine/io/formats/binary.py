@@ -15,7 +15,6 @@ import scipy.io
 from scipy import sparse
 
 from gcnn_engine.base.errors import InputError, check_choice
-from gcnn_engine.base.foreign import check_indices
 from gcnn_engine.base.limits import check_size
 from gcnn_engine.io import files
 from gcnn_engine.io.files import File
@@ -125,8 +124,13 @@ def _leaf(key: str) -> str:
 
 
 def _dense(array: Any) -> Any:
-    check_indices(array)
-    return array.toarray() if sparse.issparse(array) else array
+    return _checked(array).toarray() if sparse.issparse(array) else array
+
+
+def _checked(matrix: Any) -> Any:
+    if hasattr(matrix, "check_format"):
+        matrix.check_format(full_check=True)  # scipy's loops trust the indices
+    return matrix
 
 
 def _check_unpacked(file: File) -> None:
@@ -226,8 +230,7 @@ def _from_ends(
 
 def _from_array(name: str, array: Any, options: Options) -> RawGraph:
     if sparse.issparse(array):
-        check_indices(array)
-        return RawGraph.from_matrix(array)
+        return RawGraph.from_matrix(_checked(array))
     rows, columns = array.shape
     kind = options.kind
     if kind is None and rows == columns and array.dtype.kind in "biuf":

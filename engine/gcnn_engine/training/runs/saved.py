@@ -102,7 +102,7 @@ class SavedRun:
         return self.schema.answers(self.outputs(samples))
 
     def probabilities(self, samples: Any = None) -> pd.DataFrame:
-        """As `predict`, with the probability of every class or label, and a row an answer."""
+        """For ``samples``, as in `predict`: the probabilities of the labels, a row an answer."""
         schema = self.schema
         if schema.objective is Objective.QUANTITIES:
             raise InputError("A regression has no probabilities. Use predict().")

@@ -33,6 +33,7 @@ class Metric:
         return label if self.higher_is_better else f"{label} (lower is better)"
 
     def format(self, value: float) -> str:
+        """A ``value`` of this metric as text."""
         return format(value, ".1%" if self.share else ".3f" if self.unitless else ".4g")
 
     def span(self, low: float, high: float) -> str:
