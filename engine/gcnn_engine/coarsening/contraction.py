@@ -17,7 +17,7 @@ _LAST_KEY = 2**31 - 1
 
 
 @dataclass(frozen=True, eq=False)
-class Level:
+class CoarseLevel:
     """A graph of the hierarchy, and what each of its nodes has absorbed."""
 
     graph: Graph
@@ -29,12 +29,12 @@ class Level:
     sizes: Ints
 
     @classmethod
-    def finest(cls, graph: Graph) -> "Level":
+    def finest(cls, graph: Graph) -> "CoarseLevel":
         n = graph.n_nodes
         return cls(graph, np.zeros(n), graph.degrees, np.ones(n, dtype=np.int32))
 
 
-def contract(level: Level, partners: Ints) -> tuple[Ints, Level]:
+def contract(level: CoarseLevel, partners: Ints) -> tuple[Ints, CoarseLevel]:
     """Each node's parent, and the level of the parents. Weights between them add up.
 
     Parents are numbered in the order of their first children, so nodes that were near one another
@@ -64,7 +64,7 @@ def contract(level: Level, partners: Ints) -> tuple[Ints, Level]:
     )
     positions = None if graph.positions is None else average(graph.positions, groups, level.sizes)
     coarse = Graph(weights, positions=positions, geographic=graph.geographic, title="Coarse graph")
-    return parents, Level(coarse, inner + joining, degrees, sizes.astype(np.int32))
+    return parents, CoarseLevel(coarse, inner + joining, degrees, sizes.astype(np.int32))
 
 
 def average(rows: Floats, parents: Ints, sizes: Ints) -> Floats:

@@ -18,7 +18,7 @@ from gcnn_engine.base.errors import (
 )
 from gcnn_engine.base.limits import check_memory
 from gcnn_engine.base.progress import report
-from gcnn_engine.coarsening.contraction import Level, contract
+from gcnn_engine.coarsening.contraction import CoarseLevel, contract
 from gcnn_engine.coarsening.matching import Matching, match
 from gcnn_engine.coarsening.methods import DEFAULT_METHOD, METHODS
 from gcnn_engine.coarsening.tree import Tree
@@ -65,7 +65,7 @@ def coarsen(
     depth, target = _goal(graph, levels, reduction)
     plan = METHODS[method].start(np.random.default_rng(check_integer("The seed", seed, 0)))
     chosen = {check_integer("A level", k, 0, depth - 1): v for k, v in (visit or {}).items()}
-    stack = [Level.finest(graph)]
+    stack = [CoarseLevel.finest(graph)]
     parents: list[Ints] = []
     matchings: list[Matching] = []
     while len(parents) < depth:
@@ -90,7 +90,7 @@ def coarsen(
 
 def tree_from_parents(graph: Graph, parents: Iterable[ArrayLike]) -> Tree:
     """The tree on ``graph`` with these ``parents``, (nodes,) a level. It cannot be replayed."""
-    stack = [Level.finest(graph)]
+    stack = [CoarseLevel.finest(graph)]
     checked: list[Ints] = []
     for given in map(np.asarray, parents):
         check_integer("The number of levels", len(stack), 0, MAX_LEVELS)
@@ -125,7 +125,7 @@ def _goal(graph: Graph, levels: int | None, reduction: float | None) -> tuple[in
     return MAX_LEVELS, max(1, math.ceil(round((1 - reduction) * graph.n_nodes, 6)))
 
 
-def _check_room(stack: Sequence[Level]) -> None:
+def _check_room(stack: Sequence[CoarseLevel]) -> None:
     """Refuse one more level if the hierarchy would pass the memory limit: hubs barely shrink."""
     sizes = [40 * level.graph.n_edges + 80 * level.graph.n_nodes for level in stack]
     remedy = "Ask for fewer levels, or use the method two-hop."

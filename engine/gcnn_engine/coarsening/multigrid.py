@@ -13,7 +13,7 @@ from scipy.sparse import csgraph
 
 from gcnn_engine.base.arrays import Floats, Ints
 from gcnn_engine.base.progress import report
-from gcnn_engine.coarsening.contraction import Level, contract
+from gcnn_engine.coarsening.contraction import CoarseLevel, contract
 from gcnn_engine.coarsening.matching import Scores, ascending, match
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.graphs.weights import trusted
@@ -77,7 +77,7 @@ def lowest_eigenpairs(
     masses = np.ones(len(linked)) if mass is None else np.asarray(mass, dtype=float)[linked]
     unit, heaviest = weights.data.max(), masses.max()
     weights.data /= unit
-    grid = _grids(Level.finest(Graph(trusted(weights))))
+    grid = _grids(CoarseLevel.finest(Graph(trusted(weights))))
     values, found, step = _solve(grid, masses / heaviest, k, tolerance)
     # Rounding hides steps of 1e-16, so they must not matter either.
     if strict and (step[:k] + 1e-16 > max(tolerance, 1e-6) * values[:k]).any():
@@ -90,7 +90,7 @@ def _summing(groups: Ints, values: Floats) -> sparse.csr_array:
     return sparse.csr_array((values, (groups, np.arange(len(groups)))))
 
 
-def _grids(level: Level) -> _Grid:
+def _grids(level: CoarseLevel) -> _Grid:
     """The hierarchy down to one node a component, in steps of two matchings."""
     graph = level.graph
     matrix = sparse.diags_array(graph.degrees, format="csr") - graph.weights

@@ -8,7 +8,7 @@ from gcnn_engine.base.arrays import Floats, Ints
 from gcnn_engine.base.intrinsics import prefetch
 from gcnn_engine.base.jit import kernel, vector_kernel
 from gcnn_engine.base.progress import report
-from gcnn_engine.coarsening.contraction import Level, average
+from gcnn_engine.coarsening.contraction import CoarseLevel, average
 from gcnn_engine.coarsening.matching import Scores, ascending
 from gcnn_engine.coarsening.multigrid import lowest_eigenpairs
 from gcnn_engine.graphs.graph import Graph
@@ -20,16 +20,16 @@ _SWEEPS = 20
 
 type LevelPlan = tuple[Scores, Ints]
 #: Given a level and the parents that led to it (None on level 0), its scores and visit order.
-type Planner = Callable[[Level, Ints | None], LevelPlan]
+type Planner = Callable[[CoarseLevel, Ints | None], LevelPlan]
 
 
-def _paper_order(rng: np.random.Generator, level: Level, parents: Ints | None) -> Ints:
+def _paper_order(rng: np.random.Generator, level: CoarseLevel, parents: Ints | None) -> Ints:
     """At random on level 0, and afterwards by ascending degree, so weak nodes choose first."""
     return rng.permutation(level.graph.n_nodes) if parents is None else ascending(level.degrees)
 
 
 def graclus(rng: np.random.Generator) -> Planner:
-    def plan(level: Level, parents: Ints | None) -> LevelPlan:
+    def plan(level: CoarseLevel, parents: Ints | None) -> LevelPlan:
         scores = Scores.normalised_cut(level.graph.weights, level.degrees)
         return scores, _paper_order(rng, level, parents)
 
@@ -37,7 +37,7 @@ def graclus(rng: np.random.Generator) -> Planner:
 
 
 def heavy_edge(rng: np.random.Generator) -> Planner:
-    def plan(level: Level, parents: Ints | None) -> LevelPlan:
+    def plan(level: CoarseLevel, parents: Ints | None) -> LevelPlan:
         weights = level.graph.weights
         return Scores.plain(weights, weights.data), _paper_order(rng, level, parents)
 
@@ -51,7 +51,7 @@ def algebraic(rng: np.random.Generator) -> Planner:
     edge that many short paths join soon agree; the ends of a bridge do not.
     """
 
-    def plan(level: Level, parents: Ints | None) -> LevelPlan:
+    def plan(level: CoarseLevel, parents: Ints | None) -> LevelPlan:
         graph = level.graph
         signals = rng.uniform(-1, 1, (graph.n_nodes, _TEST_VECTORS))
         relaxed, weights = np.empty_like(signals), graph.weights
@@ -75,7 +75,7 @@ def variation(rng: np.random.Generator) -> Planner:
     smooth: Floats
     sizes: Ints
 
-    def plan(level: Level, parents: Ints | None) -> LevelPlan:
+    def plan(level: CoarseLevel, parents: Ints | None) -> LevelPlan:
         nonlocal smooth, sizes
         graph, weights = level.graph, level.graph.weights
         if parents is None:

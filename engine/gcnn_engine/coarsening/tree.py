@@ -13,7 +13,7 @@ import numpy as np
 from gcnn_engine.base.arrays import Floats, Ints
 from gcnn_engine.base.errors import InputError, check_integer
 from gcnn_engine.base.limits import check_memory
-from gcnn_engine.coarsening.contraction import Level, average
+from gcnn_engine.coarsening.contraction import CoarseLevel, average
 from gcnn_engine.coarsening.matching import Decision, Matching
 from gcnn_engine.graphs.graph import Graph
 
@@ -39,7 +39,7 @@ class Counts:
 class Tree:
     """The result of `coarsen`. Level 0 is the graph itself and level `levels` the coarsest."""
 
-    stack: tuple[Level, ...]
+    stack: tuple[CoarseLevel, ...]
     #: For each node of a level, its node at the next.
     parents: tuple[Ints, ...]
     #: How each level was matched; empty for a tree made from its parents alone.
