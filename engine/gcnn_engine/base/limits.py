@@ -9,6 +9,9 @@ from gcnn_engine.base.errors import InputError
 MAX_NODES = 20_000_000
 MAX_EDGES = 100_000_000
 MAX_TERMS = 1_000
+#: A longer series is summed in float64. Equal weights, as round a hub or in a regular graph, are
+#: rounded alike, and K terms multiply that shared error by up to K².
+MAX_FLOAT32_TERMS = 64
 #: Where Linux states a container's memory limit: cgroups version 2, and version 1.
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from gcnn_engine.backends.cpu_step import LONG_ROW
 from gcnn_engine.base.arrays import Floats
 from gcnn_engine.base.errors import InputError
 from gcnn_engine.base.foreign import as_floats
+from gcnn_engine.base.limits import MAX_FLOAT32_TERMS
 from gcnn_engine.graphs.laplacian import Laplacian, check_laplacian
 from gcnn_engine.graphs.signals import as_signal, check_signal
 
@@ -38,14 +38,14 @@ class Filter(ABC):
         device). float32 stays float32; integers become float64.
         """
         check_laplacian(lap)
-        torch = sys.modules.get("torch")
+        torch, long = sys.modules.get("torch"), (self.reach or 0) >= MAX_FLOAT32_TERMS
         if torch and isinstance(x, torch.Tensor):
             check_signal(lap.graph, tuple(x.shape), int((~x.isfinite()).sum()), x.is_complex())
-            block = x if x.dtype == torch.float32 and not self._needs_float64(lap) else x.double()
+            block = x if x.dtype == torch.float32 and not long else x.double()
             out = self._filter_tensor(lap, block if x.ndim == 2 else block[:, None]).reshape_as(x)
             return out.to(x.dtype) if x.is_floating_point() else out
         values = as_signal(lap.graph, x)
-        block = as_floats(values) if self._needs_float64(lap) else values
+        block = as_floats(values) if long else values
         y = self._filter(lap, block if block.ndim == 2 else block[:, None])
         y = y.astype(values.dtype, copy=False).reshape(values.shape)
         if isinstance(x, pd.Series):
@@ -68,10 +68,6 @@ class Filter(ABC):
     @abstractmethod
     def _filter(self, lap: Laplacian, x: Floats) -> Floats:
         """Filter a checked, C-contiguous (nodes, signals) block, in its precision."""
-
-    def _needs_float64(self, lap: Laplacian) -> bool:
-        """A hub's weights are rounded alike, and K terms multiply that shared error by up to K²."""
-        return (self.reach or 0) > 100 and int(lap.graph.neighbour_counts.max()) > LONG_ROW
 
     def _filter_tensor(self, lap: Laplacian, x: "Tensor") -> "Tensor":
         """Filter a checked (nodes, signals) tensor. Unless overridden, the CPU does the work."""

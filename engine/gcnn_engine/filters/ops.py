@@ -19,6 +19,7 @@ from gcnn_engine.backends.ops import check_rows, custom_op
 from gcnn_engine.backends.registry import backend_for
 from gcnn_engine.backends.tensors import Constant
 from gcnn_engine.base.foreign import check_compressed
+from gcnn_engine.base.progress import report
 from gcnn_engine.filters.recurrence import Step, clenshaw, fill_terms
 
 type Csr = tuple[Tensor, Tensor, Tensor]
@@ -124,6 +125,11 @@ def chebyshev_series(
     check_rows(x, starts.shape[0] - 1)
     backend = backend_for(x.device)
     block = backend.array(x.contiguous()).reshape(x.shape[0], math.prod(x.shape[1:]))
-    step = step_of(backend, starts, columns, values)
-    total = clenshaw(step, lambda k: (theta[k], block), len(theta))
+
+    def addend(k: int) -> tuple[float, Any]:
+        if len(theta) > 2:  # one hop, as in a GCN's layer, is no stage of the work
+            report("Filtering", 1 - k / len(theta))
+        return theta[k], block
+
+    total = clenshaw(step_of(backend, starts, columns, values), addend, len(theta))
     return backend.tensor(total.reshape(x.shape))

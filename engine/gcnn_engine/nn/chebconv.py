@@ -11,7 +11,7 @@ from gcnn_engine.backends.registry import backend_for
 from gcnn_engine.backends.tensors import Constant
 from gcnn_engine.base.arrays import Floats
 from gcnn_engine.base.errors import InputError, check_choice, check_integer
-from gcnn_engine.base.limits import MAX_TERMS, check_memory
+from gcnn_engine.base.limits import MAX_FLOAT32_TERMS, MAX_TERMS, check_memory
 from gcnn_engine.filters.ops import Operator, shared_operator
 from gcnn_engine.filters.series import Series, curve_points, term_gains
 from gcnn_engine.graphs.laplacian import Kind, Laplacian, check_laplacian, laplacian
@@ -82,7 +82,7 @@ class ChebConv(routes.OperatorConv):
             route = routes.choose_route(backend.costs, *shape)
         copies = 2 * K * min(n_in, n_out) if route == "recurrence" else n_in + n_out
         check_memory(
-            x.element_size() * nodes * batch * (copies + n_out),
+            (8 if K > MAX_FLOAT32_TERMS else x.element_size()) * nodes * batch * (copies + n_out),
             f"A batch of {batch:,} through this layer",
             "Use a smaller batch, fewer channels or a smaller K.",
             backend.memory_budget,

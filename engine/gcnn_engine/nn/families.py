@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import gcnn_engine as ge
 from gcnn_engine import nn
+from gcnn_engine.base.limits import MAX_FLOAT32_TERMS
 
 if TYPE_CHECKING:
     from torch.nn import Module
@@ -73,6 +74,8 @@ class Family:
 
 def _chebyshev_cost(c: ConvSpec, weights: int | None = None) -> Cost:
     coefficients, terms = c.K * c.n_in * c.n_out, c.K * min(c.n_in, c.n_out)
+    if c.K > MAX_FLOAT32_TERMS:  # the terms are float64, as are copies of the input and output
+        terms = 2 * (terms + c.n_in + c.n_out)
     return Cost(weights or coefficients, c.graph.n_nodes * terms, 2 * coefficients)
 
 

@@ -12,6 +12,7 @@ from torch import Tensor
 
 from gcnn_engine.backends.base import RouteCosts
 from gcnn_engine.backends.tensors import matmul
+from gcnn_engine.base.limits import MAX_FLOAT32_TERMS
 from gcnn_engine.filters.ops import Operator, chebyshev_sum, chebyshev_terms
 from gcnn_engine.filters.series import Series
 from gcnn_engine.nn.base import GraphConv, check_tensor, node_major, own_precision
@@ -88,6 +89,9 @@ def choose_route(
 def by_recurrence(operator: Operator, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     """Run the recurrence on the narrower side of the layer; for a sparse x, after the weights."""
     K, n_in, n_out = weight.shape
+    if K > MAX_FLOAT32_TERMS and x.dtype == torch.float32:
+        bias = None if bias is None else bias.double()
+        return by_recurrence(operator, x.double(), weight.double(), bias).float()
     if n_in <= n_out and x.layout == torch.strided:
         terms = chebyshev_terms(x, K, *operator.like(x))
         return matmul(terms, weight.flatten(0, 1), bias).view(*x.shape[:2], n_out)

@@ -11,6 +11,7 @@ from gcnn_engine import nn
 from gcnn_engine.backends import registry
 from gcnn_engine.backends.base import Backend, RouteCosts
 from gcnn_engine.backends.ops import max_pool, max_unpool
+from gcnn_engine.base.progress import listen
 from gcnn_engine.filters import ops
 from tests.engine.nn.oracles import assert_same_with_gradients, dense_chebconv, randn, scrambled
 from tests.graphs import random_graph, star
@@ -153,6 +154,28 @@ def test_a_long_float32_filter_on_a_star_is_accurate(backend, device):
     ):
         assert found.dtype == np.float32
         np.testing.assert_allclose(found, exact, rtol=1e-6)
+
+
+@pytest.mark.parametrize("graph", [star(2000), 1 - np.eye(4)], ids=["star", "regular"])
+@pytest.mark.parametrize(("n_in", "n_out"), [(1, 1), (2, 1)])
+def test_a_long_float32_layer_is_accurate(backend, device, graph, n_in, n_out):
+    lap, K = ge.laplacian(graph), 300
+    conv = nn.ChebConv(lap, n_in, n_out, K, route="recurrence").to(device)
+    conv.weight.detach().zero_()[-1, 0] = 1
+    mode = torch.tensor(np.sqrt(lap.graph.degrees), device=device).float()[:, None]
+    x = mode.repeat(1, n_in).requires_grad_()
+    y = conv(x)  # this mode has the eigenvalue −1, where T_299 is −1
+    y.backward(mode)
+    for found in (y, x.grad[:, :1]):
+        torch.testing.assert_close(found, -mode, rtol=1e-5, atol=0)
+
+
+def test_filtering_a_tensor_reports_progress_and_a_gcn_layer_does_not(backend, device):
+    x, seen = torch.ones(6, 1, device=device), []
+    with listen(lambda *report: seen.append(report)):
+        nn.GCNConv(LAP.graph, 1, 1).to(device)(x)
+        ge.Chebyshev([1, 2, 3, 4]).apply(LAP, x)
+    assert seen == [("Filtering", share) for share in (0.25, 0.5, 0.75, 1)]
 
 
 def test_a_large_graph_gives_tensors_the_answer_of_arrays(backend, device):
