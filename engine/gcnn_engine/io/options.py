@@ -58,7 +58,7 @@ class Options:
         "For points: the distance by which neighbours are found.",
         choices={"euclidean": "Euclidean", "cosine": "Cosine", "great-circle": "Great circle"},
     )
-    coordinates: Literal["latlon", "lonlat", "plane"] | None = setting(
+    coordinates: Literal["latlon", "lonlat", "plane", "line"] | None = setting(
         None,
         "Coordinates",
         "For points: what two columns without names hold.",
@@ -66,6 +66,7 @@ class Options:
             "latlon": "Latitude, then longitude",
             "lonlat": "Longitude, then latitude",
             "plane": "x and y on a plane",
+            "line": "A name, then a place on a line",
         },
     )
     variable: str | None = setting(None, "Variable", "The array of a mat, npz or HDF5 file.")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gcnn_engine.base.arrays import Floats
+from gcnn_engine.base.arrays import Floats, Ints
 from gcnn_engine.base.errors import InputError, counted
 from gcnn_engine.base.settings import declared
 from gcnn_engine.io.formats.node_table import (
@@ -27,9 +27,12 @@ def from_points(table: Table, options: Options) -> RawGraph:
     raw = RawGraph(len(table))
     axes, raw.points, raw.geographic_points = coordinates(table)
     named = own_name_column(table)
-    if named is None and (0 not in axes if axes else len(table.columns) > 4):
-        ids = whole_numbers(table.text(0))
-        named = 0 if ids is not None and len(np.unique(ids)) == len(ids) else None
+    ids = whole_numbers(table.text(0))
+    if named is None and ids is not None and len(np.unique(ids)) == len(ids):
+        if table.header is None and len(table.columns) == 2:
+            named = 0 if _starts_with_names(table, ids, options) else None
+        elif 0 not in axes if axes else len(table.columns) > 4:
+            named = 0
     if named is not None:
         raw.names = column_names(table, named)
     if not axes:
@@ -55,6 +58,19 @@ def from_points(table: Table, options: Options) -> RawGraph:
     return raw
 
 
+def _starts_with_names(table: Table, ids: Ints, options: Options) -> bool:
+    """Whether the distinct whole ``ids`` in the first of two unnamed columns are no coordinate."""
+    counting = len(ids) > 4 and (np.diff(ids) == 1).all()
+    if options.coordinates is None and (counting or whole_numbers(table.text(1)) is None):
+        raise _ask(f"What do the two columns of {table.name} hold?", ["line", "plane"])
+    return options.coordinates == "line"
+
+
+def _ask(text: str, readings: list[str]) -> Ambiguous:
+    labels = declared(Options)["coordinates"].options()
+    return Ambiguous(Question(text, "coordinates", {labels[each]: each for each in readings}))
+
+
 def _order_of_degrees(name: str, points: Floats) -> str:
     """What two unnamed columns beside names hold. Degrees and other units give other graphs."""
     sizes = np.abs(points)
@@ -65,6 +81,4 @@ def _order_of_degrees(name: str, points: Floats) -> str:
         return "plane"
     if sizes.min(axis=0).max() > 90:
         return orders[0]
-    labels = declared(Options)["coordinates"].options()
-    answers = {labels[order]: order for order in [*orders, "plane"]}
-    raise Ambiguous(Question(f"What are the two coordinates in {name}?", "coordinates", answers))
+    raise _ask(f"What are the two coordinates in {name}?", [*orders, "plane"])

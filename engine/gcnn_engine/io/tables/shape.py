@@ -129,7 +129,9 @@ def find_shape(rows: list[Row]) -> Shape:
             return Shape(top, True, certain=clear or not rows[top][0])
     row = rows[first]
     counting = [[str(start + step) for step in range(width)] for start in (0, 1)]
-    if (not row[0] and all(other[0] for other in body)) or (width > 4 and row in counting):
+    if not row[0] and all(other[0] for other in body):
+        return _from_blank_corner(first, [other for other in rows[first:] if any(other)])
+    if width > 4 and row in counting:
         return Shape(first, True)
     if signs := _signs_of_numbered_header(row, [r for r in rows[first + 1 :] if any(r)], numeric):
         return Shape(first, True, certain=signs > 1)
@@ -138,6 +140,17 @@ def find_shape(rows: list[Row]) -> Shape:
     while first and cells(first - 1) > 1 and not words(first - 1):
         first -= 1  # data that lack their last cells
     return Shape(first, False)
+
+
+def _from_blank_corner(top: int, rows: list[Row]) -> Shape:
+    """A blank first cell stands above the rows' names, or on the diagonal of a bare matrix."""
+    heads, firsts = rows[0][1:], [row[0] for row in rows[1:]]
+    if any(map(is_word, heads + firsts)) or len(firsts) > len(heads):
+        return Shape(top, True)
+    if len(set(heads)) < len(heads) and len(set(firsts)) < len(firsts):
+        return Shape(top, False)
+    filled = any(row[at] for at, row in enumerate(rows) if at < len(row))
+    return Shape(top, True, certain=filled and all(map(str.isdigit, firsts)))
 
 
 def _signs_of_numbered_header(row: Row, below: list[Row], numeric: list[int]) -> int:

@@ -172,6 +172,27 @@ def test_station_numbers_are_names(corner, order, answer):
     assert graph.names.tolist() == ids.tolist()
 
 
+def test_an_id_beside_one_value_is_asked_about():
+    ids, posts = [407, 401, 950, 333, 612], [0.5, 7.25, 1.5, 9.75, 4.0]
+    text = csv(zip(ids, posts, strict=True))
+    assert list(asked(text).answers.values()) == ["line", "plane"]
+    graph = read(text, coordinates="line", k=1)
+    assert set(ties(graph)) == {frozenset(p.split()) for p in ("407 950", "950 612", "401 333")}
+    assert read(text, coordinates="plane").positions[:, 0].tolist() == ids
+
+
+def test_a_blank_diagonal_is_no_corner_above_names():
+    def blanked(matrix):
+        return csv([["" if i == j else w for j, w in enumerate(r)] for i, r in enumerate(matrix)])
+
+    ring = ge.ring_graph(6).weights.toarray()
+    np.testing.assert_array_equal(read(blanked(ring.astype(int))).weights.toarray(), ring)
+    text = blanked(gaussian(METRES))
+    assert asked(text).option == "header"
+    np.testing.assert_allclose(read(text, header=False).weights.toarray(), gaussian(METRES))
+    assert read(pd.DataFrame(ring, range(1, 7), range(1, 7)).to_csv()).n_nodes == 6
+
+
 @pytest.mark.parametrize("header", ["", "sensor_id,east,north\n", "id,lon,lat\n"])
 def test_metres_are_coordinates_on_a_plane(header):
     graph = read(header + csv((7 * at, *place) for at, place in enumerate(PLACES + 400_000)))
