@@ -73,6 +73,8 @@ def node_columns(raw: RawGraph, arrays: Mapping[str, Any]) -> pd.DataFrame:
     """The columns of each array that has a row for every node."""
     columns: dict[str, Any] = {}
     for key, array in arrays.items():
+        if "mask" in _leaf(key) and array.shape[1:] == (raw.n_nodes,):
+            array = array.T  # a row for each of several splits
         if array.ndim not in (1, 2) or array.shape[0] != raw.n_nodes:
             continue
         if array.ndim == 1 or array.shape[1] == 1:

@@ -124,9 +124,11 @@ class Table:
             if (whole := integers(cells)) is not None:
                 return pd.Series(whole)
             values, bad = self._parse(column)
-            if not bad.any():
+            if bad.any():
+                fault = self._fault(column, bad, "a number")
+                self.notices.append(f"{fault} Kept the column as text.")
+            elif not _are_codes(cells, values):
                 return pd.Series(values)
-            self.notices.append(f"{self._fault(column, bad, 'a number')} Kept the column as text.")
         return pc.if_else(pc.equal(cells, ""), None, cells).to_pandas()
 
     def frame(self, columns: Iterable[int] | None = None) -> pd.DataFrame:
@@ -198,6 +200,14 @@ def integers(cells: pa.ChunkedArray) -> Ints | None:
     if whole is None or not pc.all(pc.equal(pc.cast(whole, pa.string()), cells)).as_py():
         return None
     return np.asarray(whole)
+
+
+def _are_codes(cells: pa.ChunkedArray, values: Floats) -> bool:
+    """Whether a few words repeat, of which two would become one number, as 1.1 and 1.10 would."""
+    if 3 * len(words := pc.unique(cells)) > len(cells):
+        return False
+    spellings = pc.replace_substring_regex(words.filter(~numbers.missing(words)), r"[.,]0*$", "")
+    return len(pc.unique(spellings)) > len(np.unique(values[~np.isnan(values)]))
 
 
 def distinct(header: list[str]) -> list[str]:

@@ -314,3 +314,20 @@ def test_a_header_that_starts_like_a_formula_reads_back():
     graph = ge.as_graph([[0, 1], [1, 0]], attributes={"-log p": [1.5, 2], "=x": [1, 2]})
     again = read("source,target\n0,1\n", nodes=File("n.csv", node_csv(graph)))
     assert again.attributes.columns.tolist() == ["-log p", "=x"]
+
+
+def test_codes_that_differ_in_a_last_zero_stay_apart():
+    nodes = "id,section,size\n" + csv(
+        zip(range(9), ["1.1", "1.10", "2.1"] * 3, ["1", "1.0", "2.5"] * 3, strict=True)
+    )
+    table = read(csv(1 - np.eye(9)), nodes=File("n.csv", nodes.encode())).attributes
+    assert table.iloc[:3].to_dict("list") == {
+        "section": ["1.1", "1.10", "2.1"],
+        "size": [1, 1, 2.5],
+    }
+
+
+def test_masks_may_have_a_row_for_each_split():
+    masks = np.arange(8).reshape(2, 4) % 3 == 0
+    data = saved(lambda stream: np.savez(stream, W=1 - np.eye(4), train_masks=masks))
+    np.testing.assert_array_equal(read(data, "g.npz").attributes.T, masks)
