@@ -17,6 +17,7 @@ from scipy import sparse
 from gcnn_engine.base.errors import InputError, check_choice
 from gcnn_engine.base.limits import check_size
 from gcnn_engine.io import files
+from gcnn_engine.io.distances import ask_about_distances
 from gcnn_engine.io.files import File
 from gcnn_engine.io.formats.hdf5 import hdf5_arrays
 from gcnn_engine.io.formats.node_table import describe_nodes, join_node_table
@@ -198,6 +199,9 @@ def from_arrays(name: str, arrays: dict[str, Any], options: Options, base: int =
     elif key is not None:
         array = arrays.pop(key)
         raw = _from_array(f"{key} in {name}", array, options)
+        told = options.distances is not None or options.weight is False
+        if is_distance(key) and raw.weights is not None and not told:
+            raise Ambiguous(ask_about_distances(f"In {name}, {key!r} is named like a distance."))
         if raw.points is not None and raw.points.shape[1] > 3:
             notice = f"{name} was read as points: each row of {key!r} is one, with its "
             raw.notices = [Assumption(f"{notice}{array.shape[1]:,} values as coordinates.")]

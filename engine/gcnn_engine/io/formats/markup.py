@@ -16,6 +16,7 @@ from gcnn_engine.base.errors import InputError, counted
 from gcnn_engine.io.files import File
 from gcnn_engine.io.formats.binary import from_arrays
 from gcnn_engine.io.formats.node_table import describe_nodes
+from gcnn_engine.io.formats.unread import GEOJSON
 from gcnn_engine.io.formats.vocabulary import find, find_ends
 from gcnn_engine.io.formats.weights import add_weights
 from gcnn_engine.io.names import as_names
@@ -37,8 +38,8 @@ def read_gml(file: File, options: Options) -> RawGraph:
     # networkx refuses a repeated edge unless the file announces it.
     if not re.search(r"^\s*multigraph\s", text, re.MULTILINE):
         text = re.sub(r"\bgraph\s*\[", "graph [ multigraph 1 ", text, count=1)
-    # It also reads 1e-05 as the integer 1 followed by a key.
-    text = re.sub(r'("[^"]*")|(?<=\s)([-+]?\d+)([eE][-+]?\d+)', _with_point, text)
+    # It also reads 1e-05 and 1.0D+02 as 1 followed by a key.
+    text = re.sub(r'("[^"]*")|(?<=\s)([-+]?\d+)(\.\d*)?[eEdD]([-+]?\d+)', _with_point, text)
     raw = from_networkx(nx.parse_gml(text, label=None), options, file.name, ("label", "name"))
     if re.match(r'\s*Creator\s+"(yFiles|yEd)', text):
         raw.flip_y()
@@ -75,6 +76,8 @@ def read_json(file: File, options: Options) -> RawGraph:
     content = content if isinstance(content, dict) else {}
     if "nodes" not in content and {"edges", "edge_mapping", "0"} & set(content):
         return _from_temporal(file.name, content, options)
+    if content.get("type") in ("Feature", "FeatureCollection", "Topology"):
+        raise InputError(f"{file.name} is {GEOJSON}.")
     links = content.get("links", content.get("edges"))
     if not isinstance(links, list) or not isinstance(content.get("nodes"), list):
         raise InputError(
@@ -218,4 +221,4 @@ def _names_all(nodes: Table, column: int) -> bool:
 
 
 def _with_point(found: re.Match[str]) -> str:
-    return found[1] or f"{found[2]}.0{found[3]}"
+    return found[1] or f"{found[2]}{found[3] or '.0'}e{found[4]}"

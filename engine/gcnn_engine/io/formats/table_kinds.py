@@ -253,7 +253,18 @@ def _matrix_columns(table: Table) -> tuple[list[int], pd.Index | None]:
             f"An adjacency matrix must be square, but {table.name} has {counted(n, 'row')} "
             f"and {counted(width, 'column')}."
         )
+    if table.header is None and _lacks_diagonal(table):
+        raise InputError(
+            f"{table.name} holds half a matrix, which seems to lack its diagonal. Write 0 there."
+        )
     return list(range(n)), table.header and as_names(pa.chunked_array([table.columns]))
+
+
+def _lacks_diagonal(table: Table) -> bool:
+    """Half a matrix with a blank diagonal loses a blank row and column, and is square again."""
+    corner = np.array([table.text(at)[:20].to_pylist() for at in range(min(len(table), 20))])
+    half = not all(side(corner != "", k).any() for side, k in ((np.triu, 1), (np.tril, -1)))
+    return half and len(set(corner.diagonal())) > 1
 
 
 def _from_matrix(table: Table) -> RawGraph:

@@ -6,6 +6,10 @@ from gcnn_engine.base.errors import InputError
 from gcnn_engine.io.files import File
 
 LOCS = "EEGLAB's .locs, with polar angles and radii. Save the electrodes as CSV: name, x, y, z"
+GEOJSON = (
+    "GeoJSON or another kind of map, which is not read. Save its points as CSV (name, "
+    "longitude, latitude), or its neighbours as CSV (source, target)"
+)
 _AS_CSV = "Save its edges as CSV: source, target, weight"
 #: Suffixes, what the start of such a file looks like, and what it is.
 _UNREAD = (
@@ -38,8 +42,7 @@ _UNREAD = (
     (
         ".geojson .topojson .shp .gpkg .kml",
         rb'\{(?!.*"nodes").*"type"\s*:\s*"(Feature|FeatureCollection|Topology)"',
-        "GeoJSON or another kind of map, which is not read. Save its points as CSV (name, "
-        "longitude, latitude), or its neighbours as CSV (source, target)",
+        GEOJSON,
     ),
     (
         ".gal .gwt",

@@ -8,7 +8,7 @@ _PAIRS = [
     for pair in """source:target from:to src:dst src:dest src:tgt src:trg source:destination
     source:dest origin:destination origin:dest node1:node2 nodea:nodeb id1:id2 vertex1:vertex2 v1:v2
     start:end head:tail sender:receiver sender:recipient parent:child u:v i:j row:col
-    row:column""".split()  # noqa: SIM905
+    row:column von:nach quelle:ziel origen:destino origem:destino""".split()  # noqa: SIM905
 ]
 #: The two ends of an edge. They count only as a pair: "target" alone is often a class label.
 ENDS = [
@@ -19,11 +19,12 @@ ENDS = [
 WEIGHT = ("weight", "weights", "edgeweight", "similarity", "affinity", "strength", "value", "w")
 DISTANCE = """distance distances dist length len cost costs km mi mile miles metre metres meter
 meters kilometres kilometers duration minutes travel traveltime latency delay kosten dauer coût
-durée costo coste custo longitud""".split()  # noqa: SIM905
+durée costo coste custo longitud jarak hops rtt seconds""".split()  # noqa: SIM905
 #: These mean a distance even inside a longer word.
 _DISTANCE_STEMS = re.compile(
     r"dist[aâ]n|dissimil|length|entfernung|a[bf]stand|avst[aå]nd|l(ä|ae)nge|strecke|fahrzeit"
     r"|longueur|lunghezza|lengte|comprimento|odleg|vzdál|mesafe|расстоян|длина|距|长度|거리| m$"
+    r"|etäisyy|távolság|απόστασ|відстан|مسافة|מרחק|दूरी"
 )
 _IDS = frozenset(
     """id ids uid fid edgeid linkid osmid taxid pmid objectid index idx key code nr row rowid

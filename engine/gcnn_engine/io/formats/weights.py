@@ -65,8 +65,9 @@ def _find(raw: RawGraph, table: Table, options: Options, ends: Collection[int]) 
         column = list(names)[found]
         if column in numeric or "weight" in plain(names[column]):
             return column
-    numeric = [at for at in numeric if not _holds_ids(table, at, ends)]
-    likely = [at for at in numeric if not _holds_times(table, at)]
+    ids = [at for at in numeric if _holds_ids(table, at, ends)]
+    likely = [at for at in numeric if at not in ids and not _holds_times(table, at)]
+    numeric = [at for at in numeric if at not in ids or _may_measure(names[at])]
     likely.sort(
         key=lambda at: [not word.search(plain(names[at])) for word in _LIKELY] + [at not in lengths]
     )
@@ -77,9 +78,8 @@ def _find(raw: RawGraph, table: Table, options: Options, ends: Collection[int]) 
     if likely:
         doubtful = len(likely) > 1 or _counts_rows(table, likely[0], 10)
     else:  # only by its name does a year differ from a count
-        doubtful = any(
-            not is_time(names[at]) and table.numbers(at)[0] < _TIMES[2][0] for at in numeric
-        )
+        unsure = (at for at in numeric if not is_time(names[at]) or _may_measure(names[at]))
+        doubtful = any(table.numbers(at, allow_missing=True)[0] < _TIMES[2][0] for at in unsure)
     if doubtful:
         text = f"Which column of {table.name} holds the weights of the edges?"
         raise Ambiguous(Question(text, "weight", answers))
@@ -98,6 +98,12 @@ def holds_numbers(table: Table, column: int) -> bool:
         return bool(table.cells[column].type != pa.bool_())
     unit = r"^[$€£] ?[0-9]|^-?[0-9][0-9.,]* ?([-%$€£]|k?m|mi|min)$|^\([0-9]+[.][0-9]+\)$"
     return bool(matches(table.text(column)[:_SAMPLE], unit).mean() > 0.5)
+
+
+def _may_measure(name: str) -> bool:
+    """In "key presses" or "year count", the word for an id or a time only qualifies another."""
+    *before, last = words(name) or [""]
+    return bool(before) and "id" not in before and not (is_id(last) or is_time(last))
 
 
 def _is_whole(table: Table, column: int) -> bool:

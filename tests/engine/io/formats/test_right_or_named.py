@@ -331,3 +331,34 @@ def test_masks_may_have_a_row_for_each_split():
     masks = np.arange(8).reshape(2, 4) % 3 == 0
     data = saved(lambda stream: np.savez(stream, W=1 - np.eye(4), train_masks=masks))
     np.testing.assert_array_equal(read(data, "g.npz").attributes.T, masks)
+
+
+def test_an_array_named_like_a_distance_is_asked_about():
+    data = saved(lambda stream: np.savez(stream, road_km=np.where(METRES < 4000, METRES, 0)))
+    assert asked(data, "g.npz").option == "distances"
+    assert read(data, "g.npz", distances=True).weights.max() <= 1
+
+
+@pytest.mark.parametrize("name", ["key_presses", "index of association", "year_count"])
+def test_a_count_named_after_an_id_or_a_time_is_asked_about(name):
+    assert name in asked(edges(**{name: [3, 1, 4, 1]})).answers.values()
+
+
+def test_gml_with_a_fortran_exponent():
+    text = "graph [ node [ id 0 ] node [ id 1 ] edge [ source 0 target 1 weight 2.5D+02 ] ]"
+    assert read(text, "g.gml").weights[0, 1] == 250
+
+
+def test_geojson_that_states_its_type_last():
+    with pytest.raises(ge.InputError, match="GeoJSON"):
+        read(f'{{"bbox": {list(range(3000))}, "type": "FeatureCollection"}}', "g.json")
+
+
+@pytest.mark.parametrize("offset", [-1, 1])
+def test_half_a_matrix_without_its_diagonal_is_not_shifted(offset):
+    half = np.tri(12, k=-1, dtype=bool)
+    text = (
+        pd.DataFrame(METRES).where(half if offset < 0 else half.T).to_csv(header=False, index=False)
+    )
+    with pytest.raises(ge.InputError, match="lack its diagonal"):
+        read(text, kind="matrix")
