@@ -137,8 +137,13 @@ def find_shape(rows: list[Row]) -> Shape:
         return Shape(first, True, certain=signs > 1)
     if not numeric and not any(_recurs(cell, rows) for cell in row[:2]):
         return Shape(first, True, certain=False)
-    while first and cells(first - 1) > 1 and not words(first - 1):
-        first -= 1  # data that lack their last cells
+
+    def lacks_last_cells(index: int) -> bool:
+        in_triangle = width > 3 and 0 < extent(rows[index]) == extent(rows[index + 1]) - 1
+        return (cells(index) > 1 or in_triangle) and not words(index)
+
+    while first and lacks_last_cells(first - 1):
+        first -= 1
     return Shape(first, False)
 
 

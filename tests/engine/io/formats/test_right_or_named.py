@@ -362,3 +362,6 @@ def test_half_a_matrix_without_its_diagonal_is_not_shifted(offset):
     )
     with pytest.raises(ge.InputError, match="lack its diagonal"):
         read(text, kind="matrix")
+    whole = pd.DataFrame(METRES).where(~half if offset > 0 else ~half.T)
+    graph = read(whole.to_csv(header=False, index=False), kind="matrix", distances=False)
+    np.testing.assert_allclose(graph.weights.toarray(), METRES)
