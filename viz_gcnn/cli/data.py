@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import Parameter
 
 from gcnn_engine.base.errors import InputError, Message, Remedy
-from gcnn_engine.io.options import Options
+from gcnn_engine.io.options import NONE, Options
+from gcnn_engine.training.tasks.options import SplitOptions
 from gcnn_engine.training.tasks.registry import TASKS, read_task
 from viz_gcnn.cli.flags import Given, app_of, choices, flag, flags_of, group, parse, spell
 from viz_gcnn.cli.printing import progress_bar, warn
@@ -34,13 +35,22 @@ DataFlags: Any = group(
         ),
         "k": flag(int, "Of a graph built from the samples; 8 by default.", name="--neighbours"),
         "task": flag(str, "By default, as the target suggests." + choices(TASKS)),
-        "target": flag(list[str], "The column to predict. Repeat it to regress several."),
+        "target": flag(list[str], "The column to predict. Repeat it for several."),
+        "objective": flag(
+            str, "For a task on nodes." + choices(["classes", "labels", "quantities"])
+        ),
+        "features": flag(
+            list[str], f"The only columns to learn from, or {NONE}.", consume_multiple=1
+        ),
+        "include": flag(list[str], "A column to keep, whatever it looks like. May be repeated."),
         "ignore": flag(list[str], "A column to leave out. May be repeated."),
         "seed": flag(int, "Decides which samples are held out.", name="--split-seed"),
         "per_class": flag(int, "For a task on nodes: the labels of each class to train on."),
         "scale": flag(bool, "Whether to centre and scale the signals, as by default."),
         "fold_case": flag(bool, "Whether labels that differ only in case are one class."),
     }
+    | flags_of(SplitOptions)
+    | {"transpose": flag(bool, "Whether the table's rows are the nodes.")}
     | flags_of(Options, ["header", "separator", "decimal", "sheet", "encoding"]),
 )
 

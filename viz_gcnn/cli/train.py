@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from json import dumps
+from pathlib import Path
 from typing import Any
 
 from gcnn_engine.base.errors import InputError, counted
@@ -32,13 +33,15 @@ def train(
         overwrite: Replace the run that is in the folder.
         json: Print the results as JSON.
     """
-    from gcnn_engine.training import train_into
+    from gcnn_engine.training import load_run, train_into
     from gcnn_engine.training.effects import check_used, described
-    from gcnn_engine.training.runs.folder import begun_with
+    from gcnn_engine.training.runs.folder import CHECKPOINT, begun_with
 
     if resume and overwrite:
         raise InputError("Give --resume or --overwrite, not both.")
     task = task_from(data, data_flags)
+    if resume and (Path(out).expanduser() / CHECKPOINT).exists():
+        task = load_run(out).own_task(task)
     settings = settings_from(data, task, settings_flags)
     if resume and (begun := begun_with(out)):  # the defaults may have changed since
         settings = replace(begun, **settings_flags or {})

@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from gcnn_engine.graphs.edges import BadWeights, Symmetrize
     from gcnn_engine.graphs.neighbours.points import Metric
 
+#: As a group, it says that no column names subjects; as the features, that there are none.
+NONE = "none"
+
 TableKind = Literal["edges", "matrix", "points", "adjlist", "sif"]
 
 

@@ -12,7 +12,7 @@ from gcnn_engine.io.convert import as_graph
 from gcnn_engine.io.datasets import Citations, planetoid
 from gcnn_engine.papers.jobs import Problem
 from gcnn_engine.training.tasks.nodes import NodeClassification
-from gcnn_engine.training.tasks.splits import stratified
+from gcnn_engine.training.tasks.parts import stratified
 from gcnn_engine.training.tasks.task import Task
 
 FOLDS = 5

@@ -22,7 +22,7 @@ from gcnn_engine.io.datasets import Posts, newsgroups
 from gcnn_engine.io.datasets.vectors import prelearned_vectors
 from gcnn_engine.io.texts import STOP_WORDS, Corpus, counts_of
 from gcnn_engine.papers.jobs import Problem
-from gcnn_engine.training.tasks.splits import stratified
+from gcnn_engine.training.tasks.parts import stratified
 from gcnn_engine.training.tasks.task import SignalClassification, Task
 
 WordGraph = Literal["learned", "counts", "pre-learned", "approximate", "random"]

@@ -22,11 +22,11 @@ from .settings import Settings as Settings
 from .snapshot import History as History
 from .snapshot import Snapshot as Snapshot
 from .suggestion import suggested as suggested
+from .tasks.attributes import node_task as node_task
 from .tasks.metrics import Metric as Metric
 from .tasks.nodes import NodeClassification as NodeClassification
 from .tasks.nodes import NodeTask as NodeTask
 from .tasks.nodes import karate_task as karate_task
-from .tasks.nodes import node_task as node_task
 from .tasks.objective import Objective as Objective
 from .tasks.registry import TASKS as TASKS
 from .tasks.registry import TaskType as TaskType

@@ -16,8 +16,11 @@ from gcnn_engine.io.convert import as_graph
 from gcnn_engine.io.files import File
 from gcnn_engine.io.formats.binary import mat_arrays
 from gcnn_engine.io.formats.vocabulary import find, plain
+from gcnn_engine.io.samples.frames import Samples, from_memory
+from gcnn_engine.io.samples.given import SPLIT
 from gcnn_engine.io.samples.matching import MANY_GRAPHS, listed
-from gcnn_engine.io.samples.table import GRAPH_IDS, SPLIT, TARGETS, Samples, from_table, time_series
+from gcnn_engine.io.samples.roles import Choices
+from gcnn_engine.io.samples.table import GRAPH_IDS, TARGETS, from_table
 from gcnn_engine.io.tables.table import Table
 
 _SIGNALS = ("x", "signals", "samples", "data", "features", "inputs", "images")
@@ -26,7 +29,7 @@ _GRAPHS = ("a", "w", "adj", "adjs", "adjacency", "graph", "graphs")
 
 
 def from_matlab(
-    file: File, graph: Graph | None, targets: list[str], ignore: Sequence[str], numeric: bool | None
+    file: File, graph: Graph | None, targets: list[str], chosen: Choices, numeric: bool | None
 ) -> Samples:
     """Arrays named as in an .npz, or one matrix of readings beside the names of its nodes."""
     with files.parsing(file, "a MATLAB file"):
@@ -39,32 +42,31 @@ def from_matlab(
     naming = texts[:1] if given is None else [list(lists)[given]]
     labelled = find(arrays, [*map(plain, targets), *TARGETS]) is not None
     if len(matrices) != 1 or not naming or (labelled and find(matrices, _SIGNALS) is not None):
-        return from_arrays(file, arrays, graph, targets)
+        return from_arrays(file, arrays, graph, targets, chosen)
     readings, names = arrays[matrices[0]], lists.pop(naming[0])
     if readings.ndim != 2 or readings.shape.count(len(names)) != 1 or sparse.issparse(readings):
         raise InputError(
             f"Cannot tell which side of {matrices[0]!r} in {file.name} has the nodes. Save the "
             "signals as X, of shape (samples, nodes), and the targets as y."
         )
-    nodes_in_rows, unsplit = len(readings) == len(names), find(lists, SPLIT) is None
+    nodes_in_rows = len(readings) == len(names)
     frame = pd.DataFrame(readings.T if nodes_in_rows else readings, columns=names)
     notices = [
         f"Each {'row' if nodes_in_rows else 'column'} of {matrices[0]!r} is a node, named after "
         f"{naming[0]!r}."
     ]
+    wanted, about = [*map(plain, targets), *TARGETS], []
     for key, values in lists.items():
-        if len(values) != len(frame):
-            continue
-        if find([key], [*map(plain, targets), *TARGETS, *SPLIT]) is not None:
+        if len(values) == len(frame):
             frame[key] = values
-        elif unsplit and values.dtype.kind in "iuf" and (np.diff(values) > 0).all():
-            notices.append(time_series(repr(key), "an array"))
-    found = from_table(Table.from_frame(frame, file.name), graph, targets, ignore, numeric)
+            about += [key] if find([key], wanted) is None else []
+    table = Table.from_frame(frame, file.name)
+    found = from_table(table, graph, targets, chosen, numeric, about)
     return replace(found, notices=notices + found.notices)
 
 
 def from_arrays(
-    file: File, arrays: dict[str, Any], graph: Graph | None, targets: list[str]
+    file: File, arrays: dict[str, Any], graph: Graph | None, targets: list[str], chosen: Choices
 ) -> Samples:
     keys = list(arrays)
 
@@ -78,7 +80,7 @@ def from_arrays(
     if many or (matrix is not None and matrix.ndim == 3):
         raise InputError(f"{file.name} holds many graphs. {MANY_GRAPHS}")
     words = [plain(name) for name in targets[:1]] or TARGETS
-    x, y, split = pick(_SIGNALS), pick(words), pick(SPLIT)
+    x, y, split = pick(_SIGNALS), pick(words), None
     if x is None:
         tails = {"train": ["train"], "validation": ["validation", "valid", "val"], "test": ["test"]}
         parts = {name: (pick(_SIGNALS, tail), pick(words, tail)) for name, tail in tails.items()}
@@ -111,7 +113,20 @@ def from_arrays(
         notices.append(
             f"Each sample has {x.shape[1]:,} nodes with {counted(x.shape[2], 'channel')}."
         )
-    return Samples(file.name, x, y, graph, names, split, notices)
+    lists = {
+        key: each for key, each in arrays.items() if each is not y and each is not pick(_NAMES)
+    }
+    about = {} if split is None else {"split": split}
+    for key, each in lists.items():
+        if each.shape in ((x.shape[0],), (x.shape[0], 1)) and not sparse.issparse(each):
+            about[key] = each.ravel().astype(str) if each.dtype.kind == "S" else each.ravel()
+        elif plain(key) in SPLIT:
+            raise InputError("The split must say train, validation or test for each sample.")
+        elif "mask" in plain(key) and each.ndim == 2 and x.shape[0] in each.shape:
+            masks = each if each.shape[1] == x.shape[0] else each.T
+            about |= {f"{key} {at}": mask for at, mask in enumerate(masks)}
+    found = from_memory(x, y, graph, names, chosen, about)
+    return replace(found, name=file.name, notices=notices + found.notices)
 
 
 def npz_arrays(file: File) -> dict[str, Any]:

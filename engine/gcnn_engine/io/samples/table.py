@@ -1,58 +1,40 @@
 """Samples from a table: which columns are nodes, the target, the split, or none of those."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection
+from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from gcnn_engine.base.errors import InputError, counted
+from gcnn_engine.base.errors import InputError, Remedy
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.io.files import File
 from gcnn_engine.io.formats.vocabulary import find, find_ends, plain
+from gcnn_engine.io.names import find_loosely
 from gcnn_engine.io.questions import Ambiguous, Question
+from gcnn_engine.io.samples import roles
+from gcnn_engine.io.samples.frames import Samples, node_columns
+from gcnn_engine.io.samples.given import given_splits
+from gcnn_engine.io.samples.ids import has_id_name, is_id, is_numeric, is_sorted
+from gcnn_engine.io.samples.layout import transposed, unpacked
 from gcnn_engine.io.samples.matching import (
     MANY_GRAPHS,
     find_nodes,
-    listed,
-    match_nodes,
     named_like,
+    only_count,
     with_readings,
 )
+from gcnn_engine.io.samples.subjects import has_subject_name
+from gcnn_engine.io.samples.times import as_dates, has_time_name
+from gcnn_engine.io.tables.numbers import matches
 from gcnn_engine.io.tables.read import read_table
 from gcnn_engine.io.tables.table import Table
 
 TARGETS = ("target", "targets", "label", "labels", "class", "outcome", "y")
-SPLIT = ("split", "set", "subset", "partition")
 GRAPH_IDS = ("graph", "graphid", "graphindex", "graphindicator", "batch", "ptr", "sampleid")
-_IDS = ("id", "index", "idx", "row", "no", "sample", "sampleid", "subject", "subjectid", "unnamed0")
-_TIMES = ("time", "date", "datetime", "timestamp", "day", "hour", "week", "month", "year")
 _MOST_ANSWERS = 8
-_SPLITS = {"training": "train", "val": "validation", "valid": "validation", "dev": "validation"}
-_SPLITS |= {"testing": "test"}
-
-
-@dataclass
-class Samples:
-    """The file ``name``'s (samples, nodes[, channels]) ``signals``, and their ``targets``."""
-
-    name: str
-    signals: Any
-    targets: Any
-    #: The graph that was given, or the part of it that has readings, or the file's own.
-    graph: Graph | None
-    #: The names of the signals' columns, unless they are in the graph's order already.
-    names: list[Any] | None
-    #: The split of each sample, if the file gives one.
-    split: Any
-    notices: list[str]
-
-
-def split_names(given: Any) -> np.ndarray:
-    """Each of the usual spellings as "train", "validation" or "test"."""
-    names = pd.Series(np.ravel(given)).astype(str).str.strip().str.casefold()
-    return np.asarray(names.replace(_SPLITS), dtype=str)
 
 
 def samples_table(
@@ -76,135 +58,174 @@ def _are_nodes(graph: Graph, top: list[str], doubted: bool) -> bool:
     return count == graph.n_nodes or (doubted and 2 * count > len(top))
 
 
+def upright(table: Table, graph: Graph | None, targets: list[str], transpose: bool | None) -> Table:
+    """The table with a row for each sample and a number in each cell. If ``transpose`` is None,
+    it is turned round when its first column names the graph's nodes or a target."""
+    if transpose is None and not table.is_numeric(0) and len(table.columns) > 2:
+        firsts, heads = table.text(0).to_pylist(), table.columns
+        wanted = [*map(plain, targets)] or TARGETS[:-1]
+        if len(set(firsts)) == len(firsts):
+            transpose = find(heads, wanted) is None and find(firsts, wanted) is not None
+            if graph is not None and (find_nodes(graph, heads) < 0).all():
+                found = int((find_nodes(graph, firsts) >= 0).sum())
+                transpose = transpose or 2 * found > min(graph.n_nodes, len(firsts))
+                if transpose and len(heads) <= 10:
+                    raise InputError(
+                        f"The rows of {table.name} are nodes, and it has too few columns to be "
+                        "samples. To predict for the nodes, give it as the graph's node table.",
+                        Remedy("do that", "task", "nodes"),
+                    )
+    return transposed(table) if transpose else unpacked(table)
+
+
 def from_table(
     table: Table,
     graph: Graph | None,
     targets: list[str],
-    ignore: Sequence[str],
+    chosen: roles.Choices,
     numeric: bool | None,
+    about: Collection[str] = (),
 ) -> Samples:
+    """The columns named in ``about`` are known to be no nodes. See `read_samples`."""
     if find_ends(table.columns) and len(table.columns) < 8:
         if find(table.columns, GRAPH_IDS) is not None:
             raise InputError(f"{table.name} lists the edges of many graphs. {MANY_GRAPHS}")
         if graph is None and len(table.columns) < 4:
             raise InputError(f"{table.name} is a list of edges. Samples need a row each.")
-    taken = {table.position(name) for name in ignore}
-    split = find(table.columns, SPLIT)
-    if split is not None and set(split_names(table.text(split).to_numpy())) & {*_SPLITS.values()}:
-        taken.add(split)
-    else:
-        split = None
-    rest = [at for at in range(len(table.columns)) if at not in taken]
-    notices: list[str] = []
-    if graph is not None and table.header:
-        graph, notices = named_like(graph, [table.columns[at] for at in rest])
-    answers = [table.position(name) for name in targets] or [_target_of(table, rest, graph)]
-    rest = [at for at in rest if at not in answers]
-    notices.append(f"The target is {', '.join(map(table.describe, answers))}.")
-    if graph is None:
-        columns = [at for at in rest if _is_reading(table, at)]
-        why = "they hold names, times or text"
-    elif table.header is None:
-        columns, why = [at for at in rest if table.is_numeric(at)], "they hold text"
-        notices.append("The table has no header, so its columns are the nodes in order.")
-    else:
-        heads = [table.columns[at] for at in rest]
-        aside = (place for place, at in enumerate(rest) if not _is_reading(table, at))
-        graph, about_nodes = with_readings(graph, heads, aside)
-        columns, why = [rest[at] for at in match_nodes(graph, heads)], "no node has their name"
-        notices += about_nodes
+    frame = _frame(table)
+    answers = [table.position(name) for name in targets] or [
+        _target_of(table, frame, graph, chosen)
+    ]
+    rest = [at for at in range(len(table.columns)) if at not in answers]
+    y = pd.DataFrame(
+        {table.columns[at]: _target_values(table, at, numeric, chosen.legacy) for at in answers}
+    )
+    # pandas and R save their index as a first column with no name.
+    index = [0] if table.header and not table.header[0] and 0 in rest else []
+    index += [place for place, at in enumerate(rest) if table.columns[at] in about]
+    may_be_nodes = all(is_numeric(y[name]) and plain(name) not in TARGETS for name in y)
+    places = [int(np.searchsorted(rest, at)) for at in answers] if may_be_nodes else []
+    inputs, numbering = frame.iloc[:, rest], pd.Index(table.rows, name="row")
+    columns, graph, found = node_columns(
+        inputs, y, graph, chosen, numbering, index, places, headed=table.header is not None
+    )
     if not columns:
         raise InputError(f"{table.name} has no columns of numbers besides the target.")
-    if left := [table.columns[at] for at in sorted(set(rest) - set(columns))]:
-        notices.append(f"Left out {counted(len(left), 'column')}, as {why}: {listed(left)}.")
-    if split is None and (times := [at for at in rest if _is_time(table, at)]):
-        notices.append(time_series(table.describe(times[0]), "a column"))
-    y = pd.DataFrame({table.columns[at]: _target_values(table, at, numeric) for at in answers})
-    return Samples(
-        table.name,
-        table.matrix(columns),
-        y,
-        graph,
-        None if graph else [table.columns[at] for at in columns],
-        None if split is None else table.labels(split).to_numpy(),
-        table.notices + notices,
-    )
+    read = inputs.iloc[:, columns]
+    if not all(kind.kind in "biuf" for kind in read.dtypes) or not np.isfinite(read).all(axis=None):
+        read = table.matrix(rest[at] for at in columns)  # names a cell that is no number
+    if found.ids.name in table.columns:
+        found.ids = _as_typed(table, table.columns.index(str(found.ids.name)), found.ids)
+    said = f"The target is {', '.join(map(table.describe, answers))}."
+    names = None if graph else inputs.columns[columns].tolist()
+    notices = [*table.notices, said, *found.notices]
+    return Samples(table.name, np.asarray(read, np.float64), y, graph, names, found, notices)
 
 
-def _target_values(table: Table, column: int, numeric: bool | None) -> Any:
-    if numeric or (numeric is None and table.is_numeric(column)):
-        return table.numbers(column)
-    table.labels(column)  # refuses an empty cell
-    return table.values(column)
+def row_ids(table: Table, taken: list[int]) -> pd.Index:
+    """The rows' ids, from a column whose position is not ``taken``, or else their numbers."""
+    spare = [at for at in range(len(table.columns)) if at not in taken]
+    columns = [_column(table, at) for at in spare]
+    frame = pd.DataFrame({each.name: each for each in columns if as_dates(each) is None})
+    numbering = pd.Index(table.rows, name="row")
+    if (ids := roles.row_ids(frame, numbering)) is numbering:
+        return ids
+    return _as_typed(table, table.columns.index(str(ids.name)), ids)
 
 
-def _is_reading(table: Table, column: int) -> bool:
-    return table.is_numeric(column) and not _is_id(table, column)
+def _as_typed(table: Table, column: int, ids: pd.Index) -> pd.Index:
+    """Ids keep their leading zeros, and all their digits."""
+    cells = table.text(column)
+    if matches(cells, "^0[0-9]+$|^[0-9]{16,}$").any():
+        return pd.Index(cells.to_pandas(), name=ids.name)
+    return ids
 
 
-def _is_time(table: Table, column: int) -> bool:
-    """Numbers must rise from row to row, since a time may also be a measured duration."""
-    if plain(table.columns[column]) not in _TIMES:
-        return False
-    if not table.is_numeric(column):
-        return bool(2 * len(table.text(column).unique()) > len(table))
-    return bool((np.diff(table.numbers(column, allow_missing=True)) > 0).all())
+def _frame(table: Table) -> pd.DataFrame:
+    return pd.DataFrame({name: _column(table, at) for at, name in enumerate(table.columns)})
 
 
-def _is_id(table: Table, column: int) -> bool:
-    """Row numbers and times are no measurement, and in a sorted table give the answer away."""
-    name = plain(table.columns[column])
-    unnamed = table.header is not None and not table.header[column]
-    if name in _IDS or (unnamed and column == 0) or _is_time(table, column):
-        return True
-    if column or not table.is_numeric(column):
-        return False
+def _column(table: Table, at: int) -> pd.Series:
+    """Numbers or text. A bad cell is a gap for now, since its column may not be needed."""
+    name = table.columns[at]
+    if not table.is_numeric(at):
+        return table.text(at).to_pandas().rename(name).replace("", None)
+    with suppress(InputError):
+        return pd.Series(table.numbers(at, allow_missing=True), name=name)
+    texts = table.text(at).to_pandas().rename(name)
+    if has_id_name(name) or has_subject_name(name):  # such as 17a among 16 and 18
+        return texts
+    return pd.to_numeric(texts.str.replace(",", "."), errors="coerce").astype(np.float64)
+
+
+def _target_values(table: Table, column: int, numeric: bool | None, legacy: bool) -> Any:
+    """With a gap where a row has no target."""
+    if numeric is False or not (numeric or table.is_numeric(column)):
+        return table.values(column)
     values = table.numbers(column, allow_missing=True)
-    distinct = (values == values.round()).all() and len(np.unique(values)) == len(values)
-    return bool((np.diff(values) == 1).all() or (distinct and name.endswith("id")))
+    if numeric or legacy:
+        return values
+    typed = table.values(column).mask(np.isnan(values))
+    return typed if typed.nunique() > pd.Series(values).nunique() else values  # 1.1 and 1.10
 
 
-def _target_of(table: Table, columns: list[int], graph: Graph | None) -> int:
-    spare = columns
+def _describes_rows(table: Table, column: pd.Series) -> bool:
+    """Whether a column holds ids or times, which nobody predicts."""
+    if as_dates(column) is not None or (table.header and column.name == "column 1"):
+        return True
+    if not is_numeric(column):
+        return has_id_name(column.name)
+    return is_id(column) or (has_time_name(column.name) and is_sorted(column.to_numpy()))
+
+
+def _target_of(
+    table: Table, frame: pd.DataFrame, graph: Graph | None, chosen: roles.Choices
+) -> int:
+    told = [*chosen.ignore, *chosen.include, *(chosen.features or ()), chosen.group]
+    taken = set(find_loosely(pd.Index([*dict.fromkeys(told)], object), table.columns))
+    taken |= set(given_splits(frame, set(range(frame.shape[1])) - taken)[1])
+    spare = columns = [at for at in range(len(table.columns)) if at not in taken]
+    heads, by_name = [table.columns[at] for at in columns], False
     if graph is not None and table.header:
-        nodes = find_nodes(graph, [table.columns[at] for at in columns])
+        graph = named_like(graph, heads)[0]
+        nodes = find_nodes(graph, heads)
         spare = np.delete(columns, nodes[nodes >= 0]).tolist()
-        if 2 * (find_nodes(graph, table.text(0)[: graph.n_nodes].to_pylist()) >= 0).mean() > 1 and (
-            (nodes < 0).all()
-        ):
-            raise InputError(
-                f"The rows of {table.name} are nodes. Signals need a row a sample and a column a "
-                "node; to classify the nodes, give it as the graph's node table."
-            )
-    spare = [at for at in spare if not _is_id(table, at)]
+        by_name = (nodes >= 0).any() or not only_count(list(graph.names))
     named = [at for at in spare if plain(table.columns[at]) in TARGETS]
     if find(table.columns, ["x"]) is not None:  # then y is a coordinate
         named = [at for at in named if plain(table.columns[at]) != "y"]
+    if len(named) == 1:
+        return named[0]
+    spare = [at for at in spare if not _describes_rows(table, frame.iloc[:, at])]
     text = [at for at in spare if not table.is_numeric(at)]
-    groups = [at for at in text if 1 < len(table.text(at).unique()) <= len(table) / 2]
+    groups = [at for at in text if 1 < frame.iloc[:, at].nunique() <= len(table) / 2]
     spare = [at for at in spare if at in groups or at not in text]
+    spare = [at for at in spare if not has_subject_name(table.columns[at])] or spare
+    groups = [at for at in groups if at in spare]
     # A lone column of text is the class. A lone spare column of any kind is the target.
-    for candidates in (named, spare, groups if graph is None or not table.header else []):
-        if len(candidates) == 1:
+    for candidates in (spare, [] if by_name else groups):
+        if len(candidates) == 1 and not named:
             return candidates[0]
-    if graph is not None and table.header and not named and sum(map(table.is_numeric, spare)) > 1:
-        with_readings(graph, [table.columns[at] for at in columns])  # refuses misspelt nodes
+    if graph is not None and by_name and not named and sum(map(table.is_numeric, spare)) > 2:
+        with_readings(graph, heads)  # refuses misspelt nodes
     if not spare:
         lack = f"{table.name} has no column left to predict. Add one named target"
-        if some := [table.columns[at] for at in columns if _is_reading(table, at)][:3]:
+        readings = (at for at in columns if table.is_numeric(at))
+        some = (
+            table.columns[at] for at in readings if not _describes_rows(table, frame.iloc[:, at])
+        )
+        if offered := {name: name for name in islice(some, 3)}:
             lack += ", or name any node as the target, to predict it from the others."
-            raise Ambiguous(Question(lack, "target", {name: name for name in some}))
+            raise Ambiguous(Question(lack, "target", offered))
         raise InputError(f"{lack}.")
     likely = named or list(dict.fromkeys([*groups, spare[-1], spare[0], *spare[-3:-1]]))
     answers = {table.columns[at]: table.columns[at] for at in likely[:_MOST_ANSWERS]}
-    raise Ambiguous(
-        Question(f"Which column of {table.name} is to be predicted?", "target", answers)
-    )
-
-
-def time_series(evidence: str, place: str) -> str:
-    return (
-        f"Judging by {evidence}, this is a time series, and the random split will flatter the "
-        f"score. Add {place} named split that says train, validation or test, with the latest "
-        "samples as the test."
-    )
+    question, others = f"Which column of {table.name} is to be predicted?", []
+    if (
+        not table.is_numeric(0)
+        and frame.iloc[:, 0].is_unique
+        and as_dates(frame.iloc[:, 0]) is None
+    ):
+        question += " If its rows are the nodes, the table is the other way round."
+        others.append(Remedy("Its rows are the nodes", "transpose", True))
+    raise Ambiguous(Question(question, "target", answers, *others))

@@ -172,10 +172,12 @@ def _assessment(record: dict[str, Any], schema: Schema) -> Assessment:
     def interval(ends: Any) -> Interval | None:
         return None if ends is None else (float(ends[0]), float(ends[1]))
 
+    def numbers(scores: dict[str, Any]) -> dict[str, float | None]:
+        return {key: None if scores[key] is None else float(scores[key]) for key in keys}
+
     def scored(found: dict[str, Any]) -> Scored:
-        scores = found["scores"]
         return Scored(
-            scores={key: None if scores[key] is None else float(scores[key]) for key in keys},
+            scores=numbers(found["scores"]),
             intervals={key: interval(found["intervals"].get(key)) for key in keys},
             lead=interval(found["lead"]),
             **{name: str(found[name]) for name in ("key", "name", "detail")},
@@ -190,4 +192,5 @@ def _assessment(record: dict[str, Any], schema: Schema) -> Assessment:
         record["judged_by"],
         str(record["basis"]),
         tuple(map(str, record["notes"])),
+        tuple(map(numbers, record.get("folds", ()))),
     )

@@ -1,10 +1,12 @@
 """A run at one moment, apart from its data: what is saved, and what predicts."""
 
+import math
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from itertools import zip_longest
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import torch
 
@@ -22,9 +24,16 @@ from gcnn_engine.training.scoring.assess import assessed
 from gcnn_engine.training.scoring.assessment import Assessment
 from gcnn_engine.training.settings import Settings
 from gcnn_engine.training.snapshot import History
-from gcnn_engine.training.tasks.nodes import as_features, attribute_matrix
+from gcnn_engine.training.suggestion import suggested
+from gcnn_engine.training.tasks.batches import node_inputs
+from gcnn_engine.training.tasks.features import as_features, attribute_matrix
 from gcnn_engine.training.tasks.schema import Level, Objective, Scaling, Schema
 from gcnn_engine.training.tasks.task import Task
+
+_LEGACY = (
+    "This run keeps the split and the inputs that release 0.1.0 gave it. A new run would get "
+    "others, and this one's score may flatter."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,7 +128,16 @@ class SavedRun:
 
     def fits(self, task: Task) -> bool:
         """Whether ``task`` has the data, names, split and graph that this run was trained on."""
-        return not self._difference(task)
+        return not self._difference(self.own_task(task))
+
+    def own_task(self, task: Task) -> Task:
+        """``task`` or, for a run of release 0.1.0, its data with the split and nodes of the run."""
+        if self.schema.legacy and task.legacy_tasks and self._difference(task):
+            for old in task.legacy_tasks(self.schema, self.graph):
+                if not self._difference(old):
+                    old.notices += (_LEGACY,)
+                    return old
+        return task
 
     def _difference(self, task: Task) -> str:
         """What this run was trained on, where that is not what ``task`` has."""
@@ -148,7 +166,12 @@ class SavedRun:
     def trainer(self, task: Task, settings: Settings | None = None, **options: Any) -> Trainer:
         """A `Trainer` with these ``options`` that carries on from here, on the same ``task``. Of
         the ``settings``, only the device, the epochs and those with no effect may differ."""
-        settings = settings or self.settings
+        settings, own = settings or self.settings, self.own_task(task)
+        if own is not task:  # what was suggested for the one need not suit the other
+            before, after = vars(suggested(task)), vars(suggested(own))
+            moved = [key for key in before if getattr(settings, key) == before[key] != after[key]]
+            settings = replace(settings, **{key: getattr(self.settings, key) for key in moved})
+            task = own
         if difference := self._difference(task):
             raise InputError(f"The run was trained on {difference}.")
         old, new = asdict(self.settings), asdict(settings)
@@ -173,30 +196,36 @@ class SavedRun:
         """The network's (…, outputs) for ``samples``, given as to `predict`."""
         schema, graph = self.schema, self.graph
         if schema.level is Level.NODE:
-            values = self._node_features(samples)
-        elif isinstance(samples, pd.Series):
+            if (features := self._node_features(samples)) is not None:
+                self._check_channels(math.prod(np.shape(features)[1:]))
+            inputs = node_inputs(as_features(graph, features, schema.scaling), sparse=True)
+            return np.asarray(self.model(inputs).reshape(graph.n_nodes, -1).numpy())
+        if isinstance(samples, pd.Series):
             values = on_nodes(graph, pd.DataFrame([samples]))
         else:
             values = on_nodes(graph, samples[None] if getattr(samples, "ndim", 0) == 1 else samples)
-        if values.shape[-1] != schema.channels:
-            taken = counted(schema.channels, "channel")
-            raise InputError(f"The run takes {taken} a node, not {values.shape[-1]:,}.")
+        self._check_channels(values.shape[-1])
         values = schema.scaling.apply(values) if schema.scaling else values
         batches = torch.from_numpy(as_samples(graph, values)).split(self.settings.batch_size)
-        outputs: Floats = torch.cat([self.model(batch) for batch in batches]).numpy()
-        return outputs[0] if schema.level is Level.NODE else outputs
+        return torch.cat([self.model(batch) for batch in batches]).numpy()
 
-    def _node_features(self, given: Any) -> Floats:
+    def _check_channels(self, count: int) -> None:
+        if count != self.schema.channels:
+            taken = counted(self.schema.channels, "channel")
+            raise InputError(f"The run takes {taken} a node, not {count:,}.")
+
+    def _node_features(self, given: Any) -> Any:
+        """(nodes, channels), not yet scaled, or None if the run takes none."""
         graph, names = self.graph, self.schema.features
         given = given.attributes if isinstance(given, Graph) else given
         if isinstance(given, pd.DataFrame):
             table = given.iloc[match_nodes(graph, given.index)]
             if names:
-                return attribute_matrix(table, names)[None]
+                return attribute_matrix(table, names)
             given = table if table.shape[1] == self.schema.channels else None
         if given is None and (names or self.schema.channels != graph.n_nodes):
             raise InputError("Give the nodes' features: a run is saved without its data.")
-        return as_features(graph, given)
+        return given
 
 
 def _alike(one: Scaling | None, other: Scaling | None) -> bool:

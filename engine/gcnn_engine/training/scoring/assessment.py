@@ -1,6 +1,7 @@
 """A finished run's scores beside those of its baselines, and what they come to."""
 
 from dataclasses import dataclass
+from statistics import stdev
 from typing import Any
 
 from gcnn_engine.training.tasks.metrics import Metric
@@ -63,6 +64,8 @@ class Assessment:
     basis: str
     #: What else is wrong with the answers, such as being nearly all the same.
     notes: tuple[str, ...] = ()
+    #: After cross-validation, the network's scores in each fold. All other scores are then means.
+    folds: tuple[dict[str, float | None], ...] = ()
 
     @property
     def metric(self) -> Metric:
@@ -114,7 +117,14 @@ class Assessment:
             | {"lead_interval": each.lead and [*each.lead]}
             for each in self.baselines
         }
-        return self.network.report(self.split) | {
+        found = self.network.report(self.split)
+        for key in self.network.scores if self.folds else ():
+            scores = [fold.get(key) for fold in self.folds]
+            known = [score for score in scores if score is not None]
+            spread = stdev(known) if len(known) > 1 else None
+            name = f"{self.split}_{key}"
+            found |= {f"{name}_std": spread, f"{name}_folds": scores, "folds": len(scores)}
+        return found | {
             "baselines": baselines,
             "beats_baselines": self.beats_baselines,
             "verdict": self.verdict,

@@ -2,13 +2,14 @@
 
 import warnings
 from dataclasses import dataclass
+from typing import Any
 
+import torch
 from torch import Tensor
 
 from gcnn_engine.base.errors import InputError
-
-#: Node features with a smaller share of non-zeros than this are multiplied as a sparse matrix.
-_SPARSE = 0.15
+from gcnn_engine.base.limits import check_memory
+from gcnn_engine.training.tasks.features import SPARSE, SparseSample
 
 
 @dataclass
@@ -50,10 +51,20 @@ class NodeBatches(Batches):
         return outputs[0].index_select(0, self.nodes)
 
 
-def compressed(features: Tensor) -> Tensor:
-    """(1, nodes, channels) ``features`` as a sparse (nodes, channels) matrix, if most are 0."""
-    if features.count_nonzero() > _SPARSE * features.numel():
-        return features
+def node_inputs(features: Any, sparse: bool) -> Tensor:
+    """One sample of ``features`` as a (1, nodes, channels) tensor. If most are 0 and the model
+    takes ``sparse`` input, it is a sparse (nodes, channels) matrix instead."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
-        return features[0].to_sparse_csr()
+        if not isinstance(features, SparseSample):
+            dense = torch.as_tensor(features)
+            few = sparse and dense.count_nonzero() <= SPARSE * dense.numel()
+            return dense[0].to_sparse_csr() if few else dense
+        matrix = features[0]
+        if sparse:
+            places = (torch.as_tensor(each).long() for each in (matrix.indptr, matrix.indices))
+            values = torch.as_tensor(matrix.data)
+            return torch.sparse_csr_tensor(*places, values, matrix.shape, check_invariants=True)
+    remedy = "A model of your own takes them dense, so give the nodes fewer."
+    check_memory(4 * matrix.shape[0] * matrix.shape[1], "These node features", remedy)
+    return torch.from_numpy(matrix.toarray()[None])

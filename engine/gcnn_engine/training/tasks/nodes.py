@@ -8,21 +8,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import sparse
 
-from gcnn_engine.base.arrays import Floats, Ints
-from gcnn_engine.base.errors import InputError, check_integer, counted
+from gcnn_engine.base.arrays import Ints
+from gcnn_engine.base.errors import InputError
 from gcnn_engine.base.foreign import detached
-from gcnn_engine.base.limits import check_memory
-from gcnn_engine.constructions.signals import measurements
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.io.convert import as_graph
 from gcnn_engine.io.examples import example
-from gcnn_engine.io.formats.vocabulary import find, plain
-from gcnn_engine.io.samples.matching import as_samples, listed
+from gcnn_engine.io.samples.matching import listed
+from gcnn_engine.training.tasks.features import as_features
+from gcnn_engine.training.tasks.parts import stratified
 from gcnn_engine.training.tasks.rows import Rows
-from gcnn_engine.training.tasks.schema import Level, Objective, Origin, Scaling, Split
-from gcnn_engine.training.tasks.splits import SHARES, SPLITS, choose_split, stratified
+from gcnn_engine.training.tasks.schema import Level, Objective, Origin, Split
+from gcnn_engine.training.tasks.splits import SPLITS
 from gcnn_engine.training.tasks.task import Task
 
 if TYPE_CHECKING:
@@ -31,7 +29,7 @@ if TYPE_CHECKING:
     from gcnn_engine.training.tasks.batches import Batches
 
 KARATE = "Karate club, one label a class"
-MAX_CLASSES = 1_000
+NO_FEATURES = "The network takes no features of the nodes, so it learns from the edges alone."
 
 
 class NodeTask(Task):
@@ -67,8 +65,7 @@ class NodeTask(Task):
             raise InputError(f"These nodes have no label: {listed(graph.names[blank])}.")
         if len(seen := np.intersect1d(chosen["train"], chosen.get("test", np.arange(0)))):
             raise InputError(f"These nodes both train and test: {listed(graph.names[seen])}.")
-        ids = graph.names.set_names("node") if graph.names.name is None else graph.names
-        self.rows = Rows(ids, chosen, np.unique(pd.isna(given).nonzero()[0]))
+        self.rows = Rows(node_ids(graph), chosen, np.unique(pd.isna(given).nonzero()[0]))
         self.splits = {}
         encoded = self._encode([given[nodes] for nodes in chosen.values()], names)
         for (split, nodes), known in zip(chosen.items(), encoded, strict=True):
@@ -83,10 +80,9 @@ class NodeTask(Task):
     def batches(self, device: "device", sparse: bool) -> "dict[Split, Batches]":
         from torch import as_tensor
 
-        from gcnn_engine.training.tasks.batches import NodeBatches, compressed
+        from gcnn_engine.training.tasks.batches import NodeBatches, node_inputs
 
-        features = as_tensor(self.splits["train"][0])
-        features = (compressed(features) if sparse else features).to(device)
+        features = node_inputs(self.splits["train"][0], sparse).to(device)
         on = partial(as_tensor, device=device)
         return {
             s: NodeBatches(features, on(self.targets(s)), on(at)) for s, at in self.nodes.items()
@@ -110,89 +106,23 @@ class NodeClassification(NodeTask):
         return np.max([targets[0] for _, targets in self.splits.values()], axis=0)
 
 
-def as_features(graph: Graph, features: Any) -> Floats:
-    """Node features as one float32 sample, of shape (1, nodes, channels)."""
-    if features is None:
-        features = sparse.eye_array(graph.n_nodes)
-    if sparse.issparse(features := detached(features)):
-        size = 4 * features.shape[0] * features.shape[1]
-        check_memory(size, "These node features", "Give the nodes a few numeric attributes.")
-        features = features.astype(np.float32).toarray()
-    return as_samples(graph, np.asarray(features)[None])
+class NodeLabelling(NodeTask):
+    """Say which of several labels hold for each node. See `NodeTask`."""
+
+    kind, objective = "nodes", Objective.LABELS
 
 
-def attribute_matrix(table: pd.DataFrame, names: Sequence[str]) -> Floats:
-    """These columns of a table with a row a node, which must be numbers with no gap."""
-    table = table.rename(columns=str)
-    if missing := [name for name in names if name not in table]:
-        raise InputError(f"The nodes have no attribute {listed(missing)}.")
-    values = table[list(names)].apply(pd.to_numeric, errors="coerce")
-    values = values.to_numpy(np.float64, na_value=np.nan)
-    if (bad := ~np.isfinite(values)).any():
-        raise InputError(
-            f"The attribute {listed(np.array(names)[bad.any(axis=0)])} has no number for "
-            f"{listed(table.index[bad.any(axis=1)])}. Fill in the gaps, or leave it out."
-        )
-    return np.asarray(values)
+class NodeRegression(NodeTask):
+    """Predict numbers for each node. See `NodeTask`."""
+
+    kind, objective = "nodes", Objective.QUANTITIES
 
 
-def node_task(
-    graph: Graph,
-    label: str,
-    features: Sequence[str] | None = None,
-    *,
-    ignore: Sequence[str] = (),
-    per_class: int | None = None,
-    shares: Sequence[float] = SHARES,
-    seed: int = 0,
-) -> NodeClassification:
-    """Predict the attribute ``label`` of the nodes of ``graph``, which may be empty for most nodes.
-
-    ``features`` names the attributes to learn from: by default all the other numeric ones, but
-    for those to ``ignore``. With none, the network has only the edges to go by. ``per_class``
-    labels of each class train, and the rest are held out; otherwise ``shares`` divides them.
-    ``seed`` draws the split.
-    """
-    graph = as_graph(graph)
-    table = graph.attributes.rename(columns=str)
-    label, *ignore = (_attribute(table, name) for name in (label, *ignore))
-    if features is None:
-        features = [name for name in measurements(graph) if name not in (label, *ignore)]
-    if label in features:
-        raise InputError(f"{label!r} is the answer, so it cannot also be a feature.")
-    labels = table[label].where(table[label].astype(str).str.strip() != "")
-    codes, classes = pd.factorize(labels, sort=True)
-    known = np.flatnonzero(codes >= 0)
-    if len(classes) > min(MAX_CLASSES, max(10, len(known) // 2)):
-        raise InputError(
-            f"{label!r} has {len(classes):,} different values on {counted(len(known), 'node')}, "
-            "so it is not a class. Choose an attribute whose values repeat."
-        )
-    if len(classes) < 2:
-        raise InputError(f"{label!r} must have at least two different values to learn from.")
-    if per_class is None:
-        parts = choose_split(codes[known], seed, shares)
-    else:
-        parts = _few_labels(codes[known], check_integer("per_class", per_class, 1), seed)
-    train, validation, test = (known[part] for part in parts)
-    notices = [f"The features are {listed(features)}." if features else _NO_FEATURES]
-    if not len(validation):
-        train, validation, test = known, known, known[:0]
-        notices.append(
-            "There are too few labels to hold any out: scores are on the training nodes."
-        )
-    values = attribute_matrix(table, features) if features else None
-    scaling = None if values is None else Scaling.of_signals(values)
-    inputs = scaling.apply(values) if scaling and values is not None else None
-    if labels.dtype.kind == "f" and (labels.dropna() % 1 == 0).all():  # gaps made them floats
-        labels = labels.fillna(0).astype(np.int64)
-    task = NodeClassification(graph, inputs, labels, train, validation, test if len(test) else None)
-    task.name, task.split_seed = f"{graph.title}: {label}", seed
-    task.features, task.scaling, task.notices = tuple(features), scaling, tuple(notices)
-    return task
+KINDS = {kind.objective: kind for kind in (NodeClassification, NodeLabelling, NodeRegression)}
 
 
-_NO_FEATURES = "The nodes have no features, so the network learns from the edges alone."
+def node_ids(graph: Graph) -> pd.Index:
+    return graph.names.set_names("node") if graph.names.name is None else graph.names
 
 
 def karate_task() -> NodeClassification:
@@ -218,23 +148,8 @@ def karate_task() -> NodeClassification:
     halves = stratified(pd.factorize(labels[others])[0], (1, 1), seed=0)
     task = NodeClassification(graph, None, labels, leaders, others[halves[0]], others[halves[1]])
     task.name, task.origin = KARATE, Origin.KARATE
-    task.split_seed, task.notices = 0, (_NO_FEATURES,)
+    task.split_seed, task.notices = 0, (NO_FEATURES,)
     return task
-
-
-def _attribute(table: pd.DataFrame, name: str) -> str:
-    at = table.columns.get_loc(name) if name in table else find(table.columns, [plain(name)])
-    if at is None:
-        held = f"They have {listed(table.columns)}." if len(table.columns) else "Add a node table."
-        raise InputError(f"The nodes have no attribute {name!r}. {held}")
-    return str(table.columns[at])
-
-
-def _few_labels(codes: Ints, per_class: int, seed: int) -> list[Ints]:
-    order = np.random.default_rng(check_integer("The seed", seed, 0)).permutation(len(codes))
-    taught = pd.Series(codes[order]).groupby(codes[order]).cumcount().to_numpy() < per_class
-    rest = np.sort(order[~taught])
-    return [np.sort(order[taught]), *(rest[half] for half in stratified(codes[rest], (1, 1), seed))]
 
 
 def _positions(graph: Graph, nodes: ArrayLike) -> Ints:

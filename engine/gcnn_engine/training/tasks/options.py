@@ -1,11 +1,10 @@
 """The choices that decide a split. A command's help lists them, so no large library is imported."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gcnn_engine.base.settings import setting, validate
-
-#: As the group, it says that no column names subjects; as the features, that there are none.
-NONE = "none"
+from gcnn_engine.io.options import NONE
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,7 +20,7 @@ class SplitOptions:
         "Hold out rows at random, or the latest. By default, as the data suggests.",
         choices={"random": "At random", "time": "By time"},
     )
-    shares: tuple[float, float, float] | None = setting(
+    shares: Sequence[float] | None = setting(
         None,
         "Shares",
         "The shares that train, validate and test; 70 15 15 by default.",

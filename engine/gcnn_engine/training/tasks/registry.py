@@ -27,31 +27,31 @@ class TaskType(NamedTuple):
     needs_file: bool = True
 
 
-def _check_options(make: Callable[..., "Task"], options: dict[str, Any]) -> None:
-    if unused := sorted(options.keys() - signature(make).parameters):
+def _check_options(make: Callable[..., "Task"], options: dict[str, Any], but: str) -> None:
+    if unused := sorted(options.keys() - (signature(make).parameters.keys() - {but})):
         raise InputError(f"This task does not take {' or '.join(unused)}. Leave that out.")
 
 
 def _signals(source: Any, graph: Any, task: Any = None, **options: Any) -> "Task":
-    from gcnn_engine.io.samples.read import TABLE_OPTIONS, read_samples
+    from gcnn_engine.io.files import load
+    from gcnn_engine.io.samples.read import TABLE_OPTIONS
+    from gcnn_engine.training.tasks.signals import made_by
 
-    reading = {
-        key: options.pop(key) for key in ("target", "ignore", *TABLE_OPTIONS) & options.keys()
-    }
-    _check_options(training.signal_task, options)
-    found = read_samples(source, graph, numeric=task and task == "regress", **reading)
-    options = {"split": found.split, "names": found.names} | options
-    made = training.signal_task(found.signals, found.targets, found.graph, task=task, **options)
-    made.name, made.notices = found.name, (*found.notices, *made.notices)
-    return made
+    reading = {key: options.pop(key) for key in ("target", *TABLE_OPTIONS) & options.keys()}
+    _check_options(training.signal_task, options, but="names")
+    reading["numeric"] = task and task == "regress"
+    return made_by(partial(_read, load(source), graph, reading), task=task, **options)
+
+
+def _read(file: Any, graph: Any, reading: dict[str, Any], chosen: Any) -> Any:
+    from gcnn_engine.io.samples.read import read_samples
+
+    return read_samples(file, graph, chosen=chosen, **reading)
 
 
 def _nodes(_: None, graph: Any, target: Any = None, **options: Any) -> "Task":
-    names = [target] if isinstance(target, str) else list(target or ())
-    if len(names) != 1:
-        raise InputError("Name one target: the attribute that holds the nodes' classes.")
-    _check_options(training.node_task, options)
-    return training.node_task(graph, names[0], **options)
+    _check_options(training.node_task, options, but="label")
+    return training.node_task(graph, target or None, **options)
 
 
 TASKS = {

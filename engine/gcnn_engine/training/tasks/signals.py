@@ -1,37 +1,44 @@
 """A task from the user's own signals and targets: split, scaled, and on a graph."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import product
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from gcnn_engine.base.arrays import Floats, Ints
-from gcnn_engine.base.errors import InputError, Message, Remedy, check_choice, counted
+from gcnn_engine.base.arrays import Floats
+from gcnn_engine.base.errors import InputError, check_choice, counted
 from gcnn_engine.base.foreign import detached
 from gcnn_engine.constructions.features import feature_graph
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.io.convert import as_graph
-from gcnn_engine.io.questions import Ambiguous, Question
-from gcnn_engine.io.samples.matching import (
-    MANY_GRAPHS,
-    as_numbers,
-    listed,
-    match_nodes,
-    named_like,
-    on_nodes,
-    with_readings,
-)
-from gcnn_engine.training.tasks.nodes import MAX_CLASSES
+from gcnn_engine.io.samples.copies import equal_rows
+from gcnn_engine.io.samples.frames import Samples, from_memory
+from gcnn_engine.io.samples.given import split_names
+from gcnn_engine.io.samples.matching import MANY_GRAPHS, as_samples, listed, on_nodes
+from gcnn_engine.io.samples.roles import Choices, several
+from gcnn_engine.training.tasks.options import SplitOptions
 from gcnn_engine.training.tasks.rows import Rows
-from gcnn_engine.training.tasks.schema import Objective, Scaling
-from gcnn_engine.training.tasks.splits import SHARES, choose_split, quantile_strata
-from gcnn_engine.training.tasks.task import SignalClassification, SignalRegression, Task
+from gcnn_engine.training.tasks.schema import Objective, Scaling, Schema
+from gcnn_engine.training.tasks.splits import Splitter
+from gcnn_engine.training.tasks.targets import Targets, read_targets
+from gcnn_engine.training.tasks.task import (
+    SignalClassification,
+    SignalLabelling,
+    SignalRegression,
+    Task,
+)
 
 MIN_SAMPLES = 10
-#: Whole numbers with more values than this are taken for a quantity, not for classes.
-_FEW_VALUES = 20
+_REMEDIES = {Objective.CLASSES: ("task", "classify"), Objective.QUANTITIES: ("task", "regress")}
+_KINDS = {
+    kind.objective: kind for kind in (SignalClassification, SignalLabelling, SignalRegression)
+}
 
 
 def signal_task(
@@ -40,23 +47,39 @@ def signal_task(
     graph: Any = None,
     *,
     task: Literal["classify", "regress"] | None = None,
-    split: ArrayLike | None = None,
-    shares: Sequence[float] = SHARES,
+    split: str | ArrayLike | None = None,
+    group: str | ArrayLike | None = None,
+    shares: Sequence[float] | None = None,
+    folds: int | None = None,
     seed: int = 0,
+    features: Sequence[object] | None = None,
+    ignore: Sequence[object] = (),
+    include: Sequence[object] = (),
     k: int = 8,
     scale: bool = True,
     fold_case: bool | None = None,
     names: Sequence[object] | None = None,
 ) -> Task:
-    """Classify or regress (samples, nodes[, channels]) ``signals``, as ``task`` says or else as
-    their (samples[, quantities]) ``targets`` suggest.
+    """Classify or regress signals. Ids, subjects and dates are found among the columns and index.
 
-    A DataFrame's columns, or an array's by their ``names``, are matched to the nodes of ``graph``,
-    by name or else by an attribute. If they name only some, the task's graph is the subgraph on
-    those. Without a graph, each column is joined to the ``k`` most correlated with it. That graph,
-    and the scaling if ``scale``, come from the training samples alone. ``split`` may say "train",
-    "validation" or "test" for each sample; otherwise they are drawn, stratified, by ``shares`` and
-    ``seed``. ``fold_case`` says whether labels that differ only in letter case are one class.
+    Args:
+        signals: A DataFrame, or a (samples, nodes[, channels]) array.
+        targets: (samples[, labels or quantities]). Samples with a blank are kept for prediction.
+        graph: Columns are matched to its nodes by name, by an attribute or, if it has no names, by
+            order. If they name only some, the task's graph is the subgraph on those.
+        task: By default, as the targets suggest.
+        split: "random", "time", or "train", "validation" or "test" (0, 1 or 2) for each sample.
+        group: The column of the subjects, or "none", or each sample's subject.
+        shares: Of training, validation and test.
+        folds: How many, to cross-validate. The task is the first, and its ``folds`` make all.
+        seed: Draws the split.
+        features: The only columns that are nodes.
+        ignore: Columns that are no nodes.
+        include: Columns that are nodes, though they look like ids or times.
+        k: Without a graph, each column is joined to so many, by correlation in the training rows.
+        scale: Whether to centre and scale the signals, by the training rows.
+        fold_case: Whether labels that differ only in letter case are one class.
+        names: Of an array's columns.
 
     >>> rng = np.random.default_rng(0)
     >>> x = rng.normal(size=(200, 5))
@@ -66,67 +89,154 @@ def signal_task(
     """
     if any(isinstance(x, list | tuple) and x and _is_graph(x[0]) for x in (graph, signals)):
         raise InputError(MANY_GRAPHS)
-    names = signals.columns if isinstance(signals, pd.DataFrame) else names
-    notices: list[str] = []
-    if graph is None:
-        values = as_numbers(signals)
-    elif names is None:
-        values = on_nodes(graph := as_graph(graph), signals)
-    else:
-        graph, values, notices = _by_name(as_graph(graph), signals, list(names))
-    if values.shape[1] == values.shape[2] > 2 and np.allclose(values[:9], values[:9].mT):
-        raise InputError(f"Each sample is a symmetric matrix, which is a graph. {MANY_GRAPHS}")
-    if len(values) < MIN_SAMPLES:
-        raise InputError(f"Training needs at least {MIN_SAMPLES} samples, not {len(values)}.")
-    y, quantities = _as_targets(targets, len(values))
-    if task is not None:
-        check_choice("task", task, ("classify", "regress"))
-    if classify := _are_classes(y, notices) if task is None else task == "classify":
-        y = _as_labels(y, fold_case)
-        strata = pd.factorize(y, sort=True)[0]
-    else:
-        strata = quantile_strata(Objective.QUANTITIES.as_numbers(y)[0][:, 0])
-    parts = choose_split(strata, seed, shares, split)
-    if not len(parts[0]) or not len(parts[1]) or (split is None and not len(parts[2])):
-        raise InputError("There are too few samples to train on some and hold out others.")
-    if classify and len(rare := _rare_classes(y, parts[0])):
-        notices.append(f"Too rare to learn, with under 3 training samples: {listed(rare)}.")
-    train = values[parts[0]]
-    if graph is None:
-        graph = _learned_graph(train, k, names)
-        notices.append(f"Joined each column to those most correlated with it in training (k={k}).")
-        notices += graph.notices
-    scaling = Scaling.of_signals(train) if scale else None
-    splits: list[Any] = [
-        (scaling.apply(values[part]) if scaling else values[part], y[part]) if len(part) else None
-        for part in parts
-    ]
-    kind = SignalClassification if classify else SignalRegression
-    made = kind(graph, splits[0], splits[1], splits[2], quantities)
-    made.scaling, made.split_seed, made.notices = scaling, seed, tuple(notices)
-    held = dict(zip(made.splits, parts, strict=False))
-    made.rows = Rows(pd.RangeIndex(len(values), name="row"), held)
-    return made
+    graph = None if graph is None else as_graph(graph)
+    read = partial(_in_memory, signals, targets, graph, names)
+    return made_by(
+        read,
+        task=task,
+        split=split,
+        group=group,
+        shares=shares,
+        folds=folds,
+        seed=seed,
+        features=features,
+        ignore=ignore,
+        include=include,
+        k=k,
+        scale=scale,
+        fold_case=fold_case,
+    )
 
 
-def _by_name(graph: Graph, signals: Any, names: list[object]) -> tuple[Graph, Floats, list[str]]:
-    """The nodes that have readings, those readings in their order, and what was left out."""
-    graph, renamed = named_like(graph, names)
-    if isinstance(signals, pd.DataFrame):
-        text = [at for at, dtype in enumerate(signals.dtypes) if dtype.kind not in "biuf"]
-        graph, notices = with_readings(graph, names, aside=text)
-        values = on_nodes(graph, signals)
-    else:
-        values = as_numbers(signals)
-        if len(names) != values.shape[1]:
-            raise InputError(
-                f"There are {counted(len(names), 'name')} for signals of shape {values.shape}."
+def _in_memory(signals: Any, targets: Any, graph: Any, names: Any, chosen: Choices) -> Samples:
+    return from_memory(signals, targets, graph, names, chosen, {})
+
+
+def made_by(
+    read: Callable[[Choices], Samples],
+    *,
+    split: Any = None,
+    group: Any = None,
+    shares: Any = None,
+    folds: int | None = None,
+    features: Any = None,
+    ignore: Any = (),
+    include: Any = (),
+    **options: Any,
+) -> Task:
+    """The task of the samples that ``read`` gives. The keywords are those of `signal_task`."""
+    given, subjects = (None if isinstance(each, str) else each for each in (split, group))
+    subjects = None if np.ndim(subjects) == 0 else subjects
+    how = SplitOptions(split=split if given is None else None, shares=shares, folds=folds)
+    if given is not None and folds:
+        raise InputError("Give a split for each sample, or a number of folds, but not both.")
+    chosen = Choices(
+        ignore=several(ignore),
+        include=several(include),
+        features=None if features is None else several(features),
+        group=group if subjects is None else False,
+        ask=split is None,
+    )
+    return _Recipe(read, chosen, how, given, subjects, **options).make()
+
+
+@dataclass(frozen=True, eq=False)
+class _Recipe:
+    """All that decides a task, so that it can be made again for a fold or for an older run."""
+
+    read: Callable[[Choices], Samples]
+    chosen: Choices
+    how: SplitOptions
+    #: The split and the subject of each sample, where the user gave them apart.
+    given: Any
+    subjects: Any
+    task: str | None = None
+    seed: int = 0
+    k: int = 8
+    scale: bool = True
+    fold_case: bool | None = None
+
+    def make(self) -> Task:
+        if self.task is not None:
+            check_choice("task", self.task, ("classify", "regress"))
+        found = self._samples()
+        asked = {way[1]: objective for objective, way in _REMEDIES.items()}.get(self.task or "")
+        _check_size(len(found.signals), "samples")
+        y = read_targets(found.targets, asked, self.fold_case, _REMEDIES)
+        _check_size(len(y.labelled), "samples with a target")
+        copies = None if self.how.split == "random" else equal_rows(found.signals)
+        splitter = Splitter(
+            found.roles,
+            y.labelled,
+            y.strata,
+            y.objective is Objective.CLASSES,
+            self.how,
+            self.seed,
+            None if copies is None else copies[y.labelled],
+            self.chosen.legacy,
+        )
+        folds = splitter.folds()
+        found.notices += y.notices + splitter.notices
+        makers = tuple(partial(self._fold, found, y, rows) for rows in folds)
+        made = makers[0]()
+        made.folds, made.legacy_tasks = makers if len(makers) > 1 else (), self._legacy_tasks
+        return made
+
+    def _samples(self) -> Samples:
+        found = self.read(self.chosen)
+        values, roles = np.atleast_3d(found.signals), found.roles
+        found.signals = values = on_nodes(found.graph, values) if found.graph else values
+        if values.shape[1] == values.shape[2] > 2 and np.allclose(values[:9], values[:9].mT):
+            raise InputError(f"Each sample is a symmetric matrix, which is a graph. {MANY_GRAPHS}")
+        if self.given is not None:
+            roles.splits = [split_names(detached(self.given))]
+            if len(roles.splits[0]) != len(values):
+                raise InputError("The split must say train, validation or test for each sample.")
+        if self.subjects is not None and not self.chosen.legacy:
+            if np.shape(self.subjects) != (len(values),):
+                raise InputError("The group must be a column's name, or have an entry a sample.")
+            name = getattr(self.subjects, "name", None) or "group"
+            roles.groups = pd.Series(np.asarray(detached(self.subjects)), name=name)
+            roles.groups_asked = True
+        return found
+
+    def _fold(self, found: Samples, y: Targets, rows: Rows) -> Task:
+        values, graph, parts, notices = found.signals, found.graph, rows.parts, [*found.notices]
+        if {"train", "validation"} - parts.keys() or not (found.roles.splits or "test" in parts):
+            raise InputError("There are too few samples to train on some and hold out others.")
+        if y.objective is Objective.CLASSES:
+            notices += _class_notices(y, rows)
+        if count := len(rows.unlabelled):
+            notices.append(f"Kept {counted(count, 'row')} with no target aside, for prediction.")
+        train = values[parts["train"]]
+        if graph is None:
+            graph = _learned_graph(train, self.k, found.names)
+            notices.append(
+                f"Joined each column to those most correlated with it in training (k={self.k})."
             )
-        graph, notices = with_readings(graph, names)
-        values = values[:, match_nodes(graph, names)]
-    if left := len(names) - graph.n_nodes:
-        notices.append(f"Left out {counted(left, 'column')}, as no node has their name.")
-    return graph, values, renamed + notices
+            notices += graph.notices
+        scaling = Scaling.of_signals(train) if self.scale else None
+        scaled = scaling.apply if scaling else partial(as_samples, graph)
+        splits: Any = {split: (scaled(values[part]), y.of(part)) for split, part in parts.items()}
+        made = _KINDS[y.objective](graph, **splits, names=y.names)
+        made.name, made.rows, made.notices = found.name, rows, tuple(notices)
+        made.scaling, made.split_seed, made.legacy = scaling, self.seed, self.chosen.legacy
+        made.unlabelled = scaled(values[rows.unlabelled]) if count else None
+        return made
+
+    def _legacy_tasks(self, schema: Schema, graph: Graph) -> Iterator[Task]:
+        """Release 0.1.0 used a split column or drew rows, and its nodes were those of ``graph``."""
+        task = _REMEDIES.get(schema.objective, (None, None))[1]
+        for features, split in product((None, list(graph.names)), (None, "random")):
+            chosen = Choices(ignore=self.chosen.ignore, features=features, legacy=True)
+            how = SplitOptions(split=split, shares=self.how.shares)
+            with suppress(InputError):
+                yield replace(self, chosen=chosen, how=how, task=task).make()
+
+
+def _check_size(count: int, what: str) -> None:
+    if count < MIN_SAMPLES:
+        raise InputError(f"Training needs at least {MIN_SAMPLES} {what}, not {count}.")
 
 
 def _is_graph(thing: object) -> bool:
@@ -134,72 +244,13 @@ def _is_graph(thing: object) -> bool:
     return any(hasattr(thing, mark) for mark in marks)
 
 
-def _as_targets(targets: Any, count: int) -> tuple[Any, list[str] | None]:
-    """The targets as an array, with their names if they have any."""
-    names = None
-    if isinstance(targets, pd.DataFrame):
-        names = list(map(str, targets.columns))
-    elif isinstance(targets, pd.Series) and targets.name is not None:
-        names = [str(targets.name)]
-    y = np.asarray(detached(targets))
-    y = y.astype(str) if y.dtype.kind == "S" else y
-    if y.ndim not in (1, 2) or len(y) != count or not y.size:
-        raise InputError(f"There are {count:,} samples, but the targets have the shape {y.shape}.")
-    if (blank := pd.isna(y).reshape(count, -1).any(axis=1)).any():
-        raise InputError(
-            f"Found {counted(int(blank.sum()), 'sample')} with no target, the first at index "
-            f"{blank.argmax()}. Drop them."
-        )
-    return y[:, 0] if y.shape[1:] == (1,) else y, names
-
-
-def _is_one_hot(y: Any) -> bool:
-    return bool(y.ndim == 2 and np.isin(y, (0, 1)).all() and (y.sum(axis=1) == 1).all())
-
-
-def _are_classes(y: Any, notices: list[str]) -> bool:
-    if y.dtype.kind not in "iuf" or _is_one_hot(y):
-        return True
-    distinct = np.unique(y)
-    if y.ndim == 2 or not np.isfinite(distinct).all():
-        return False
-    if len(distinct) <= 2 or (distinct % 1).any():
-        return len(distinct) <= 2
-    few = len(distinct) <= min(_FEW_VALUES, len(y) // 3)
-    taken, other = ("classes", "regress") if few else ("a quantity", "classify")
-    cause = f"Took the target's {len(distinct):,} whole numbers for {taken}."
-    notices.append(Message(cause, Remedy(f"{other} them instead", "task", other)))
-    return few
-
-
-def _as_labels(y: Any, fold_case: bool | None) -> Any:
-    if _is_one_hot(y):
-        y = y.argmax(axis=1)
-    if y.ndim != 1:
-        raise InputError("Classification takes one target. Several can be regressed together.")
-    if y.dtype.kind == "f" and np.isfinite(y).all() and not (y % 1).any():
-        y = y.astype(np.int64)
-    codes, classes = pd.factorize(y)
-    if len(classes) > min(MAX_CLASSES, len(y) // 2):
-        raise InputError(
-            f"The target has {len(classes):,} different values in {len(y):,} samples, so it is not "
-            "a class. Choose another target.",
-            Remedy("take it for a quantity", "task", "regress"),
-        )
-    spellings = pd.Series(classes).astype(str)
-    folded = spellings.str.normalize("NFKC").str.casefold().str.strip(" .")
-    if folded.is_unique or fold_case is False:
-        return y
-    if fold_case is None:
-        alike = spellings[folded == folded[folded.duplicated()].iloc[0]]
-        text = f"The labels {listed(alike)} differ only in letter case or the like."
-        raise Ambiguous(Question(text, "fold_case", {"One class": True, "Different": False}))
-    return spellings.groupby(folded).transform("first").to_numpy()[codes]
-
-
-def _rare_classes(y: Any, train: Ints) -> pd.Index:
-    counts = pd.Series(y[train]).value_counts().reindex(pd.unique(y), fill_value=0)
-    return counts.index[counts < 3]
+def _class_notices(y: Targets, rows: Rows) -> Iterator[str]:
+    counts = pd.Series(y.of(rows.parts["train"])).value_counts()
+    counts = counts.reindex(pd.unique(y.values), fill_value=0)
+    if len(rare := counts.index[counts < 3]):
+        yield f"Too rare to learn, with under 3 training samples: {listed(rare)}."
+    if "test" in rows.parts and len(tested := pd.unique(y.of(rows.parts["test"]))) == 1:
+        yield f"Every test row has the class {listed(tested)}, so the test says little."
 
 
 def _learned_graph(train: Floats, k: int, names: Sequence[object] | None) -> Graph:

@@ -19,6 +19,7 @@ from gcnn_engine.graphs.regular import grid_graph
 from gcnn_engine.io.convert import as_graph
 from gcnn_engine.io.examples import digits
 from gcnn_engine.io.samples.matching import as_samples
+from gcnn_engine.training.tasks.features import SparseSample
 from gcnn_engine.training.tasks.rows import Rows
 from gcnn_engine.training.tasks.schema import Level, Metric, Objective, Origin, Scaling, Schema
 from gcnn_engine.training.tasks.schema import Split as Split
@@ -189,7 +190,11 @@ class Task:
         """A hash of the samples and their split, by which a resumed run knows its data."""
         digest = hashlib.sha256()
         for array in {id(each): each for pair in self.splits.values() for each in pair}.values():
-            for piece in np.array_split(array, 1 + array.nbytes // 2**24):  # it may be a view
+            if isinstance(array, SparseSample):
+                pieces = array.pieces(dense=self.legacy)
+            else:  # it may be a view
+                pieces = iter(np.array_split(array, 1 + array.nbytes // 2**24))
+            for piece in pieces:
                 digest.update(np.ascontiguousarray(piece).data)
         return digest.hexdigest()
 
@@ -280,6 +285,12 @@ class SignalClassification(SignalTask):
     """
 
     kind = "classify"
+
+
+class SignalLabelling(SignalTask):
+    """Say which of several labels hold for each signal. See `SignalTask`."""
+
+    kind, objective = "classify", Objective.LABELS
 
 
 class SignalRegression(SignalTask):

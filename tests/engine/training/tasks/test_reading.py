@@ -17,6 +17,8 @@ GRAPH = replace(ge.path_graph(5), names=NAMES)
 X = np.random.default_rng(0).normal(size=(40, 5)).round(2)
 Y = np.where(X[:, 0] > 0, "warm", "cold")
 TABLE = pd.DataFrame(X, columns=NAMES).assign(label=Y)
+#: They are in no order and tell nothing, so they leave the split as it is.
+DAYS = pd.date_range("2020", periods=40)[np.random.default_rng(1).permutation(40)]
 DIGEST = signal_task(X, Y, GRAPH).schema.digest
 
 
@@ -50,7 +52,7 @@ def mat(**arrays):
         csv(TABLE.rename(columns=str.upper)),
         csv(TABLE.rename(columns={"label": "weather"}).assign(checked="yes")),
         csv(TABLE.rename(columns={"label": "weather"})),
-        csv(TABLE.assign(id=np.arange(40)[::-1], day=pd.date_range("2020", periods=40))),
+        csv(TABLE.assign(id=np.arange(40)[::-1], day=DAYS)),
         File("data.csv", b"Winter, 2020\n\n" + csv(TABLE).data + b"\n,,,,,\n"),
         npz(X=X, y=Y),
         npz(X, Y),
@@ -71,7 +73,6 @@ def test_columns_go_to_their_nodes_by_name():
 
 # The five cities lie along a path, but for Kyiv, which only Nuuk joins to the rest.
 CITIES = replace(ge.path_graph(7), names=["Lima", *NAMES[:4], "Nuuk", "Kyiv"])
-DAYS = pd.date_range("2020", periods=40)
 
 
 @pytest.mark.parametrize(
@@ -160,20 +161,19 @@ def test_a_hyphen_may_stand_for_a_space_but_a_sign_counts():
 
 
 @pytest.mark.parametrize("graph", [CITIES, None])
-@pytest.mark.parametrize("times", [DAYS, 1 + np.arange(40) / 24])
-def test_times_are_no_readings_and_call_for_a_split(graph, times):
+@pytest.mark.parametrize("times", [DAYS.sort_values(), 1 + np.arange(40) / 24])
+def test_times_are_no_readings_and_decide_the_split(graph, times):
     table = TABLE.rename(columns={"label": "weather"}).assign(Time=times)
     task = read_task(csv(table), graph)
-    assert task.schema.digest == DIGEST
-    assert "time series" in " ".join(task.notices)
-    split = np.repeat(["train", "test"], [30, 10])
-    assert "time series" not in " ".join(read_task(csv(table.assign(split=split)), graph).notices)
+    assert (task.graph.names.tolist(), task.rows.parts["test"].min()) == (NAMES, 34)
+    assert read_task(csv(table), graph, split="random").schema.digest == DIGEST
+    task = read_task(csv(table.assign(split=np.repeat(["test", "train"], [10, 30]))), graph)
+    assert (task.rows.parts["test"].max(), task.rows.parts["validation"].min()) == (9, 35)
 
 
 def test_a_measured_time_is_a_reading():
     task = read_task(csv(TABLE.rename(columns={"Rome": "time"})))
     assert task.schema.digest == DIGEST
-    assert "time series" not in " ".join(task.notices)
 
 
 def test_the_weather_stations_by_the_names_in_their_readings(data_dir):
@@ -202,7 +202,7 @@ def test_the_weather_stations_straight_from_their_matlab_file(data_dir):
     for graph in (None, joined, ge.read_graph(stations)):
         task = read_task(readings, graph, target="kerpert")
         assert task.schema.digest == read_task(table, graph, target="KERPERT").schema.digest
-        assert "'lintimeday', this is a time series" in " ".join(task.notices)
+        assert (task.rows.method, task.rows.times.name) == ("time", "lintimeday")
 
 
 @pytest.mark.parametrize(
@@ -282,11 +282,14 @@ EDGES = pd.DataFrame({"graph_id": np.arange(40) // 4, "source": 0, "target": 1, 
         (csv(TABLE.rename(columns={"Rome": "Roma"})), "1 node .*'Rome'.*'Roma'"),
         (npz(X=X, y=Y, names=[*NAMES[:4], "Kiev"]), "'Kyiv'.*'Kiev'"),
         (csv(TABLE.assign(Bern=[1, "oops", *X[2:, 1]])), "row 3, column 'Bern' holds 'oops'"),
-        (csv(TABLE.assign(label=["", *Y[1:]])), "row 2, column 'label' is empty"),
+        (csv(TABLE.assign(label="")), "No row has a target"),
         (csv(TABLE.drop(columns="label")), "no column left to predict"),
         (csv(TABLE[:6]), "at least 10 samples"),
         (csv(TABLE.assign(split=["train"] * 39 + ["tset"])), "not 'tset'"),
-        (csv(pd.DataFrame(X.T, NAMES).add_prefix("day"), index=True), "rows of data.csv are nodes"),
+        (
+            csv(pd.DataFrame(X.T[:, :4], NAMES).add_prefix("day"), index=True),
+            "rows of data.csv are nodes",
+        ),
         (csv(EDGES), "different graph for each sample"),
         (npz(X=X, y=Y, A=np.ones((40, 5, 5))), "different graph for each sample"),
         (npz(X=X.astype(object), y=Y), "never loaded"),

@@ -23,7 +23,7 @@ from gcnn_engine.training import (
     suggested,
 )
 from gcnn_engine.training.tasks import batches
-from gcnn_engine.training.tasks.splits import stratified
+from gcnn_engine.training.tasks.parts import stratified
 
 RING = ge.ring_graph(12)
 SMALL = Settings("GC4-FC16", K=3, learning_rate=0.01, dropout=0, batch_size=32, epochs=12)
@@ -232,6 +232,6 @@ def test_sparse_features_train_as_dense_ones_do(family, monkeypatch):
     found = Trainer(task, settings).fit().validation.outputs
     with use_backend("cuda"):
         on_device = Trainer(task, settings).fit().validation.outputs
-    monkeypatch.setattr(batches, "_SPARSE", 0)
+    monkeypatch.setattr(batches, "SPARSE", 0)
     dense = Trainer(task, settings).fit().validation.outputs
     np.testing.assert_allclose([found, on_device], [dense, dense], atol=1e-5)
