@@ -6,8 +6,32 @@ from dataclasses import replace
 import numpy as np
 from scipy import stats
 
+from gcnn_engine.base.errors import InputError, Remedy
+from gcnn_engine.base.progress import report
+from gcnn_engine.training.loop import Trainer
+from gcnn_engine.training.scoring.assess import assess
 from gcnn_engine.training.scoring.assessment import Assessment, Interval, Scored
+from gcnn_engine.training.settings import Settings
 from gcnn_engine.training.tasks.metrics import Metric
+from gcnn_engine.training.tasks.task import Task
+
+
+def cross_validated(task: Task, settings: Settings, first: Assessment | None = None) -> Assessment:
+    """Train on each of the folds of ``task`` with ``settings``, and give the mean scores.
+
+    ``first`` is the assessment of the first fold, which is ``task`` itself, if it was trained.
+    """
+    if not task.folds:
+        raise InputError("The task has no folds.", Remedy("make five", "folds", 5))
+    found = [first] if first else []
+    for number, make in enumerate(task.folds[len(found) :], len(found) + 1):
+        trainer = Trainer(fold := make(), settings, filters=False)
+        for now in trainer.run():
+            report("Cross-validating", (number - 1 + now.step / now.total_steps) / len(task.folds))
+        if (scored := assess(fold, settings, now)) is None:
+            raise InputError(f"Fold {number} did not finish. {now.message}")
+        found.append(scored)
+    return averaged(found)
 
 
 def averaged(folds: Sequence[Assessment]) -> Assessment:

@@ -1,5 +1,6 @@
 """A run as the pages show it, made from new inputs or from a saved run."""
 
+import math
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
@@ -13,6 +14,7 @@ from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.nn.architecture import family_of, levels_needed, parse
 from gcnn_engine.training.settings import Settings
 from gcnn_engine.training.snapshot import History, Status
+from gcnn_engine.training.tasks.features import SparseSample
 from gcnn_engine.training.tasks.schema import Level, Objective, Origin, Schema
 from gcnn_engine.training.tasks.task import DIGIT_PIXELS, Task, pixels_of
 from viz_gcnn.state.training.data import LoadedData
@@ -24,6 +26,8 @@ if TYPE_CHECKING:
 
 #: The pixel at which the kernels are shown: row 14, column 14.
 CENTRE = 14 * 28 + 14
+#: Sparse node features with more cells than this are not followed through the network.
+_MOST_INSPECTED = 2**26
 #: Kernels cost a pass for each input channel, so they are left out past this many.
 _MAX_CHANNELS = 8
 #: The karate club trains in half a second. It reports every other step, and rests in between.
@@ -199,11 +203,15 @@ def _live(trainer: Trainer, history: History | None = None) -> PageRun:
     background = ge.training.BackgroundRun(trainer, history, rest)
     (samples, targets), units = task.splits["validation"], task.target_scaler
     targets = targets[0] if task.level is Level.NODE else targets
+    truth: Any = targets
+    shown: tuple[Any, ...] = samples, units.undo(truth) if units else truth
+    if isinstance(samples, SparseSample):  # an inspector holds its inputs densely
+        small = math.prod(samples.shape) <= _MOST_INSPECTED
+        shown = (samples[0].toarray()[None], shown[1]) if small else ()
     inspector = Inspector(
         trainer.model,
         task.graph,
-        samples,
-        units.undo(targets) if units else targets,  # type: ignore[arg-type]
+        *shown,
         classes=task.schema.outputs,
         names=None if task.level is Level.NODE else task.rows.ids[task.rows.parts["validation"]],
         units=(units.offset, units.scale) if units else None,

@@ -136,6 +136,10 @@ class Plan:
         graphs: Iterable[str] | Mapping[str, Graph | str] = (),
         seeds: int = 3,
     ) -> None:
+        if task.folds:
+            raise InputError(
+                "A comparison uses one split, and varies the seed. Leave out the folds."
+            )
         self.task, self.settings = task, (settings := settings or suggested(task))
         count = check_integer("The number of seeds", seeds, 1, MAX_SEEDS)
         self.seeds = range(settings.seed, settings.seed + count)

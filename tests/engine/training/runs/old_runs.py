@@ -23,7 +23,7 @@ from gcnn_engine.training import (
 )
 
 FOLDER = Path(__file__).parent / "release-0.1.0"
-NAMES = ("classes", "quantity", "nodes", "dates", "unfinished")
+NAMES = ("classes", "quantity", "nodes", "dates", "unfinished", "ids")
 SETTINGS = Settings(
     "GC2-P2-FC4", K=3, learning_rate=0.02, batch_size=16, epochs=6, keep="best", device="cpu"
 )
@@ -31,6 +31,10 @@ SETTINGS = Settings(
 _steps = np.arange(60 * 8).reshape(60, 8)
 READINGS = pd.DataFrame((280 + 3 * np.sin(_steps**2)).round(3), columns=list("abcdefgh"))
 TABLE = READINGS.assign(label=np.where(READINGS.a > READINGS.e, "north", "south"))
+#: Release 0.1.0 took the numbers for a node, and drew its rows at random.
+VISITS = TABLE.assign(
+    number=np.arange(60), subject=np.arange(60) // 4, seen=pd.date_range("2020", periods=60)
+)
 BY_DATE = READINGS.set_axis(pd.date_range("2020-01-01", periods=8), axis=1)
 PEOPLE = replace(
     ge.ring_graph(30),
@@ -52,6 +56,8 @@ def case(name):
         return node_task(PEOPLE, "club"), replace(SETTINGS, architecture="GC4", epochs=20), PEOPLE
     if name == "quantity":
         return table_task(READINGS.assign(y=1000 + 50 * READINGS.c)), SETTINGS, READINGS[:5]
+    if name == "ids":
+        return table_task(VISITS), SETTINGS, VISITS[:5]
     if name == "dates":
         return signal_task(BY_DATE, TABLE.label, k=3), SETTINGS, BY_DATE[:5].to_numpy()
     return table_task(), SETTINGS, READINGS[:5]
@@ -66,7 +72,7 @@ if __name__ == "__main__":
     expected = {}
     for name in NAMES:
         trainer = Trainer(*case(name)[:2], report_every=4)
-        if name == "unfinished":
+        if name in ("unfinished", "ids"):
             trainer.observers.append(lambda trainer, now: now.step == 8 and trainer.pause())
         run = SavedRun.of(trainer, trainer.fit())
         (FOLDER / f"{name}.zip").write_bytes(zip_run(run))

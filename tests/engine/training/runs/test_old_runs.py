@@ -2,12 +2,13 @@
 
 import json
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from gcnn_engine.training import SavedRun, Trainer, load_run, train_into
-from tests.engine.training.runs.old_runs import FOLDER, NAMES, answers, case
+from tests.engine.training.runs.old_runs import FOLDER, NAMES, VISITS, answers, case, table_task
 
 EXPECTED = json.loads((FOLDER / "expected.json").read_text())
 
@@ -31,13 +32,15 @@ def test_it_opens_whole_and_knows_its_data(name):
     assert run.history.losses
     assert (run.assessment, list(run.metrics)) == (None, list(EXPECTED[name]["metrics"]))
     assert run.fits(task)
+    task = run.own_task(task)
     for field in ("kind", "level", "objective", "metrics", "outputs", "sizes", "features"):
         assert getattr(run.schema, field) == getattr(task.schema, field)
 
 
 @pytest.mark.parametrize("name", ["classes", "quantity", "nodes"])
 def test_the_same_seed_gives_the_same_numbers(name):
-    trainer = Trainer(*case(name)[:2], report_every=4)
+    task, settings, _ = case(name)
+    trainer = Trainer(load_run(FOLDER / f"{name}.zip").own_task(task), settings, report_every=4)
     assert_as_then(SavedRun.of(trainer, trainer.fit()), name)
 
 
@@ -48,3 +51,16 @@ def test_an_unfinished_run_ends_where_the_unbroken_one_did(tmp_path):
     train_into(tmp_path, *case("unfinished")[:2], resume=True)
     assert_as_then(load_run(tmp_path), "classes")
     assert list(load_run(tmp_path).metrics["baselines"]) == ["constant", "linear"]
+
+
+def test_a_run_that_took_ids_for_a_node_resumes_with_them_and_with_its_split(tmp_path):
+    with zipfile.ZipFile(FOLDER / "ids.zip") as archive:
+        archive.extractall(tmp_path)
+    task, settings, _ = case("ids")
+    assert ("number" in task.graph.names, task.rows.method) == (False, "time")
+    digest = load_run(tmp_path).schema.digest
+    for epochs in (6, 7):  # the second time, it has been saved by this release
+        run = train_into(tmp_path, task, replace(settings, epochs=epochs), resume=True)
+        assert ("number" in run.graph.names, run.schema.digest) == (True, digest)
+    assert table_task(VISITS, split="random", include="number").digest == digest
+    assert not run.fits(table_task(VISITS.assign(a=VISITS.b)))

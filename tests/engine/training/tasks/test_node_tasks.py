@@ -37,7 +37,7 @@ def test_pygs_masks_are_used():
     from torch_geometric.data import Data
 
     masks = {
-        f"{name}_mask": (PARTS == at) & (AGE > 25)
+        f"{name}_mask": (at == PARTS) & (AGE > 25)
         for at, name in enumerate(["train", "val", "test"])
     }
     arrays = {

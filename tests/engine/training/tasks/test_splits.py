@@ -12,6 +12,7 @@ import gcnn_engine as ge
 from gcnn_engine.io.files import File
 from gcnn_engine.io.questions import Ambiguous
 from gcnn_engine.training import Settings, load_run, read_task, signal_task, train_into
+from gcnn_engine.training.folds import cross_validated
 
 N = 240
 RNG = np.random.default_rng(0)
@@ -333,6 +334,7 @@ def test_a_run_with_folds_reports_their_means_and_spread(tmp_path):
     scores = [fold["test_accuracy"] for fold in folds]
     assert metrics["test_accuracy_std"] == pytest.approx(np.std(scores, ddof=1))
     assert load_run(tmp_path).metrics == metrics
+    assert cross_validated(task, settings).report()["test_accuracy_folds"] == scores
     assert (
         train_into(tmp_path, task, settings, resume=True).metrics["test_accuracy_folds"] == scores
     )
