@@ -65,8 +65,8 @@ def useful_columns(
         and (fewer := with_columns(related)) > best + _MARGIN / 2
     ):
         chosen, best = related, fewer
-    # Columns that are related to the target stay unless the edges do clearly better.
-    needed = best + 2 * _MARGIN if related.any() else best - _MARGIN
+    # Columns that are related to the target stay unless the edges do far better.
+    needed = best + 4 * _MARGIN if related.any() else best - _MARGIN
     if edges > max(needed, constant + 2 * _MARGIN):
         return np.zeros_like(chosen)
     return chosen

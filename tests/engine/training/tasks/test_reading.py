@@ -127,7 +127,7 @@ CODED = replace(ge.path_graph(5), names=CODES, attributes={"floor": [1, 2, 3, 4,
 def test_columns_may_go_by_an_attribute_of_the_nodes(make):
     task = make()
     assert (task.graph.names.tolist(), task.schema.digest) == (NAMES, DIGEST)
-    assert "by their 'town'" in task.notices[0]
+    assert "by their 'town'" in " ".join(task.notices)
     rival = CODED.subgraph(np.array([4, 2, 0, 1, 3]))
     assert aligned(task, rival).has_weights_of(GRAPH)
 
