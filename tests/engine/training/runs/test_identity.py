@@ -37,7 +37,16 @@ def reopened(task, settings=SETTINGS):
 
 
 def people(**names):
-    return node_task(replace(PEOPLE, attributes=PEOPLE.attributes.rename(columns=names)), "club")
+    table = PEOPLE.attributes.rename(columns=names)
+    return node_task(replace(PEOPLE, attributes=table), "club", list(table.columns[:2]))
+
+
+def test_the_same_features_under_other_names_do_not_resume():
+    run, other = reopened(people(), case("nodes")[1])[1], people(age="height", height="age")
+    assert other.schema.digest == run.schema.digest
+    with pytest.raises(ge.InputError, match="other features"):
+        run.trainer(other)
+    assert not load_run(FOLDER / "nodes.zip").fits(other)
 
 
 @pytest.mark.parametrize("old", [True, False], ids=["0.1.0", "now"])
@@ -52,7 +61,6 @@ def people(**names):
         ("quantity", lambda: table_task(QUANTITY.assign(y=4 * QUANTITY.y)), "other units"),
         ("dates", lambda: signal_task(BY_DATE.set_axis(DAYS, axis=1), TABLE.label, k=3), "nodes"),
         ("dates", lambda: signal_task(2 * BY_DATE, TABLE.label, k=3), "other units"),
-        ("nodes", lambda: people(age="height", height="age"), "other features"),
     ],
 )
 def test_the_same_numbers_with_another_meaning_do_not_resume(old, name, changed, message):
