@@ -201,7 +201,11 @@ def test_nodes_with_hardly_any_labels_and_no_features():
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
-    [(("age",), "no attribute 'age'"), (("p", ["t"]), "no attribute 't'"), (("Group", ["Group"]), "answer")],
+    [
+        (("age",), "no attribute 'age'"),
+        (("p", ["t"]), "no attribute 't'"),
+        (("Group", ["Group"]), "answer"),
+    ],
 )
 def test_bad_node_tasks_are_refused(arguments, message):
     with pytest.raises(ge.InputError, match=message):
