@@ -65,6 +65,7 @@
   }
 
   // Trims the mark to what is in sight. It is cut if scrolling up or down cannot show the rest.
+  // Only a region, such as a table with any number of columns, is meant to scroll sideways.
   function isCut(mark) {
     const {left, right, top, bottom} = mark.box, box = mark.box = {left, right, top, bottom}
     let cut = false, scrolls = false
@@ -73,7 +74,8 @@
       if (overflowX == 'visible' && overflowY == 'visible' || display == 'inline') continue
       const edge = el.getBoundingClientRect()
       scrolls ||= overflowY == 'auto' || overflowY == 'scroll'
-      cut ||= beyond(box, edge, 'left', 'right') || !scrolls && beyond(box, edge, 'top', 'bottom')
+      cut ||= el.role != 'region' && beyond(box, edge, 'left', 'right')
+        || !scrolls && beyond(box, edge, 'top', 'bottom')
       for (const side of ['left', 'top']) box[side] = Math.max(box[side], edge[side])
       for (const side of ['right', 'bottom']) box[side] = Math.min(box[side], edge[side])
     }

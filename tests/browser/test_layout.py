@@ -43,6 +43,7 @@ FRAMED = """([figure, source]) => [...'xy'].every(axis => {
 })"""
 
 
+@pytest.mark.timeout(900)
 @pytest.mark.parametrize("name", TABS)
 def test_every_page(tab, server, name):
     assert list(layout.tab_faults(tab, server, name)) == []

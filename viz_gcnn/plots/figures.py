@@ -13,15 +13,15 @@ from gcnn_engine.base.arrays import Floats
 #: The theme sizes a figure's words relative to this.
 FONT = {"font-size": "12px"}
 _FRAME = """
-if (plot.properties.inner_width.is_unset || plot.properties.inner_height.is_unset) return xs
-const {inner_width: width, inner_height: height} = plot"""
+const [width, height] = ['inner_width', 'inner_height'].map(
+  side => plot.properties[side].is_unset ? Infinity : plot[side])"""
 
 
 def plain_figure(name: str, **options: Any) -> Any:
     """A figure with no tools, which fills its space."""
     plain = {"tools": "", "toolbar_location": None, "sizing_mode": "stretch_both"}
     plot = figure(name=name, **plain | options | {"styles": FONT | options.get("styles", {})})
-    plot.axis.major_label_policy, plot.axis.axis_label_standoff = models.NoOverlap(), 2
+    plot.xaxis.major_label_policy, plot.axis.axis_label_standoff = models.NoOverlap(), 2
     return plot
 
 
@@ -40,9 +40,9 @@ def plain_numbers() -> models.CustomJSTickFormatter:
 
 
 def fitted(plot: Any, source: models.ColumnDataSource, column: str, code: str, **args: Any) -> Any:
-    """A ``column`` of texts, reworked whenever ``plot`` changes size.
+    """Strings made from a ``column``, and made again whenever ``plot`` changes size.
 
-    ``code`` is JavaScript that returns them from the texts ``xs``, the frame's ``width`` and
+    ``code`` is JavaScript that returns them from the column ``xs``, the frame's ``width`` and
     ``height``, and ``args``.
     """
     again = models.CustomJS(args={"source": source}, code="source.change.emit()")

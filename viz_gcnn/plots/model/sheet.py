@@ -14,12 +14,14 @@ from viz_gcnn.plots.model import tiles
 
 #: With more classes than this, there is no room for their names or counts.
 _MAX_LABELLED = 24
-# A caption is shortened to its cell. A part of a number would mislead, so that is left out.
-_IN_CELL = """
-const {x, y} = corners.data, most = Math.floor((Math.min(width / x[1], -height / y[1]) - 2) / 5.8)
-return Array.from(xs, text => text.length <= most ? text
-  : most > 2 && isNaN(text) ? text.slice(0, most - 1) + '…' : '')
+# A caption is sized and shortened to its cell. A part of a number would mislead, so it is left out.
+_CELL = """
+const {x, y} = corners.data, cell = Math.min(width / x[1], -height / y[1]) || 0
+const size = Math.min(Math.max(0.21 * cell, 7.5), 10), most = Math.floor((cell - 2) / size / 0.58)
 """
+_SIZES = _CELL + "return Array.from(xs, () => `${size}px`)"
+_CAPTIONS = f"""{_CELL}return Array.from(xs, text => text.length <= most ? text
+  : most > 2 && isNaN(text) ? text.slice(0, most - 1) + '…' : '')"""
 _IMAGE = ("image", "dw", "dh")
 
 
@@ -86,9 +88,12 @@ class Sheet(_Cells):
         looks = ((GREY, 0.4, 1), (GREY, 1, 1), (BLUE, 1, 1.5))
         for source, (colour, alpha, width) in zip(self._lines, looks, strict=True):
             plot.line("x", "y", source=source, color=colour, alpha=alpha, line_width=width)
-        corner = {"text_baseline": "top", "x_offset": 3, "y_offset": 0, "text_font_size": "10px"}
-        captions = fitted(plot, self._boxes, "caption", _IN_CELL, corners=self._corners)
-        plot.text("x", "y", captions, **corner, **centre)
+        corner = {"text_baseline": "top", "x_offset": 3, "y_offset": 0}
+        captions, sizes = (
+            fitted(plot, self._boxes, "caption", code, corners=self._corners)
+            for code in (_CAPTIONS, _SIZES)
+        )
+        plot.text("x", "y", captions, text_font_size=sizes, **corner, **centre)
         self._arrange([], None, None)
 
     def show_tiles(

@@ -31,6 +31,7 @@ class SortableTable(pn.custom.JSComponent):
     _esm = """
     export function render({model}) {
       const box = document.createElement('div')
+      Object.assign(box, {role: 'region', ariaLabel: 'Table', tabIndex: 0})  // for keys to scroll
       const table = box.appendChild(document.createElement('table'))
       const top = table.createTHead().insertRow(), body = table.createTBody()
       const update = () => {
