@@ -99,9 +99,9 @@ def _listening(command, **options):
         process.wait()
 
 
-def served(*arguments, **options):
-    """`viz-gcnn serve ARGUMENTS`."""
-    return _listening([BIN / "viz-gcnn", "serve", *arguments, "--port={port}"], **options)
+def served(*arguments, bin=BIN, **options):
+    """`viz-gcnn serve ARGUMENTS`, as installed in the folder ``bin``."""
+    return _listening([bin / "viz-gcnn", "serve", *arguments, "--port={port}"], **options)
 
 
 def panel_served(*arguments, script=ROOT / "apps" / "explorer.py", **options):
