@@ -9,7 +9,7 @@ from torch import Tensor
 from gcnn_engine.base.arrays import Floats
 from gcnn_engine.nn.base import GraphConv
 from gcnn_engine.nn.network import Network
-from gcnn_engine.training.snapshot import Responses, Snapshot
+from gcnn_engine.training.snapshot import FilterGains, Snapshot
 
 #: The most filters that a snapshot carries.
 MAX_FILTERS = 64
@@ -20,7 +20,7 @@ def with_filters(snapshot: Snapshot, model: torch.nn.Module, probe: int | None) 
     """Add the first convolution's responses and, given a ``probe`` node, its kernels there."""
     first = next((layer for layer in model.modules() if isinstance(layer, GraphConv)), None)
     if first is not None and (found := first.responses()):
-        snapshot = replace(snapshot, responses=Responses(found[0].cpu().numpy(), _rows(found[1])))
+        snapshot = replace(snapshot, responses=FilterGains(found[0].cpu().numpy(), _rows(found[1])))
     if first is not None and probe is not None:
         snapshot = replace(snapshot, kernels=_rows(first.kernels(probe)))
     return snapshot

@@ -31,7 +31,7 @@ class Evaluation:
 
 
 @dataclass(frozen=True, eq=False)
-class Responses:
+class FilterGains:
     """A layer's filters: ``gains`` is (filters, frequencies), one row a pair of channels."""
 
     frequencies: Floats
@@ -53,7 +53,7 @@ class Snapshot:
     loss: float | None = None
     validation: Evaluation | None = None
     #: The first layer's filters, if it has frequency responses.
-    responses: Responses | None = None
+    responses: FilterGains | None = None
     #: The first layer's (filters, nodes) kernels at the trainer's ``probe`` node, if it has one.
     kernels: Floats | None = None
     #: At `Level.NODE`, a point in the plane for each, in place of the filters.

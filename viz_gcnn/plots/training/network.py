@@ -8,7 +8,7 @@ from bokeh import models
 
 from gcnn_engine.base.arrays import Floats, Ints
 from gcnn_engine.graphs.graph import Graph
-from gcnn_engine.training.snapshot import Responses
+from gcnn_engine.training.snapshot import FilterGains
 from viz_gcnn.plots.colours import CATEGORIES, GREEN, GREY, SELECTED, VERMILION
 from viz_gcnn.plots.figures import named_source, picture, polyline
 from viz_gcnn.plots.model import tiles
@@ -24,7 +24,7 @@ _MAX_POINTS = 5_000
 _DIGITS = 12
 
 
-def show_responses(sheet: Sheet, now: Responses, first: Responses) -> str:
+def show_responses(sheet: Sheet, now: FilterGains, first: FilterGains) -> str:
     """Draw each filter ``now`` in a cell of ``sheet``, before its ``first`` self. Gives the key."""
     count = min(len(now.gains), len(first.gains), MAX_CELLS)
     gains = np.stack([now.gains[:count], first.gains[:count]])

@@ -11,7 +11,7 @@ from gcnn_engine import inspection
 from gcnn_engine.base.errors import counted
 from gcnn_engine.training.effects import in_effect
 from gcnn_engine.training.settings import Settings
-from gcnn_engine.training.snapshot import Responses
+from gcnn_engine.training.snapshot import FilterGains
 from viz_gcnn.plots.canvas import GraphCanvas
 from viz_gcnn.plots.colours import Scale
 from viz_gcnn.plots.model.sheet import Sheet
@@ -95,7 +95,7 @@ def _responses(run: SavedRun, inspector: Inspector, layer: int) -> list[Any]:
     found, start = inspector.responses(layer), run.history.first.responses
     if found is None:
         return []
-    now, sheet = Responses(found.frequencies, found.gains), Sheet("responses", max_height=340)
+    now, sheet = FilterGains(found.frequencies, found.gains), Sheet("responses", max_height=340)
     axes = key_of("responses", Markup.escape(show_responses(sheet, now, start or now)))
     title = words("<b>Frequency responses</b> of the first layer, from input channel 0. {}", axes)
     return [title, sheet.figure]

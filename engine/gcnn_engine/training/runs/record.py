@@ -11,7 +11,7 @@ from gcnn_engine.graphs.edges import from_edges
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.training.runs.names import from_plain, to_plain
 from gcnn_engine.training.scoring.assessment import Assessment, Interval, Scored
-from gcnn_engine.training.snapshot import Curve, Evaluation, History, Responses, Snapshot, Status
+from gcnn_engine.training.snapshot import Curve, Evaluation, FilterGains, History, Snapshot, Status
 from gcnn_engine.training.tasks.nodes import KARATE
 from gcnn_engine.training.tasks.schema import Level, Metric, Objective, Origin, Scaling, Schema
 from gcnn_engine.training.tasks.splits import SPLITS
@@ -149,7 +149,7 @@ def history_from(
     if untrained:
         frequencies = untrained["frequencies"].astype(float).ravel()
         gains = untrained["gains"].astype(float).reshape(-1, len(frequencies))
-        first = replace(first, responses=Responses(frequencies, gains))
+        first = replace(first, responses=FilterGains(frequencies, gains))
     return History(first, latest, latest.validation, *map(curve, CURVES))
 
 

@@ -35,7 +35,10 @@ class Scorer:
         self.split: Split = split or ("test" if "test" in task.splits else "validation")
         self._data = task.batches(torch.device("cpu"), sparse=True)[self.split]
         self.targets, self.sampling = self._data.targets, Sampling.of(task, self.split)
-        self._kept = [torch.from_numpy(rows) for rows in self.sampling.kept()]
+        self._rows: list[Tensor | slice] = [
+            slice(None),
+            *map(torch.from_numpy, self.sampling.kept()),
+        ]
 
     def scored(self, outputs: Floats) -> Tensor:
         """The part of a network's ``outputs``, as an `Evaluation` has them, that has targets."""
@@ -50,7 +53,7 @@ class Scorer:
     def measure(self, metric: Metric, outputs: Tensor) -> Floats:
         """The ``metric`` of `scored` ``outputs``, and then its value with each block left out."""
         task, values = self.task, []
-        for rows in (slice(None), *self._kept):
+        for rows in self._rows:
             report(Phase.EVALUATING)
             pair = outputs[rows], self.targets[rows]
             own = metric == task.metric
