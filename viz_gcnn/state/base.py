@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import param
 
 from gcnn_engine.base.errors import InputError
-from viz_gcnn.state.settings import Settable
+from viz_gcnn.state.settings import Local, Settable
 from viz_gcnn.state.workspace import Workspace
 
 
@@ -43,6 +43,11 @@ class TabState(Settable):
         """The choices that differ from the defaults, those of its `parts` too."""
         parts = {name: value for part in self.parts for name, value in part.settings().items()}
         return parts | super().settings()
+
+    def omitted(self) -> dict[str, Local]:
+        """What cannot be passed on, that of its `parts` too."""
+        parts = {name: what for part in self.parts for name, what in part.omitted().items()}
+        return parts | super().omitted()
 
     def follow(self, update: Callable[[], None], *parameters: param.Parameter[Any]) -> None:
         """Call ``update`` now, and whenever one of ``parameters`` has changed."""

@@ -42,6 +42,9 @@ class GraphState(TabState):
         self.follow(self._examine, shared.graph)
         self.follow(self._size, own.checkup, own.architecture, own.batch_size, shared.K)
 
+    def default(self, name: str) -> Any:
+        return _most_telling(self.workspace.graph) if name == "colour" else super().default(name)
+
     @property
     def advice_applied(self) -> bool:
         settings = self.workspace.param.values()

@@ -21,7 +21,7 @@ from gcnn_engine.graphs.signals import as_signal
 from gcnn_engine.io.examples import EXAMPLES
 from viz_gcnn.state.jobs import Jobs
 from viz_gcnn.state.opened import Derived, Files, Opened, labelled, listed, surplus
-from viz_gcnn.state.settings import Settable
+from viz_gcnn.state.settings import Local, Settable
 
 MAX_K = 100
 #: The key of the job that opens a graph, and of its error.
@@ -165,8 +165,12 @@ class Workspace(Settable):
             self.signal = SignalKind.OWN.value
 
     def settings(self) -> dict[str, Any]:
-        """Without a signal of the user's own, which its name alone would not bring back."""
-        return {k: v for k, v in super().settings().items() if (k, v) != ("signal", SignalKind.OWN)}
+        """On the paper's figure `levels` is always given, as the Coarsening tab would lower it."""
+        return super().settings() | ({"levels": self.levels} if self.example == "paper" else {})
+
+    def omitted(self) -> dict[str, Local]:
+        """A signal of the user's own, which its name alone would not bring back."""
+        return {"signal": Local.SIGNAL} if self.signal == SignalKind.OWN else {}
 
     def _enter(self, opened: Opened, graphs: tuple[Opened, ...]) -> None:
         graph, self.xy = opened.graph, opened.xy

@@ -118,6 +118,12 @@ class ReplayState(TabState):
         self.follow(self.coarsen, shared.graph, shared.levels, shared.method, own.seed, own.visit)
         self.follow(self._refresh, shared.node, own.level, own.decision, own.selected_level)
 
+    def default(self, name: str) -> Any:
+        return self._opens_close if name == "close_up" else super().default(name)
+
+    def accepts(self, name: str, value: Any) -> bool:
+        return name != "level" or bool(value <= self.workspace.levels)
+
     def coarsen(self) -> None:
         """Make the tree for the present settings."""
         shared, seed = self.workspace, self.seed
@@ -283,6 +289,7 @@ class ReplayState(TabState):
         names = graph.names
         if self._names is None or not names.equals(self._names):
             close_up = len(names) > _MAX_WHOLE and not is_hairball(graph, self.workspace.xy)
+            self._opens_close = close_up
             self.param.update(
                 level=0, decision=None, selected_level=0, close_up=close_up, editing=False
             )

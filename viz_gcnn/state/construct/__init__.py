@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, ClassVar
 
 import param
 
@@ -14,6 +14,7 @@ from gcnn_engine.io.write import edge_csv
 from viz_gcnn.state.base import TabState
 from viz_gcnn.state.construct.builders import MAX_K, Builders, Built, Dropped
 from viz_gcnn.state.opened import Derivation, Derived
+from viz_gcnn.state.settings import Local
 from viz_gcnn.state.workspace import Workspace, drawn_at
 
 #: Each construction's method in `Builders`, under its label.
@@ -85,6 +86,9 @@ _SETTINGS = [name for name in ConstructSettings.param if name not in TabState.pa
 
 
 class ConstructState(ConstructSettings):
+    transient = TabState.transient | {"questions"}
+    local: ClassVar = {"files": Local.UPLOAD}
+
     built = param.ClassSelector(class_=Built, doc="The graph, with its drawing and its caption.")
     questions = param.List(doc="What the user must decide about the last upload.")
     stuck = param.Boolean(True, constant=True, doc="An upload with a question is not in use.")
@@ -100,6 +104,10 @@ class ConstructState(ConstructSettings):
         self.param.watch(self._start_afresh, ["construction", "nodes"])
         followed = (self.param[name] for name in _SETTINGS)
         self.follow(self._update, *followed, workspace.param.graph, workspace.param.node)
+
+    def default(self, name: str) -> Any:
+        suited = {"k": _FIRST_K.get(self.construction), "n_nodes": DEFAULT_NODES.get(self.nodes)}
+        return suited.get(name) or super().default(name)
 
     @property
     def in_use(self) -> bool:

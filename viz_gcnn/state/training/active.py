@@ -1,11 +1,12 @@
 """The active run: the one that the pages show, and that the buttons start, pause and stop."""
 
 import threading
-from typing import Any, get_args
+from typing import Any, ClassVar, get_args
 
 import param
 
 from gcnn_engine.training.snapshot import History, Status
+from viz_gcnn.state.settings import Local
 from viz_gcnn.state.training.part import Part
 from viz_gcnn.state.training.run import PageRun
 from viz_gcnn.state.workspace import Workspace
@@ -13,6 +14,9 @@ from viz_gcnn.state.workspace import Workspace
 
 class ActiveRun(Part):
     """Publishes the progress of a run, which trains on a thread of its own, as parameters."""
+
+    transient = Part.transient | {"model"}
+    local: ClassVar = {"status": Local.RUN}
 
     run = param.ClassSelector(class_=PageRun, constant=True, doc="None until a network is built.")
     status: Any = param.Selector(objects=list(get_args(Status)), constant=True)

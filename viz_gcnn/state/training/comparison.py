@@ -38,7 +38,10 @@ class ComparisonState(Part):
     Ks = param.String(label="Values of K", doc="Values of K to compare, such as 2, 5, 10.")
     families: Any = param.ListSelector([], label="Filter families", doc="Filters to compare.")
     methods: Any = param.ListSelector([], label="Coarsening methods", doc="Coarsenings to compare.")
-    graphs: Any = param.ListSelector([], objects=[GIVEN], doc="Ways to join the same nodes.")
+    # Unchecked, since a link chooses them before the data that offers them has loaded.
+    graphs: Any = param.ListSelector(
+        [], objects=[GIVEN], check_on_set=False, doc="Ways to join the same nodes."
+    )
     seeds = param.Integer(
         3, softbounds=(1, 100), doc="Runs of each network; the spread is over them."
     )

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import param
 
@@ -19,6 +19,7 @@ from gcnn_engine.training.tasks.registry import TASKS
 from gcnn_engine.training.tasks.schema import Objective
 from gcnn_engine.training.tasks.task import Task
 from viz_gcnn.state.jobs import for_page
+from viz_gcnn.state.settings import Local
 from viz_gcnn.state.training.part import Part, choice, labelled
 from viz_gcnn.state.workspace import Workspace, drawing
 
@@ -81,6 +82,8 @@ class LoadedData:
 class DataState(Part):
     """It holds uploads as bytes, so nothing that a browser sends can open a file on the server."""
 
+    local: ClassVar = {"file": Local.UPLOAD, "answers": Local.UPLOAD, "task": Local.OBJECT}
+
     data = choice("Data", "What the network learns from. Named data sets download once.", _OWN)
     task = param.Parameter(doc="Set a `Task` made in Python to train on that.")
     experiment = choice(
@@ -120,6 +123,13 @@ class DataState(Part):
         more = {name: each.label for name, each in (TASKS | NAMED).items() if name not in of_files}
         self.param.data.objects = labelled(_OWN | more | {"paper": "An experiment from a paper"})
         self.param.watch(self._offer_task, "task")
+
+    def omitted(self) -> dict[str, Local]:
+        """An upload or a task from Python counts only while it is the chosen data."""
+        if self.data == "given":
+            return {"data": Local.OBJECT, "task": Local.OBJECT}
+        uploads = {k: what for k, what in super().omitted().items() if what is Local.UPLOAD}
+        return uploads if self.data == "table" else {}
 
     def take(self, file: File) -> None:
         """Read an uploaded ``file``. A corrected copy keeps the choices; another starts afresh."""

@@ -60,7 +60,7 @@ class SettingsForm(Part):
     def _note_asked(self, *events: Any) -> None:
         self._asked.update(event.name for event in events)
 
-    def _default(self, name: str) -> Any:
+    def default(self, name: str) -> Any:
         return getattr(self.suggested or Settings(), name)
 
 

@@ -12,6 +12,7 @@ from gcnn_engine.io.files import Source
 from gcnn_engine.training.tasks.schema import Origin
 from viz_gcnn.state.base import TabState
 from viz_gcnn.state.sessions import SESSIONS
+from viz_gcnn.state.settings import Local
 from viz_gcnn.state.training.active import ActiveRun
 from viz_gcnn.state.training.comparison import ComparisonState
 from viz_gcnn.state.training.data import DataState, LoadedData
@@ -63,6 +64,11 @@ class TrainingState(TabState):
         self.follow(
             self._predict, self.param.page, run.run, run.status, rows.new_rows, rows.reading
         )
+
+    def omitted(self) -> dict[str, Local]:
+        given = {} if self._given_model is None else {"model": Local.OBJECT}
+        inside = {"inside": Local.INSIDE} if self.page == "inside" else {}
+        return super().omitted() | given | inside
 
     def input_parameters(self) -> list[Any]:
         """What `inputs` depends on, besides the loaded data."""
