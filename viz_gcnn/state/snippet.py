@@ -1,12 +1,20 @@
 """A view as the few lines of Python that remake it."""
 
+from collections.abc import Container
 from typing import Any
 
 from viz_gcnn.state.base import TabState
+from viz_gcnn.state.settings import in_words
 
 
-def python_for(view: str, state: TabState, arguments: str = "graph") -> str:
-    """Code for a notebook cell. ``arguments`` come first in the call, and may use ``graph``."""
+def python_for(
+    view: str, state: TabState, arguments: str = "graph", given: Container[str] = ()
+) -> str:
+    """Code for a notebook cell that makes the class named ``view`` with the settings of ``state``.
+
+    ``arguments`` come first in the call, and may use ``graph``. A comment names whatever is left
+    out, but for the parameters that they have ``given``.
+    """
     workspace = state.workspace
     if workspace.example:
         graph = f'graph = ge.example("{workspace.example}")'
@@ -23,4 +31,7 @@ def python_for(view: str, state: TabState, arguments: str = "graph") -> str:
     call = f"view = vg.{view}({', '.join(parts)})"
     if len(call) > 88:
         call = "\n".join([f"view = vg.{view}(", *(f"    {part}," for part in parts), ")"])
+    omitted = workspace.omitted() | state.omitted()
+    if left_out := {str(what): None for key, what in omitted.items() if key not in given}:
+        call = f"# This leaves out {in_words(list(left_out))}.\n{call}"
     return f"import gcnn_engine as ge\nimport viz_gcnn as vg\n\n{graph}\n{call}\nview"

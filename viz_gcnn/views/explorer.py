@@ -1,30 +1,29 @@
 """All the dashboards as tabs of one page, sharing one graph and one selected node."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
 import panel as pn
 import panel_material_ui as pmui
-import param
 from panel_material_ui.template.base import Page
 
 import viz_gcnn
-from gcnn_engine.base.errors import InputError
-from viz_gcnn.state import link
 from viz_gcnn.state.explorer import TABS, ExplorerState, Tab
+from viz_gcnn.state.link import BUILD, Links
 from viz_gcnn.state.reload import KeptGraphs
-from viz_gcnn.state.tour import STEPS
+from viz_gcnn.state.settings import in_words
 from viz_gcnn.state.workspace import OPENING
 from viz_gcnn.views import chrome, session, share, tour, widgets
 from viz_gcnn.views.base import View
-from viz_gcnn.views.components import RedrawOnResize, StoredToken
+from viz_gcnn.views.components import ConnectionNotice, RedrawOnResize, StoredToken
 
 _THEME = {
     "light": {"palette": {"primary": {"main": "#1b5e94"}}, "typography": {"fontSize": 13}},
     "dark": {"palette": {"primary": {"main": "#6db5e8"}}, "typography": {"fontSize": 13}},
 }
+_CAVEAT = {"font-size": "12px", "line-height": "1.25", "text-align": "right", "color": "#ffffffdd"}
 _ON_HEADER = """
 .MuiFormLabel-root, .MuiSvgIcon-root { color: #ffffffcc !important }
 .MuiInputBase-root { color: #fff !important }
@@ -38,28 +37,31 @@ class Explorer(View[ExplorerState]):
     tab: str
 
     def __init__(self, graph: Any = None, **settings: Any) -> None:
+        step = settings.pop("tour", 0)
         super().__init__(graph, **settings)
         self._views: dict[str, View] = {}
-        self._watch_for_link(self.workspace, None)
-        self._watch_for_link(self.state, "")
-        self.workspace.param.watch(self._link_changed, ["graph", "node"])
-        self.state.follow(self._take_step, self.state.param.tour)
+        self._links = Links(self.state, self._open_section)
+        self.state.tour = step
 
     def __getitem__(self, tab: str) -> View:
-        return self._view(tab, active=True)
+        view: View = self._view(tab, active=True)
+        return view
 
     @property
     def query(self) -> str:
         """What is on screen, as the query of a URL. Set it to go there."""
-        states = {"": self.state} | {tab: view.state for tab, view in self._views.items()}
-        number = self.state.tour  # 0 when the tour is not on
-        start = STEPS[number - 1].query if number else {}
-        step = {"tour": number} if number else {}
-        return urlencode(step | link.describe(self.workspace, states, start), safe=",")
+        return urlencode(self._links.describe(), safe=",:")
 
     @query.setter
     def query(self, text: str) -> None:
-        self._follow(dict(parse_qsl(text.removeprefix("?"))))
+        query = dict(parse_qsl(text.removeprefix("?"), keep_blank_values=True))
+        self.pushing(self._links.follow)(query)
+
+    @property
+    def omitted(self) -> str:
+        """What is on screen that `query` cannot hold, in words; empty if it holds everything."""
+        omitted = self._links.omitted()
+        return in_words(omitted) if omitted else ""
 
     def python(self) -> str:
         return self[self.state.tab].python()
@@ -74,7 +76,10 @@ class Explorer(View[ExplorerState]):
         """The explorer as a whole page, for serving. It starts from the visitor's URL."""
         given = pn.state.session_args or {}
         query = {key: values[-1].decode(errors="replace") for key, values in given.items()}
+        self._links.served = self.workspace.graph
         address = share.Address(width=0, height=0, margin=0)  # type: ignore[no-untyped-call]
+        connection = ConnectionNotice(width=0, height=0, margin=0)  # type: ignore[no-untyped-call]
+        caveat = widgets.Text(align="center", styles=_CAVEAT, css_classes=["omitted"])
         pickers, actions = self._pickers(), self._actions()
         for picker in pickers:
             picker.stylesheets = [*picker.stylesheets, _ON_HEADER]
@@ -82,20 +87,23 @@ class Explorer(View[ExplorerState]):
         waiting = widgets.Text("Looking for your graph…", margin=16)
         tabs = pn.Column(waiting, actions, sizing_mode="stretch_width")
 
+        def write_address() -> None:
+            address.query = self.query + ("&theme=dark" if page.dark_theme else "")
+            omitted = self.omitted
+            caveat.say("This page's link leaves out {}." if omitted else "", omitted)
+
         def begin() -> None:
-            self._follow(query | {"tab": Tab.TRAINING} if "run" in query else query)
-            self.draw_later(lambda: setattr(address, "query", self.query), self.state.param.changed)
+            self._links.follow(query | {"tab": Tab.TRAINING} if "run" in query else query)
+            self.draw_later(write_address, self.state.param.changed, page.param.dark_theme)
             tabs[0] = self._tabs()
 
-        stored = self._kept_graphs(begin, reopen="node" in query and "example" not in query)
         notices = chrome.notices(self.workspace.jobs)
-        contents = [tour.tour_strip(self), tabs, notices, address, stored]
-        return Page(
+        contents = [tour.tour_strip(self), tabs, notices, address, connection, RedrawOnResize()]
+        main = pn.Column(*contents, sizing_mode="stretch_width", margin=(0, 8))
+        page = Page(
             title="viz-gcnn",
-            header=[pn.HSpacer(), *pickers],
-            main=[
-                pn.Column(*contents, RedrawOnResize(), sizing_mode="stretch_width", margin=(0, 8))
-            ],
+            header=[caveat, *pickers],
+            main=[main],
             theme_config=_THEME,
             sx={
                 ".header": {
@@ -107,6 +115,8 @@ class Explorer(View[ExplorerState]):
                 ".main-scroll": {"marginBottom": "22px"},  # for the line of help
             },
         )
+        main.append(self._kept_graphs(begin, reopen="node" in query and "example" not in query))
+        return page
 
     def tools(self) -> list[Any]:
         return []  # they sit beside the tabs
@@ -136,50 +146,18 @@ class Explorer(View[ExplorerState]):
             begin()
         return stored
 
-    def _view(self, tab: str, active: bool) -> View:
+    def _view(self, tab: str, active: bool) -> Any:
         if tab not in self._views:
             self._views[tab] = view = getattr(viz_gcnn, TABS[tab])(self.workspace, active=active)
-            self._watch_for_link(view.state, tab)
+            self._links.add(tab, view.state)
+            if tab == Tab.GRAPH:
+                view.state.param.watch(lambda _: self._open_section(BUILD), "section")
         return self._views[tab]
 
-    def _watch_for_link(self, owner: param.Parameterized, tab: str | None) -> None:
-        if names := [name for where, name in link.FIELDS.values() if where == tab]:
-            owner.param.watch(self._link_changed, names)
-
-    def _link_changed(self, *_: object) -> None:
-        self.state.param.trigger("changed")
-
-    def _follow(self, query: Mapping[str, str]) -> None:
-        """Go where a link leads. The tabs are paused, so that none draws a half-way state."""
-        step, bad = query.get("tour", "0"), []
-        if step not in map(str, range(len(STEPS) + 1)):
-            bad.append(f"tour={step[:40]}")
-        elif "tour" in query:
-            self.state.tour = int(step)
-        for view in self._views.values():
-            view.state.active = False
-        rest = {key: value for key, value in query.items() if key != "tab"}
-        for part in (rest, {"tab": query["tab"]} if "tab" in query else {}):
-            bad += link.follow(
-                part,
-                self.workspace,
-                lambda tab: self._view(tab, False).state if tab else self.state,
-            )
-        self._activate()
-        if bad:
-            self.workspace.jobs.fail(
-                InputError(f"Ignored this part of the link: {', '.join(bad)}.")
-            )
-
-    def _activate(self) -> None:
-        for tab, view in self._views.items():
-            view.state.active = tab == self.state.tab
-
-    def _take_step(self) -> None:
-        if self.state.tour:
-            with pn.io.hold():  # so that the controls get their final values only
-                self._follow(STEPS[self.state.tour - 1].query)
-        self._link_changed()
+    def _open_section(self, section: str) -> None:
+        view = self._view(Tab.GRAPH if section == BUILD else section, active=False)
+        if section == BUILD:
+            self._links.add(BUILD, view.construct.state)
 
     def _pickers(self) -> list[Any]:
         return [chrome.graph_picker(self.workspace), chrome.node_finder(self.workspace)]
@@ -187,7 +165,7 @@ class Explorer(View[ExplorerState]):
     def _actions(self) -> Any:
         start = widgets.button(
             "Take the tour",
-            lambda: setattr(self, "tour", 1),
+            self.pushing(lambda: setattr(self, "tour", 1)),
             "Eight short steps, from convolution to training.",
             variant="text",
         )
@@ -200,7 +178,7 @@ class Explorer(View[ExplorerState]):
         tabs = pmui.Tabs(*holders.items(), sizing_mode="stretch_width", margin=0, sx=look)
 
         def show() -> None:
-            self._activate()
+            self._links.activate(self.state.tab)
             if not holders[self.state.tab].objects:
                 holders[self.state.tab].objects = [self[self.state.tab].body]
             tabs.active = list(TABS).index(self.state.tab)

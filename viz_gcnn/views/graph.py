@@ -45,12 +45,12 @@ class GraphView(View[GraphState]):
         def show() -> None:
             building = state.section == "build"
             if building not in sections:
-                sections[building] = self._construct.body
+                sections[building] = self.construct.body
                 holder.append(sections[building])
             for which, section in sections.items():
                 section.visible = which == building
             if True in sections:
-                self._construct.state.active = building and state.active
+                self.construct.state.active = building and state.active
 
         holder.append(sections[False])
         self.draw(show, state.param.section, state.param.active)
@@ -58,13 +58,14 @@ class GraphView(View[GraphState]):
         return pn.Column(switch, holder, sizing_mode="stretch_width")
 
     def python(self) -> str:
-        return self._construct.python() if self.state.section == "build" else super().python()
+        return self.construct.python() if self.state.section == "build" else super().python()
 
     @cached_property
-    def _construct(self) -> View:
+    def construct(self) -> View:
+        """The view under "Build from data"."""
         from viz_gcnn.views.construct import ConstructView
 
-        return ConstructView(self.workspace)
+        return ConstructView(self.workspace, active=False)
 
     def _check_up_section(self) -> Any:
         workspace, state = self.workspace, self.state

@@ -1,6 +1,7 @@
 """Taking a view away: as a link, as Python, as a saved page and as figures."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import panel as pn
@@ -8,8 +9,9 @@ import panel_material_ui as pmui
 import param
 
 from gcnn_engine.base.errors import InputError
+from viz_gcnn.plots.colours import ORANGE
 from viz_gcnn.views import widgets
-from viz_gcnn.views.export import page_writer, script
+from viz_gcnn.views.export import difference, page_writer, script, state_in_sight
 
 
 class Address(pn.custom.JSComponent):
@@ -21,8 +23,7 @@ class Address(pn.custom.JSComponent):
     export function render({model}) {
       model.on('query', () => {
         const old = new URLSearchParams(location.search)
-        const kept = ['theme', 'run'].filter(key => old.has(key))
-        const rest = kept.map(key => `&${key}=${encodeURIComponent(old.get(key))}`).join('')
+        const rest = old.has('run') ? `&run=${encodeURIComponent(old.get('run'))}` : ''
         history.replaceState(null, '', `?${model.query}${rest}`)
       })
     }
@@ -102,6 +103,11 @@ def save_page(view: Any) -> Any:
     """A button that downloads ``view``, or an explorer's tab in sight, as a page."""
     jobs, has_tabs = view.workspace.jobs, "tab" in view.state.param
     delivery = Delivery(width=0, height=0, margin=0)  # type: ignore[no-untyped-call]
+    holder: Any = pn.Row(delivery, margin=0)
+
+    def deliver(name: str, note: str, text: str) -> None:
+        delivery.send(name, text)
+        holder[2:] = [_remark(f"Saved {name}. {note}")] if note else []
 
     def save() -> None:
         name = (view[view.tab] if has_tabs else view).saved_page
@@ -110,12 +116,27 @@ def save_page(view: Any) -> Any:
         except InputError as problem:
             jobs.fail(problem, "page")
         else:
-            jobs.run("page", "Saving the page", write, lambda text: delivery.send(name, text))
+            note = difference(view)
+            if getattr(state_in_sight(view), "shows_signal", False):
+                note += f" It holds the value of “{view.workspace.signal}” at every node."
+            jobs.run("page", "Saving the page", write, partial(deliver, name, note.strip()))
 
     explanation = "One file that opens offline, with no Python, and whose sliders still work."
     button = widgets.button("Save page", save, explanation, variant="text")
     button.visible = has_tabs or bool(view.saved_page)  # on other tabs, a notice says which can
-    return pn.Row(button, delivery, margin=0)
+    holder.insert(0, button)
+    return holder
+
+
+def _remark(text: str) -> Any:
+    """``text`` in a corner of the window, until it is dismissed."""
+    words = widgets.Text('<span role="status">{}</span>', text, align="center")
+    dismiss = widgets.button(
+        "OK", lambda: setattr(corner, "visible", False), variant="text", align="center"
+    )
+    place = {"position": "fixed", "top": "112px", "right": "16px", "z-index": "9"}
+    corner: Any = pn.Row(widgets.banner(words, dismiss, colour=ORANGE), width=440, styles=place)
+    return corner
 
 
 def figures() -> Any:

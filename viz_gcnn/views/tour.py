@@ -15,6 +15,7 @@ def tour_strip(view: View[ExplorerState]) -> Any:
     """Shows step ``view.state.tour``, counted from 1, and hides at 0."""
     state = view.state
 
+    @view.pushing  # so that the controls get their final values only
     def go(by: int) -> None:
         state.tour = (state.tour + by) % (len(STEPS) + 1)
 

@@ -75,6 +75,10 @@ class FilterState(KernelState):
         self.follow(self._pin, *common, self.param.pins, workspace.param.node)
         self.follow(self._experiment, *common, self.param.lmax_share)
 
+    def accepts(self, name: str, value: Any) -> bool:
+        allowed = {"families": FAMILIES, "pins": range(self.workspace.graph.n_nodes)}.get(name)
+        return all(each in allowed for each in value) if allowed else super().accepts(name, value)
+
     def pin(self, node: int) -> None:
         """Pin a node in place of the one that has been pinned longest."""
         self.pins = [*(other for other in self._pins() if other != node), node][-MAX_PINS:]

@@ -80,6 +80,10 @@ class DesignState(TabState):
     def filters_measurements(self) -> bool:
         return self.workspace.signal_is_measured
 
+    def accepts(self, name: str, value: Any) -> bool:
+        fewest = {"gains": 2, "theta": 1}.get(name)
+        return fewest is None or fewest <= len(value) <= MAX_K
+
     def design_inputs(self) -> list[param.Parameter[Any]]:
         """The parameters that a design depends on."""
         own = (self.param[name] for name in DESIGN)

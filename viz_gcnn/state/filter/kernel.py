@@ -7,7 +7,6 @@ import pandas as pd
 import param
 
 from gcnn_engine.base.arrays import Floats
-from gcnn_engine.base.errors import InputError
 from gcnn_engine.filters.locality import Kernel, kernel_at
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.graphs.hops import Ball, ball
@@ -34,12 +33,22 @@ class Picture:
     node: int
     #: How many steps of the recurrence the kernel stands for.
     term: int
+    #: Whether it is that term by itself, without its coefficient.
+    alone: bool
     kernel: Kernel
     #: The nodes that all K terms reach.
     reach: Ball
-    #: The chosen signal before and after filtering, if it is being shown.
+    #: The chosen signal's name, and its values before and after filtering if it is being shown.
+    signal: str
     before: Floats | None
     after: Floats | None
+
+    @property
+    def part(self) -> str:
+        """Which of the filter's terms this shows; empty if all."""
+        if self.alone:
+            return f"term {self.term} alone"
+        return "" if self.term == self.design.filter.K - 1 else f"terms 0 to {self.term}"
 
 
 class KernelState(DesignState):
@@ -51,9 +60,20 @@ class KernelState(DesignState):
         objects={"Kernel": "kernel", "Signal": "signal", "Filtered": "filtered"},
         doc="The answer to an impulse, or a whole signal before or after filtering.",
     )
-    term = param.Integer(None, bounds=(0, None), doc="Stop after this term; None is the whole sum.")
-    alone = param.Boolean(False, doc="Show Tₖ by itself, in place of the sum up to it.")
-    on_rings = param.Boolean(False, doc="Arrange the nodes by their hops from the selected one.")
+    term = param.Integer(
+        None,
+        bounds=(0, None),
+        label="The recurrence, term by term",
+        doc="Stop after this term; None is the whole sum.",
+    )
+    alone = param.Boolean(
+        False, label="This term alone", doc="Show Tₖ by itself, in place of the sum up to it."
+    )
+    on_rings = param.Boolean(
+        False,
+        label="Arrange nodes by hops",
+        doc="Arrange the nodes by their hops from the selected one.",
+    )
 
     picture = param.ClassSelector(class_=Picture, doc="The result.")
     eigenvalues = param.ClassSelector(class_=Distribution, doc="Once they are known.")
@@ -76,14 +96,13 @@ class KernelState(DesignState):
 
     def table(self) -> bytes:
         """What is shown, as CSV under the user's names."""
-        picture = self.picture
-        if picture is None:
-            raise InputError("The filter is still being computed.")
-        lap = picture.design.lap
-        how = f"K={picture.term + 1}, {lap.label}, lmax={lap.lmax:.6g}"
-        signal = self.workspace.signal
+        picture: Picture = self.ready("picture")
+        lap, K = picture.design.lap, f"K={picture.design.filter.K}"
+        terms = f"{picture.part} of {K}" if picture.part else K
+        how = f"{terms}, {lap.label}, lmax={lap.lmax:.6g}"
         if picture.before is not None and picture.after is not None:
-            return node_csv(lap.graph, {signal: picture.before, f"filtered ({how})": picture.after})
+            columns = {picture.signal: picture.before, f"filtered ({how})": picture.after}
+            return node_csv(lap.graph, columns)
         hops = pd.array(picture.kernel.hops(), dtype="Int64")
         title = f"kernel at {lap.graph.names[picture.node]} ({how})"
         return node_csv(lap.graph, {"hops": hops, title: picture.kernel.values})
@@ -94,7 +113,8 @@ class KernelState(DesignState):
         designer, node, alone = self.designer(), self.workspace.node, self.alone
         last = self.workspace.K - 1
         term = last if self.term is None else min(self.term, last)
-        before = None if self.show == "kernel" else self.workspace.signal_values()
+        signal = self.workspace.signal
+        before = self.workspace.signal_values() if self.shows_signal else None
 
         def work() -> Picture:
             design = designer()
@@ -102,7 +122,8 @@ class KernelState(DesignState):
             after = None if before is None else part.apply(design.lap, before)
             kernel = kernel_at(part, design.lap, node)
             reach = kernel.support if term == last else ball(design.lap.graph, node, last)
-            return Picture(design.lap.graph, design, node, term, kernel, reach, before, after)
+            graph = design.lap.graph
+            return Picture(graph, design, node, term, alone, kernel, reach, signal, before, after)
 
         self.compute("picture", "Filtering", work)
 

@@ -5,9 +5,17 @@ would lack it, and a page that starts with that instance would stay blank.
 """
 
 from viz_gcnn.views.components.arrows import ArrowKeys
+from viz_gcnn.views.components.connection import ConnectionNotice
 from viz_gcnn.views.components.motif_picker import MotifPicker
 from viz_gcnn.views.components.redraw import RedrawOnResize
 from viz_gcnn.views.components.sortable import SortableTable
 from viz_gcnn.views.components.stored_token import StoredToken
 
-__all__ = ["ArrowKeys", "MotifPicker", "RedrawOnResize", "SortableTable", "StoredToken"]
+__all__ = [
+    "ArrowKeys",
+    "ConnectionNotice",
+    "MotifPicker",
+    "RedrawOnResize",
+    "SortableTable",
+    "StoredToken",
+]

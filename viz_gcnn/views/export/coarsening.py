@@ -28,6 +28,8 @@ MAX_DECISIONS = 60_000
 #: Up to this many decisions, each comes with its close-up and its table of scores.
 MAX_DETAILED = 1_000
 _MAX_CANDIDATES = 200
+#: The settings that the page follows, and those that change no picture.
+KEPT = ("seed", "visit", "level", "decision", "fast")
 #: A level with more nodes is stepped through in a close-up, about this many nodes high.
 _MAX_WHOLE, _CLOSE_UP = 1000, 10
 

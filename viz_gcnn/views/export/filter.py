@@ -32,6 +32,8 @@ from viz_gcnn.views.tables import mark
 
 MAX_NODES, MAX_EDGES = 50_000, 500_000
 _LEAST_TOP_K = 30
+#: The settings that the page follows.
+KEPT = (*DESIGN, "show")
 
 
 def check_size(graph: Graph) -> None:

@@ -93,14 +93,14 @@ class KernelPage(ResultPage[KernelState]):
         zoom_in, zoom_out = self.view.pushing(self._zoom), self.view.pushing(self.canvas.focus)
         table = "CSV", "filter.csv", state.table, "Download what is shown, a row a node."
         return [
-            widgets.heading("The recurrence, term by term"),
+            widgets.heading(state.param.term.label),
             player,
             formula,
-            widgets.switch(state.param.alone, "This term alone"),
+            widgets.switch(state.param.alone, state.param.alone.label),
             widgets.heading("On the graph"),
             widgets.toggle(state.param.show),
             signal,
-            widgets.switch(state.param.on_rings, "Arrange nodes by hops"),
+            widgets.switch(state.param.on_rings, state.param.on_rings.label),
             pn.Row(
                 widgets.button("Zoom in", zoom_in, "Frame the nodes that the kernel reaches."),
                 widgets.button("Zoom out", zoom_out, "Frame the whole graph."),
@@ -137,15 +137,13 @@ class KernelPage(ResultPage[KernelState]):
 
     def _write_caption(self, picture: Picture) -> None:
         lap, k = picture.design.lap, picture.term
-        whole = k == picture.design.filter.K - 1
-        what = (
-            f"Term {k} alone" if self.state.alone else "The filter" if whole else f"Terms 0 to {k}"
-        )
+        what = picture.part.capitalize() or "The filter"
         how = f"{lap.label.capitalize().replace('lap', 'Lap')}, λmax = {lap.lmax:.4g}."
         if picture.after is not None:
-            done = "before filtering" if self.state.show == "signal" else "filtered"
+            filtered = f"filtered by {picture.part}" if picture.part else "filtered"
+            done = "before filtering" if self.state.show == "signal" else filtered
             text = "<b>{}</b>, {}. Each filtered value is a weighted sum of the values within {}."
-            self._caption.say(text, self.workspace.signal, done, counted(k, "hop"))
+            self._caption.say(text, picture.signal, done, counted(k, "hop"))
             self._key.say(key_of("filter", "Before and after share one colour scale. {}"), how)
             return
         reached = len(picture.kernel.support.nodes)
@@ -169,7 +167,7 @@ class KernelPage(ResultPage[KernelState]):
     def _draw_charts(self, picture: Picture) -> None:
         theta, kernel = picture.design.filter.theta, picture.kernel
         self._response.show(picture.design, self.state.eigenvalues_of(picture.design.lap))
-        self._formula.write(_series(picture, self.state.alone))
+        self._formula.write(_series(picture))
         self._theta.place(range(len(theta)), theta)
         self._coefficients.show(self._theta.on(coefficient_plot(theta, picture.term)))
         self._energy.show(energy_plot(kernel, len(theta) - 1))
@@ -189,13 +187,13 @@ class KernelPage(ResultPage[KernelState]):
             self.state.attempt(lambda: self.state.type_coefficients(event.new))
 
 
-def _series(picture: Picture, alone: bool) -> str:
+def _series(picture: Picture) -> str:
     k, theta = picture.term, picture.design.filter.theta
     scaled = rf"\quad \tilde L = 2L/{widgets.tex(picture.design.lap.lmax)} - I"
-    if alone:
+    if picture.alone:
         return rf"y = T_{{{k}}}(\tilde L)\,x,{scaled}"
     terms = [
         rf"{widgets.tex(theta[i], 2)}\," + (f"T_{i}x" if i else "x") for i in range(min(k + 1, 3))
     ]
-    written = " + ".join(terms + [r"\dots"] * (k >= 3)).replace("+ -", "- ")
+    written = " + ".join([*terms, r"\dots"] if k >= 3 else terms).replace("+ -", "- ")
     return rf"y = \sum_{{k=0}}^{{{k}}} \theta_k T_k(\tilde L)\,x = {written},{scaled}"

@@ -66,10 +66,12 @@ class TrainingView(View[TrainingState]):
     def python(self) -> str:
         state, dataset = self.state, self.state.dataset
         if dataset.data == "table" and dataset.file:
-            code = python_for("TrainingView", state, f"graph, file=load({dataset.file.name!r})")
+            answers = f", answers={dataset.answers!r}" if dataset.answers else ""
+            arguments = f"graph, file=load({dataset.file.name!r}){answers}"
+            code = python_for("TrainingView", state, arguments, given=("file", "answers"))
             return code.replace("\n\n", "\nfrom gcnn_engine.io.files import load\n\n", 1)
         arguments = "graph, task=task" if dataset.data == "given" else "graph"
-        return python_for("TrainingView", state, arguments)
+        return python_for("TrainingView", state, arguments, given=("data", "task"))
 
     def _stored_token(self) -> Any:
         """The token in the browser tab's storage, which outlasts a reload."""
