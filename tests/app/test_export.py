@@ -115,3 +115,32 @@ def test_an_explorer_saves_the_tab_in_sight(tmp_path):
     explorer.tab = "Spectrum"
     with pytest.raises(ge.InputError, match="Filter, Coarsening or Training"):
         save_page(explorer, tmp_path / "a.html")
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "told"),
+    [
+        ("FilterView", {"preset": "heat", "show": "filtered", "lmax_share": 0.7}, ""),
+        ("FilterView", {"mode": "families"}, "“One filter”, and not “The families side by side”"),
+        ("FilterView", {"on_rings": True}, "leaves out “Arrange nodes by hops”"),
+        ("CoarseningView", {"seed": 2, "level": 1, "decision": 3}, ""),
+        ("CoarseningView", {"mode": "leak"}, "and not “The fake-node leak”"),
+    ],
+)
+def test_a_page_that_differs_from_the_screen_says_so(name, settings, told, tmp_path, recwarn):
+    save_page(getattr(vg, name)("karate", **settings), tmp_path / "page.html")
+    notes = [str(each.message) for each in recwarn if "saved page" in str(each.message)]
+    assert [told in note for note in notes] == ([True] if told else [])
+
+
+@pytest.mark.parametrize(
+    ("settings", "named"),
+    [
+        ({}, "(K=12,"),
+        ({"term": 2}, "(terms 0 to 2 of K=12,"),
+        ({"term": 2, "alone": True}, "(term 2 alone of K=12,"),
+        ({"alone": True, "show": "filtered"}, "filtered (term 11 alone of K=12,"),
+    ],
+)
+def test_the_table_names_the_terms_that_it_holds(settings, named):
+    assert named in vg.FilterView("karate", **settings).state.table().decode()

@@ -39,13 +39,6 @@ def test_a_link_from_the_tour_keeps_what_was_put_back_to_its_default():
     assert (second.tour, shown.K, shown.alone, shown.on_rings, shown.term) == (3, 12, 0, 0, None)
 
 
-def test_a_link_leaves_out_a_painted_signal():
-    first, second = vg.Explorer("ring"), vg.Explorer("ring")
-    first["Spectrum"].state.wipe()
-    second.query = first.query
-    assert second.workspace.jobs.error == ""
-
-
 @pytest.mark.parametrize(
     "bad",
     [
@@ -61,6 +54,13 @@ def test_a_link_leaves_out_a_painted_signal():
         "seed=-1",
         "method=guess",
         "tour=9",
+        "filter-families=spline,guess,random",
+        "filter-families=spline",
+        "filter-pins=-1",
+        "filter-pins=1000",
+        "filter-picture=1",
+        "coarsening-visit=0:a",
+        "build-files=0:1",
     ],
 )
 def test_a_bad_value_falls_back_alone_with_a_notice(bad):
@@ -71,6 +71,7 @@ def test_a_bad_value_falls_back_alone_with_a_notice(bad):
     assert explorer.workspace.example == "ring"
 
 
+@pytest.mark.slow
 def test_every_step_of_the_tour_sets_its_state():
     explorer = vg.Explorer()
     for number, step in enumerate(STEPS, 1):

@@ -125,7 +125,8 @@ class ConstructView(View[ConstructState]):
             status.say("{}", state.files[slot].file.name if slot in state.files else hint)
 
         self.draw(update, state.param.files)
-        box = drop_box(label, partial(state.take, slot), f"drop-{slot}")
+        code = f'from gcnn_engine.io.files import load; view.state.take("{slot}", load(path))'
+        box = drop_box(label, partial(state.take, slot), f"drop-{slot}", code)
         return pn.Column(box, status, sizing_mode="stretch_width", margin=(0, 0, 6, 0))
 
     def _picture(self) -> Any:

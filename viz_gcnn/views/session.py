@@ -58,11 +58,17 @@ def on_close(function: Callable[[], None]) -> None:
 
 def prepare_page() -> None:
     """Ask for the scripts that the views need."""
-    ipython = sys.modules.get("IPython")
-    if ipython and hasattr(ipython.get_ipython(), "kernel"):
-        _prepare_notebook()
     if pn.state.curdoc and pn.state.curdoc.session_context:
         pn.extension("katex")
+    elif in_notebook():
+        _prepare_notebook()
+
+
+def in_notebook() -> bool:
+    """Whether the views reach their page through a Jupyter kernel, and not a server of ours."""
+    ipython, document = sys.modules.get("IPython"), pn.state.curdoc
+    served = document and document.session_context
+    return bool(ipython and hasattr(ipython.get_ipython(), "kernel") and not served)
 
 
 @cache

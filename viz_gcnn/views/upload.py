@@ -13,8 +13,12 @@ from gcnn_engine.io.options import Options
 from gcnn_engine.io.questions import Question
 from viz_gcnn.state.base import watch_all
 from viz_gcnn.state.upload import Upload
+from viz_gcnn.views import session
 from viz_gcnn.views.widgets import FIELD, Text, button, explained, folded, picker
 
+#: Jupyter drops the kernel's connection at a message of 10 MiB, and Panel sends a whole upload as
+#: one, however it is cut into chunks.
+_NOTEBOOK_BYTES = 10_000_000
 #: The reader's options that the page offers, each with the choices that it adds to those declared.
 _OFFERED: dict[str, dict[Any, str]] = {
     "kind": {None: "What it shows"},
@@ -30,16 +34,20 @@ _FORMATS = (
 
 
 def drop_box(
-    label: str, take: Callable[..., None], name: str, tall: int = 36, **options: Any
+    label: str, take: Callable[..., None], name: str, code: str, tall: int = 36, **options: Any
 ) -> Any:
-    """A box to drop files on or click, which calls ``take`` with each as a `File`."""
+    """A box to drop files on or click, which calls ``take`` with each as a `File`.
+
+    In a notebook it refuses large files, and shows the ``code`` that passes a path instead.
+    """
+    look = {"textTransform": "none", "borderStyle": "dashed", "minHeight": tall, "lineHeight": 1.3}
     box = pmui.FileInput(
         label=label,
         uploaded_label=label,
         variant="outlined",
         max_file_size=MAX_FILE_BYTES,
         css_classes=[name],
-        sx={"textTransform": "none", "borderStyle": "dashed", "height": tall, "lineHeight": 1.3},
+        sx=look,
         **FIELD | {"margin": (4, 8)} | options,
     )
 
@@ -50,17 +58,32 @@ def drop_box(
         pairs = zip(names, contents, strict=True) if box.multiple else [(names, contents)]
         files = [File(name, content or b"") for name, content in pairs]
         box.clear()  # so that the same file can be dropped again
+        box.label = box.uploaded_label = label
         take(*files)
 
+    def refused(event: Any) -> None:
+        if event.data["status"] == "error":
+            limit = f"A notebook takes up to {_NOTEBOOK_BYTES / 1e6:g} MB at a time."
+            box.label = box.uploaded_label = f"Not loaded. {limit} Pass the path in a cell: {code}"
+
+    if session.in_notebook():
+        box.max_total_file_size = _NOTEBOOK_BYTES
+        box.on_msg(refused)
     box.param.watch(arrived, "filename")
     return explained(box, "Drop a file here, or click to choose one.")
 
 
 def upload_controls(upload: Upload) -> list[Any]:
+    code = 'view.graph = ge.read_graph("edges.csv", nodes="nodes.csv")'
     graph_box = drop_box(
-        "Drop your graph here, or click", upload.take, "drop-graph", 64, multiple=True
+        "Drop your graph here, or click",
+        upload.take,
+        "drop-graph",
+        'view.graph = "edges.csv"',
+        64,
+        multiple=True,
     )
-    node_box = drop_box("Node table (optional)", upload.take_nodes, "drop-nodes")
+    node_box = drop_box("Node table (optional)", upload.take_nodes, "drop-nodes", code)
     status = Text(muted=True, css_classes=["files"])
     forget = button(
         "Remove the node table",

@@ -248,7 +248,10 @@ def download(
     label: str, filename: str, content: Callable[[], bytes], help: str = "", **options: Any
 ) -> Any:
     file = {"label": label, "filename": filename, "callback": lambda: BytesIO(content())}
-    return explained(pmui.FileDownload(**file | FIELD | _BUTTON | options), help)
+    widget: Any = pmui.FileDownload(**file | FIELD | _BUTTON | options)
+    # The browser saves a file when `data` changes, so the same content would come only once.
+    widget.jscallback(data="setTimeout(() => { cb_obj.data = null })")
+    return explained(widget, help)
 
 
 def player(name: str, label: str, help: str = "", **options: Any) -> Any:

@@ -25,7 +25,7 @@ MODES = {
 
 
 @dataclass(frozen=True, eq=False)
-class Picture:
+class KernelPicture:
     """All that the tab shows of one filter, computed together so that the parts agree."""
 
     graph: Graph
@@ -75,7 +75,7 @@ class KernelState(DesignState):
         doc="Arrange the nodes by their hops from the selected one.",
     )
 
-    picture = param.ClassSelector(class_=Picture, doc="The result.")
+    picture = param.ClassSelector(class_=KernelPicture, doc="The result.")
     eigenvalues = param.ClassSelector(class_=Distribution, doc="Once they are known.")
 
     def __init__(self, workspace: Workspace, **settings: Any) -> None:
@@ -96,7 +96,7 @@ class KernelState(DesignState):
 
     def table(self) -> bytes:
         """What is shown, as CSV under the user's names."""
-        picture: Picture = self.ready("picture")
+        picture: KernelPicture = self.ready("picture")
         lap, K = picture.design.lap, f"K={picture.design.filter.K}"
         terms = f"{picture.part} of {K}" if picture.part else K
         how = f"{terms}, {lap.label}, lmax={lap.lmax:.6g}"
@@ -116,14 +116,16 @@ class KernelState(DesignState):
         signal = self.workspace.signal
         before = self.workspace.signal_values() if self.shows_signal else None
 
-        def work() -> Picture:
+        def work() -> KernelPicture:
             design = designer()
             part = design.filter.basis_term(term) if alone else design.filter.partial_sum(term)
             after = None if before is None else part.apply(design.lap, before)
             kernel = kernel_at(part, design.lap, node)
             reach = kernel.support if term == last else ball(design.lap.graph, node, last)
             graph = design.lap.graph
-            return Picture(graph, design, node, term, alone, kernel, reach, signal, before, after)
+            return KernelPicture(
+                graph, design, node, term, alone, kernel, reach, signal, before, after
+            )
 
         self.compute("picture", "Filtering", work)
 

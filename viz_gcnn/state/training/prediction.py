@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import pandas as pd
 import param
@@ -14,6 +14,7 @@ from gcnn_engine.io.questions import Ambiguous
 from gcnn_engine.training.snapshot import History
 from gcnn_engine.training.tasks.schema import Level
 from viz_gcnn.state.jobs import for_page
+from viz_gcnn.state.settings import Local
 from viz_gcnn.state.training.part import Part
 from viz_gcnn.state.training.run import PageRun
 
@@ -43,6 +44,8 @@ class PredictionState(Part):
     """The table of predictions, and how it is sorted. A file of new rows stays with its page."""
 
     transient = Part.transient | {"sort_by", "descending", "reading"}
+
+    local: ClassVar = {"new_rows": Local.UPLOAD, "reading": Local.UPLOAD}
 
     new_rows = param.ClassSelector(class_=File, doc="A file to predict in place of the run's rows.")
     reading = param.Dict({}, doc="Options of `predict`, for reading it.")

@@ -10,7 +10,7 @@ from viz_gcnn.plots import hops
 from viz_gcnn.plots.colours import Scale
 from viz_gcnn.plots.filter import coefficient_plot, energy_plot
 from viz_gcnn.plots.handles import Handles
-from viz_gcnn.state.filter.kernel import KernelState, Picture
+from viz_gcnn.state.filter.kernel import KernelPicture, KernelState
 from viz_gcnn.views import widgets
 from viz_gcnn.views.base import View
 from viz_gcnn.views.filter.design import ResponseChart
@@ -109,7 +109,7 @@ class KernelPage(ResultPage[KernelState]):
             ),
         ]
 
-    def _draw_graph(self, picture: Picture) -> None:
+    def _draw_graph(self, picture: KernelPicture) -> None:
         canvas, graph = self.canvas, picture.graph
         kernel, is_new = picture.kernel, canvas.graph is not graph or not self._ringed
         extent = len(picture.reach.nodes) if self.state.on_rings else picture.term
@@ -135,7 +135,7 @@ class KernelPage(ResultPage[KernelState]):
             canvas.set_values(shown, Scale.spanning(picture.before, picture.after), "signal")
         self._write_caption(picture)
 
-    def _write_caption(self, picture: Picture) -> None:
+    def _write_caption(self, picture: KernelPicture) -> None:
         lap, k = picture.design.lap, picture.term
         what = picture.part.capitalize() or "The filter"
         how = f"{lap.label.capitalize().replace('lap', 'Lap')}, λmax = {lap.lmax:.4g}."
@@ -164,7 +164,7 @@ class KernelPage(ResultPage[KernelState]):
         key = "Pale discs are small values; grey dots are out of reach, so exactly 0. "
         self._key.say(key_of("filter", key + "Green rings count hops. {}"), how)
 
-    def _draw_charts(self, picture: Picture) -> None:
+    def _draw_charts(self, picture: KernelPicture) -> None:
         theta, kernel = picture.design.filter.theta, picture.kernel
         self._response.show(picture.design, self.state.eigenvalues_of(picture.design.lap))
         self._formula.write(_series(picture))
@@ -187,7 +187,7 @@ class KernelPage(ResultPage[KernelState]):
             self.state.attempt(lambda: self.state.type_coefficients(event.new))
 
 
-def _series(picture: Picture) -> str:
+def _series(picture: KernelPicture) -> str:
     k, theta = picture.term, picture.design.filter.theta
     scaled = rf"\quad \tilde L = 2L/{widgets.tex(picture.design.lap.lmax)} - I"
     if picture.alone:

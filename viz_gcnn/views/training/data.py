@@ -43,7 +43,13 @@ _HOW = Markup(
 class DataPage(TrainingPage):
     def build(self) -> None:
         view, dataset, p = self.view, self.state.dataset, self.state.dataset.param
-        box = drop_box("Drop a table, .npz or .mat, or click", dataset.take, "drop-samples", 56)
+        box = drop_box(
+            "Drop a table, .npz or .mat, or click",
+            dataset.take,
+            "drop-samples",
+            "view.task = ge.training.read_task(path)",
+            56,
+        )
         box = widgets.explained(box, "Samples by nodes, with a target. It stays on this server.")
         label = pmui.Select(label="Classes", size="small", **widgets.FIELD)
         self._label = widgets.explained(label, str(p.label.doc))

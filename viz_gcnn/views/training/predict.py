@@ -22,7 +22,10 @@ _ROWS, _COLUMNS = 50, 60
 class PredictPage(TrainingPage):
     def build(self) -> None:
         prediction, p = self.state.prediction, self.state.prediction.param
-        box = drop_box("Predict new rows: drop or click", prediction.take, "drop-new-rows", 48)
+        code = "ge.training.predict(view.state.saver()(), path)"
+        box = drop_box(
+            "Predict new rows: drop or click", prediction.take, "drop-new-rows", code, 48
+        )
         self._back = widgets.button(
             "Back to the run's own rows",
             lambda: prediction.take(None),

@@ -28,7 +28,14 @@ class RunsPage(TrainingPage):
             lambda: training.zip_run(state.saver()()),
             "Download its settings, graph, curves, weights and optimiser, but not its data.",
         )
-        box = drop_box("Open saved runs: drop or click", state.open, "drop-runs", 48, multiple=True)
+        box = drop_box(
+            "Open saved runs: drop or click",
+            state.open,
+            "drop-runs",
+            'view.open("run.zip")',
+            48,
+            multiple=True,
+        )
         self._pick = pmui.Select(label="Active run", size="small", **widgets.FIELD)
         self._pick.param.watch(lambda event: state.recall(event.new), "value")
         self._forget = widgets.button(
