@@ -98,7 +98,7 @@ def test_editing_starts_from_the_filter_on_screen():
 def test_a_dragged_point_ends_where_the_filter_is_even_after_a_late_picture():
     handles, plot = Handles("points", lambda *_: None), SimpleNamespace(handles={}, state=figure())
     handles.place([0, 1], [0, 0])
-    handles.attach(plot, None)
+    handles._attach(plot)
     points, dragged = (
         plot.state.js_event_callbacks["pan"][0].args[name] for name in ("points", "dragged")
     )

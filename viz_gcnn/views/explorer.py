@@ -115,7 +115,7 @@ class Explorer(View[ExplorerState]):
                 ".main-scroll": {"marginBottom": "22px"},  # for the line of help
             },
         )
-        main.append(self._kept_graphs(begin, reopen="node" in query and "example" not in query))
+        main.append(self._kept_graphs(begin, reopen="graph" in query))
         return page
 
     def tools(self) -> list[Any]:
