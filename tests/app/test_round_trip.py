@@ -142,13 +142,27 @@ def test_every_key_of_the_first_release_means_what_it_did():
     shared = {"K": 5, "signal": "White noise", "method": "two-hop", "levels": 3}
     assert explorer.workspace.settings() == shared
     assert explorer["Filter"].state.settings() == {
-        "mode": "pins", "preset": "drawn", "cut": 0.5, "gains": [1, 0.5, 0], "theta": [1, 2],
-        "laplacian": "combinatorial", "tight": True, "show": "signal", "term": 2,
-        "alone": True, "on_rings": True,
+        "mode": "pins",
+        "preset": "drawn",
+        "cut": 0.5,
+        "gains": [1, 0.5, 0],
+        "theta": [1, 2],
+        "laplacian": "combinatorial",
+        "tight": True,
+        "show": "signal",
+        "term": 2,
+        "alone": True,
+        "on_rings": True,
     }
     assert explorer["Spectrum"].state.settings() == {
-        "page": "signal", "mode": 4, "preset": "heat", "cut": 0.25, "gains": [0, 1],
-        "theta": [3], "laplacian": "normalized", "tight": True,
+        "page": "signal",
+        "mode": 4,
+        "preset": "heat",
+        "cut": 0.25,
+        "gains": [0, 1],
+        "theta": [3],
+        "laplacian": "normalized",
+        "tight": True,
     }
     place = {"mode": "leak", "seed": 6, "level": 1, "decision": 2}
     assert explorer["Coarsening"].state.settings() == place
