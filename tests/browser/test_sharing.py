@@ -107,8 +107,9 @@ def test_in_a_notebook_copied_python_runs_and_a_large_upload_is_refused(tab, ser
     app.errors[:] = [each for each in app.errors if "Upload error" not in each]
 
 
-def test_the_pyg_notebook_draws_its_training_in_jupyterlab(notebook):
+def test_the_pyg_notebook_draws_its_training_in_jupyterlab(tab, notebook):
     pytest.importorskip("torch_geometric")
+    tab.page.set_viewport_size({"width": 1366, "height": 2000})  # JupyterLab draws cells in sight
     cells = nbformat.read(driver.ROOT / "examples" / "4-inspecting-a-pyg-model.ipynb", 4).cells
     app = notebook(*(cell.source for cell in cells if cell.cell_type == "code"))
     app.run_cell(1)
