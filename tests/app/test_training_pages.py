@@ -1,5 +1,7 @@
 """The Training tab's predictions, splits and scores."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,7 +11,7 @@ from bokeh.document import Document
 import gcnn_engine as ge
 import viz_gcnn as vg
 from gcnn_engine.io.files import File
-from gcnn_engine.training import NodeTask, Objective
+from gcnn_engine.training import NodeTask, Objective, train_into
 from tests.app.test_training_lab import FRAME, X, finished, on_the_table, words
 from tests.app.test_training_results import paused
 from viz_gcnn.views.components import SortableTable
@@ -104,3 +106,57 @@ def test_a_network_that_does_not_beat_its_baselines_is_told_of_first(tmp_path):
         score = "prediction" if page == "predict" else final.text(final.metric)
         assert said.index("does not beat") < said.rindex(score)
     assert all(each.text(final.metric) in words(view, "train") for each in final.baselines)
+
+
+def test_inside_and_predict_name_the_same_rows_and_a_blank_label_is_predicted():
+    frame = FRAME.assign(trial=[f"T{at}" for at in range(120)])
+    frame.loc[[4, 9], "label"] = ""
+    view = finished(
+        vg.TrainingView("path", data="table", file=csv(frame), epochs=2, page="predict")
+    )
+    table, inspector = view.predicted.table.set_index("trial"), view.run.inspector
+    assert table.index[table.split == "unlabelled"].tolist() == ["T4", "T9"]
+    assert table.prediction.tolist() == view.state.saver()().predict(FRAME).tolist()
+    for place, name in enumerate(inspector.names):
+        assert inspector.follow(place).answer[0, 1] == pytest.approx(table.p_down[name], abs=1e-5)
+
+
+def test_the_split_is_chosen_and_drawn_by_subject_or_by_date():
+    dates = pd.date_range("2020-01-01", periods=120).strftime("%Y-%m-%d")
+    frame = FRAME.assign(ward=[f"w{at % 12}" for at in range(120)], day=dates)
+    view = vg.TrainingView("path", data="table", file=csv(frame), split="time", page="data")
+    root = view.body.get_root(Document())
+    view.shares = (50, 25, 25)
+    marks = drawn(root, "split-marks")
+    assert marks.split.tolist() == ["train"] * 60 + ["validation"] * 30 + ["test"] * 30
+    assert marks.tip.iloc[-1].startswith(dates[-1])
+    view.state.dataset.param.update(split="auto", group="ward", split_seed=1)
+    view.split = "random"
+    marks = drawn(root, "split-marks")
+    assert sorted(marks.tip.str.split(": 10 in ").str[0]) == sorted(set(frame.ward))
+
+
+def test_folds_give_the_means_that_the_command_gives(tmp_path):
+    view = finished(on_the_table(epochs=2, folds=3))
+    expected = train_into(tmp_path, view.loaded.task, view.run.settings).assessment
+    assert view.state.saver()().assessment.network.scores == pytest.approx(expected.network.scores)
+    said = words(view, "train")
+    assert "mean of 3 folds" in said
+    assert "first fold" not in said
+
+
+def test_the_nodes_features_and_a_quantity_as_their_target_are_chosen():
+    values = {"income": 500 + 20 * X[:, 0], "age": X[:, 0] + X[:, 1], "height": X[:, 2]}
+    graph = replace(ge.ring_graph(120), attributes=values)
+    view = vg.TrainingView(graph, data="nodes", page="data")
+    assert view.run.schema.outputs == ("income",)
+
+    def box(label):
+        return view.body.select(lambda each: getattr(each, "label", "") == label)[0]
+
+    box("Node features").value = "chosen"
+    assert view.run.schema.features == ("age", "height")
+    box("Predict").value = "age"
+    assert (view.run.schema.outputs, view.run.schema.features) == (("age",), ("height",))
+    box("Node features").value = "none"
+    assert view.run.schema.features == ()

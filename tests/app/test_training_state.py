@@ -161,7 +161,10 @@ def test_every_page_draws_a_task_on_the_nodes_that_has_no_classes(objective):
     assert "not a function" not in said["train"]
 
 
-def test_a_remedy_is_worded_as_a_choice_on_the_page():
+def test_a_remedy_is_a_button_on_the_page():
     rows = FRAME.assign(label=np.arange(120) % 3).to_csv(index=False)
     view = vg.TrainingView("path", data="table", file=File("counts.csv", rows.encode()))
-    assert "choose “regress” under" in words(view, "data")
+    view.page = "data"
+    [button] = view.body.select(lambda each: getattr(each, "label", "") == "Regress them instead")
+    button.clicks += 1
+    assert (view.aim, view.run.schema.objective) == ("regress", Objective.QUANTITIES)

@@ -1,3 +1,4 @@
+import io
 import re
 import select
 import socket
@@ -217,3 +218,41 @@ def test_in_jupyterlab(notebook):
     app.until(f"{POINTS} > {points} + 3 && {kernels} != {before!r}")
     app.run_cell(3)
     app.text("Stopped")
+
+
+def test_predictions_are_sorted_downloaded_and_made_for_new_rows(app, tmp_path):
+    x = np.random.default_rng(0).normal(size=(120, 5))
+    table = pd.DataFrame(x, columns=[*"abcde"]).assign(label=np.where(x[:, 0] > 0, "<b>up", "down"))
+    table.insert(2, "trial", [f"T{at:03}" for at in range(120)])
+    table.loc[7, "label"] = ""
+    table.to_csv(path := tmp_path / "trials.csv", index=False)
+    table[:2].assign(trial=["=new", "newer"]).iloc[:, ::-1].to_csv(
+        tmp_path / "new.csv", index=False
+    )
+    app.tab("Training")
+    app.text("Ready.")
+    app.choose("Data", "Your table of samples")
+    app.page.locator(".drop-samples input[type=file]").set_input_files(path)
+    app.laid_out("split")
+    enter(app, "Shares", "50 25 25")
+    app.text(re.compile("(59|60) samples to train on"))
+    assert "T007: 1 in unlabelled" in app.column("split-marks", "tip")
+    app.press("Start")
+    app.text("Linear, no graph")
+
+    app.press("Predict")
+    app.text("120 predictions for trials.csv")
+    app.press("p_<b>up")
+    app.page.locator("th[aria-sort=ascending]").wait_for()
+    saved = pd.read_csv(io.BytesIO(app.download("Download the table")))
+    assert saved["p_<b>up"].is_monotonic_increasing
+    assert saved.set_index("trial").split["T007"] == "unlabelled"
+    assert app.page.locator(".predictions td").first.inner_text() == saved.trial[0]
+    app.page.locator(".drop-new-rows input[type=file]").set_input_files(tmp_path / "new.csv")
+    app.text("=new")
+
+    app.press("Inside")
+    app.press("One sample")
+    held = saved[saved.split == "validation"].iloc[-1]
+    enter(app, "trial", held.trial)
+    app.text(f"trial {held.trial}, truly {held.truth}: the network answers {held.prediction}")

@@ -165,3 +165,23 @@ def test_a_tasks_rows_keep_the_order_of_the_file_and_give_its_test_score():
     tested = table[table.split == "test"]
     assert (tested.truth == tested.prediction).mean() == pytest.approx(run.metrics["test_accuracy"])
     assert len(predict_task(run.model, task, test=False).table) == len(table) - len(tested)
+
+
+def test_a_table_with_the_nodes_as_rows_is_turned_round():
+    frame = NEW.set_axis([*"vwxyz"]).T.rename_axis("gene").iloc[::-1]
+    table = predict(old("quantity"), csv(frame, index=True)).table
+    assert table.iloc[:, 0].tolist() == [*"vwxyz"]
+    np.testing.assert_allclose(table.prediction, THEN["quantity"]["answers"], rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("columns", "name"),
+    [
+        ({"diagnosis": ["north", "south"]}, "row"),
+        ({"day": ["2020-01-01", "2020-01-02"]}, "day"),
+        ({"note": ["late", "ok"], "trial_no": [17, 4]}, "trial_no"),
+        ({"id": [9, 3]}, "id"),
+    ],
+)
+def test_the_ids_of_a_few_rows_are_found_and_the_answers_are_not_taken_for_them(columns, name):
+    assert predict(old("classes"), csv(NEW[:2].assign(**columns))).table.columns[0] == name

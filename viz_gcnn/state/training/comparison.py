@@ -57,8 +57,8 @@ class ComparisonState(Part):
 
     def result_for(self, inputs: RunInputs) -> Comparison | None:
         """The latest comparison, if it was made from these ``inputs`` and the present choices."""
-        made_from = self.result and (self.result.inputs, self.result.varied)
-        return self.result.comparison if made_from == (inputs, self._varied()) else None
+        found, present = self.result, (inputs, self._varied())
+        return found.comparison if found and (found.inputs, found.varied) == present else None
 
     def n_runs(self, inputs: RunInputs) -> int:
         """How many runs `start` would make from ``inputs``. This checks the choices too."""

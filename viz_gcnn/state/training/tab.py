@@ -16,6 +16,7 @@ from viz_gcnn.state.settings import Local
 from viz_gcnn.state.training.active import ActiveRun
 from viz_gcnn.state.training.comparison import ComparisonState
 from viz_gcnn.state.training.data import DataState, LoadedData
+from viz_gcnn.state.training.folds import cross_validate
 from viz_gcnn.state.training.history import RunHistory
 from viz_gcnn.state.training.part import Part, choice
 from viz_gcnn.state.training.prediction import PredictionState
@@ -57,6 +58,7 @@ class TrainingState(TabState):
         self.dataset.param.watch(lambda e: self.comparison.reset(e.new and e.new.task), "loaded")
         self.form.param.watch(lambda *_: setattr(self, "_given_model", None), _STRUCTURE)
         self.current.param.watch(self._take_model, "model")
+        self.current.param.watch(self._cross_validate, ["run", "status"])
         workspace.param.watch(self._take_shared_K, "K")
         self.follow(self._load, workspace.param.graph, *self.dataset.choices())
         self.follow(self._preview, *self.input_parameters(), *self.dataset.choices())
@@ -129,6 +131,7 @@ class TrainingState(TabState):
         """Block until the run pauses or ends."""
         self.workspace.jobs.wait()
         self.current.wait()
+        self.workspace.jobs.wait()  # for any other folds
 
     def compare(self) -> None:
         """Train the variants that `comparison` asks for, and the controls."""
@@ -199,6 +202,11 @@ class TrainingState(TabState):
 
     def _load(self) -> None:
         self.dataset.load(self._data_loaded)
+
+    def _cross_validate(self, *_: object) -> None:
+        self.workspace.jobs.cancel("folds")
+        if self.current.run and self.current.status == "finished":
+            cross_validate(self.current.run, self.workspace.jobs, self.current.show)
 
     def _predict(self) -> None:
         self.prediction.update(self.current.run if self.page == "predict" else None)

@@ -5,10 +5,11 @@ from markupsafe import Markup
 from gcnn_engine.base.errors import counted
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.training.effects import described
+from gcnn_engine.training.scoring.assessment import Assessment
 from gcnn_engine.training.settings import Settings
 from gcnn_engine.training.snapshot import Evaluation, Snapshot
 from gcnn_engine.training.tasks.metrics import ACCURACY
-from gcnn_engine.training.tasks.schema import Level, Objective, Origin, Schema
+from gcnn_engine.training.tasks.schema import Level, Metric, Objective, Origin, Schema
 from viz_gcnn.plots.colours import GREY, VERMILION
 from viz_gcnn.plots.figures import shortened
 from viz_gcnn.plots.training.curves import Line
@@ -66,6 +67,8 @@ def progress(run: PageRun) -> Markup:
     word = "Training" if status == "running" else status.title()
     if now.test:
         tested = _scored(now.test, schema, "test")
+        if (final := now.assessment) and final.folds:
+            tested = _over_folds(final, schema.metric)
         held = Markup("{}, and {} in validation").format(tested, score(history.validation, schema))
     caption = Markup("<b>{}</b> at epoch {:.1f} of {:,} (step {:,}, {:.0f} s): {}. {}").format(
         word, now.epoch, run.settings.epochs, now.step, now.seconds, held, now.message
@@ -128,6 +131,16 @@ def layers(run: PageRun) -> Markup:
             name = counted(stage.channels, *unit)
         boxes.append(_STAGE.format(counted(stage.parameters, "parameter"), name, shape))
     return Markup("{} &ensp;{}").format(Markup(" → ").join(boxes), total)
+
+
+def _over_folds(final: Assessment, metric: Metric) -> Markup:
+    found, key = final.report(), f"{final.split}_{metric.key}"
+    mean, spread = (
+        "–" if found[k] is None else metric.format(found[k]) for k in (key, f"{key}_std")
+    )
+    return Markup("test {} <b>{}</b> as the mean of {} folds (s.d. {})").format(
+        metric.label, mean, len(final.folds), spread
+    )
 
 
 def _scored(found: Evaluation | None, schema: Schema, split: str) -> Markup:

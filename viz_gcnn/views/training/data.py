@@ -5,20 +5,19 @@ from typing import Any
 
 import numpy as np
 import panel as pn
-import panel_material_ui as pmui
 from markupsafe import Markup
 
+from gcnn_engine.training.tasks.options import NONE
 from gcnn_engine.training.tasks.registry import TASKS
 from gcnn_engine.training.tasks.schema import Level, Objective
 from gcnn_engine.training.tasks.task import Task, breakdown
 from viz_gcnn.plots.colours import Scale
 from viz_gcnn.plots.figures import shortened
 from viz_gcnn.plots.training.split import SplitChart
-from viz_gcnn.state.jobs import for_page
-from viz_gcnn.state.training.data import class_attributes
 from viz_gcnn.state.workspace import drawing
 from viz_gcnn.views import widgets
 from viz_gcnn.views.tables import table
+from viz_gcnn.views.training.choices import node_choices, shares_box
 from viz_gcnn.views.training.controls import field, locked_while_begun, pair
 from viz_gcnn.views.training.page import TrainingPage
 from viz_gcnn.views.upload import drop_box, question_cards
@@ -27,7 +26,8 @@ _MAX_ROWS = 12
 _HOW = Markup(
     "<p><b>A table</b> (CSV, TSV or xlsx) has a row for each sample, a column for each node, and "
     "a column to predict:</p>{}<p>A column named <i>split</i> may say which rows are <i>train</i>, "
-    "<i>validation</i> or <i>test</i>. Use it when rows are not independent, as in a time series."
+    "<i>validation</i> or <i>test</i>. Otherwise the latest dates are held out, and the rows "
+    "of one subject stay together. Rows with a blank target are predicted."
     "</p><p><b>An .npz file</b> holds <i>X</i>, of shape (samples, nodes) or (samples, nodes, "
     "channels), and <i>y</i>. It may also hold the nodes' <i>names</i>. <b>A .mat file</b> "
     "holds the same, or one matrix of readings and the nodes' names.</p><p>All samples lie on "
@@ -51,43 +51,62 @@ class DataPage(TrainingPage):
             56,
         )
         box = widgets.explained(box, "Samples by nodes, with a target. It stays on this server.")
-        label = pmui.Select(label="Classes", size="small", **widgets.FIELD)
-        self._label = widgets.explained(label, str(p.label.doc))
-        self._neighbours = field(p.neighbours)
-        label.param.watch(self._labelled, "value")
-        lock = partial(locked_while_begun, view)
-        self._for_table = lock(box, field(p.target), field(p.aim), field(p.joined))
+        self._neighbours, lock = field(p.neighbours), partial(locked_while_begun, view)
+
+        def split() -> list[Any]:
+            numbers = lock(shares_box(view), field(p.folds))
+            return [pair(*lock(field(p.split), field(p.group))), pair(*numbers)]
+
+        self._for_table = [*lock(box), pair(*lock(field(p.target), field(p.aim))), *split()]
+        self._for_table += lock(field(p.joined))
         self._for_table.append(pair(*lock(self._neighbours, field(p.split_seed))))
-        self._for_nodes = [*lock(label), pair(*lock(field(p.per_class), field(p.split_seed)))]
+        target, *features = node_choices(view)
+        self._for_nodes = [pair(*lock(target, field(p.objective))), *lock(*features), *split()]
+        self._for_nodes.append(pair(*lock(field(p.per_class), field(p.split_seed))))
         self._for_paper = lock(field(p.experiment))
         self._own = pn.Column(sizing_mode="stretch_width")
         self._summary = widgets.Text(css_classes=["data-summary"])
         self._notes, self._counts, self._title = widgets.Text(), widgets.Text(), widgets.heading("")
+        self._ways = pn.Column(sizing_mode="stretch_width", css_classes=["remedies"])
         self._canvas = view.canvas("training-data", on_tap=lambda _: None)
-        text = widgets.stack(self._summary, question_cards(dataset), self._counts, self._notes)
+        text = widgets.stack(
+            self._summary, question_cards(dataset), self._counts, self._notes, self._ways
+        )
         text.styles = text.styles | {"overflow-y": "auto"}
         self._split, self._how = SplitChart(), widgets.Text(css_classes=["split-caption"])
         split = self._how, view.pane(self._split.figure)
         self._picture = widgets.stack(*split, self._title, view.pane(self._canvas), share=1.2)
         self.controls, self.columns = [self._own], [text, self._picture]
-        view.draw(self._offer, p.data, p.joined, p.label, dataset.workspace.param.graph)
+        view.draw(self._offer, p.data, p.joined, dataset.workspace.param.graph)
         view.draw(self._draw, p.loaded, p.problem, p.questions)
-
-    def _labelled(self, event: Any) -> None:
-        if event.new and event.new != self.state.dataset.attribute():
-            self.state.dataset.label = event.new
+        asked = p.loaded, p.remedies, p.answers, p.node_answers
+        view.draw(self._offer_remedies, *asked, self.state.current.param.status)
 
     def _offer(self) -> None:
         dataset = self.state.dataset
         self._neighbours.visible = not dataset.on_open_graph
-        if dataset.data in TASKS:
-            chosen = dataset.attribute()
-            options = list(dict.fromkeys([*class_attributes(dataset.workspace.graph), chosen]))
-            self._label.param.update(options=options, value=chosen, visible=bool(chosen))
-            self._own.objects = self._for_nodes
-        else:
-            fields = {"table": self._for_table, "paper": self._for_paper}
-            self._own.objects = fields.get(dataset.data, [])
+        fields = {"table": self._for_table, "paper": self._for_paper}
+        self._own.objects = (dict.fromkeys(TASKS, self._for_nodes) | fields).get(dataset.data, [])
+
+    def _offer_remedies(self) -> None:
+        """A button for each way to read the data otherwise that a notice or a refusal names."""
+        dataset = self.state.dataset
+        notices = dataset.loaded.task.notices if dataset.loaded else ()
+        ways = [*dataset.remedies, *(way for n in notices for way in getattr(n, "remedies", ()))]
+        actions: dict[str, Any] = {}
+        for action, option, value in ways:
+            about = (
+                f": {value}" if option in ("include", "ignore", "group") and value != NONE else ""
+            )
+            label = shortened(f"{action[:1].upper()}{action[1:]}{about}", 48)
+            actions[label] = partial(dataset.choose, **{option: value})
+        if dataset.answers or dataset.node_answers:
+            actions["Forget my answers"] = dataset.forget_answers
+        usable = dataset.data == "table" or dataset.data in TASKS
+        self._ways.objects = [
+            widgets.button(label, action, "Read the data again.", disabled=self.state.current.begun)
+            for label, action in (actions.items() if usable else ())
+        ]
 
     def _draw(self) -> None:
         dataset, loaded = self.state.dataset, self.state.dataset.loaded
@@ -105,7 +124,9 @@ class DataPage(TrainingPage):
             rows.append([f"{len(counts) - _MAX_ROWS:,} more…"])
         what = "class" if task.objective is Objective.CLASSES else "target"
         self._counts.say("{}", table([what, *counts.columns], rows, left=1))
-        notes = [*map(for_page, task.notices), "The test set is read once, when a run finishes."]
+        notes = [getattr(notice, "cause", notice) for notice in task.notices]
+        notes = [note for note in notes if note != task.rows.description]
+        notes += ["The test set is read once, when a run finishes."]
         if preset:
             published = f"Published accuracy: {preset.published}%." if preset.published else ""
             notes += filter(None, (published, preset.note, preset.credit))

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -16,8 +17,9 @@ from gcnn_engine.io.formats.binary import mat_arrays
 from gcnn_engine.io.formats.vocabulary import NAME, find, plain
 from gcnn_engine.io.names import find_loosely
 from gcnn_engine.io.samples.arrays import _NAMES, _SIGNALS, npz_arrays
+from gcnn_engine.io.samples.layout import transposed, unpacked
 from gcnn_engine.io.samples.matching import find_nodes, listed, match_nodes, only_count
-from gcnn_engine.io.samples.table import TARGETS, samples_table
+from gcnn_engine.io.samples.table import TARGETS, row_ids, samples_table
 from gcnn_engine.io.tables.read import read_table
 from gcnn_engine.io.tables.table import Table, integers
 from gcnn_engine.training.tasks.schema import Level, Schema
@@ -48,8 +50,8 @@ def read_new_rows(
     if file.suffix in _ARRAYS:
         return _from_arrays(file, schema, graph, id)
     if schema.level is Level.NODE:
-        return _nodes(read_table(file, **form), schema, graph, id)
-    table = samples_table(file, graph, [], **form)
+        return _nodes(unpacked(read_table(file, **form)), schema, graph, id)
+    table = _upright(samples_table(file, graph, [], **form), graph)
     aside = {table.position(name) for name in (*ignore, *filter(None, [id]))}
     columns, notices = _node_columns(table, graph, aside)
     spare = [at for at in range(len(table.columns)) if at not in columns]
@@ -80,19 +82,29 @@ def _node_columns(table: Table, graph: Graph, aside: set[int]) -> tuple[list[int
     return [rest[at] for at in match_nodes(graph, heads)], []
 
 
+def _upright(table: Table, graph: Graph) -> Table:
+    """Turned round if it is the first column, and not the header, that names every node."""
+    may_be = (find_nodes(graph, table.columns) < 0).all() and not table.is_numeric(0)
+    if may_be and (find_nodes(graph, table.text(0).to_pylist()) >= 0).all():
+        return transposed(table)
+    return unpacked(table)
+
+
 def _id_column(table: Table, schema: Schema, spare: list[int]) -> int | None:
-    """Of the ``spare`` columns, the one that names the rows, if any does."""
-
-    def rank(at: int) -> tuple[bool, bool]:
-        name, cells = plain(table.columns[at]), table.text(at)
-        measured = table.is_numeric(at) and integers(cells) is None
-        return name in NAME or name.endswith("id"), not measured and len(cells.unique()) == len(
-            cells
-        )
-
-    answers = {*TARGETS, *map(plain, schema.outputs)}
-    ranks = {at: rank(at) for at in spare if plain(table.columns[at]) not in answers}
-    return max((at for at in ranks if any(ranks[at])), key=ranks.__getitem__, default=None)
+    """Of the ``spare`` columns, the one that names the rows: ids, or else a date for each."""
+    outputs = {*map(str, schema.outputs), ""}
+    spare = [
+        at
+        for at in spare
+        if plain(table.columns[at]) not in {*TARGETS, *map(plain, outputs)}
+        and (table.is_numeric(at) or not outputs.issuperset(table.text(at).unique().to_pylist()))
+    ]
+    found = row_ids(table, sorted({*range(len(table.columns))} - {*spare})).name
+    named = [at for at in spare if table.columns[at] == found]
+    texts = (at for at in spare if not table.is_numeric(at))
+    return next(
+        chain(named, (at for at in texts if len(table.text(at).unique()) == len(table))), None
+    )
 
 
 def _ids(table: Table, column: int | None) -> pd.Index:
