@@ -32,7 +32,7 @@ def rows(device):
         ours, theirs = ge.Chebyshev.fit(heat, lap, 25), pygsp.filters.Filter(peer, heat)
         for signals in (1, 64):
             x = np.random.default_rng(0).normal(size=(n, signals)).squeeze()
-            work = f"{signals} signal{'s' * (signals > 1)}, {n:,} nodes"
+            work = f"{signals} {'signals' if signals > 1 else 'signal'}, {n:,} nodes"
             expected, seconds = timed(partial(theirs.filter, x, order=24))
             if signals == 1:
                 first = once(partial(ours.apply, lap, x))[1]

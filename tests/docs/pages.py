@@ -13,6 +13,10 @@ from gcnn_engine.training import TASKS
 from tests.docs.files import GIVEN, write_files
 
 ROOT = Path(__file__).parents[2]
+STUBS = [*ROOT.glob("engine/**/__init__.pyi"), *ROOT.glob("viz_gcnn/**/__init__.pyi")]
+MODULES = sorted(
+    ".".join(stub.relative_to(ROOT).parent.parts).removeprefix("engine.") for stub in STUBS
+)
 #: A block is left out if the line before it is ``<!-- not run: the reason -->``.
 BLOCK = re.compile(r"^(<!-- not run: .+ -->\n+)?```python\n((?s:.*?))^```$", re.MULTILINE)
 

@@ -6,16 +6,12 @@ import re
 
 import pytest
 
-from tests.docs.pages import ROOT, blocks, read, run_page
+from tests.docs.pages import MODULES, ROOT, blocks, read, run_page
 from viz_gcnn.cli import COMMANDS
 from viz_gcnn.cli.flags import app_of
 from viz_gcnn.state.link import FIELDS
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-STUBS = [*ROOT.glob("engine/**/__init__.pyi"), *ROOT.glob("viz_gcnn/**/__init__.pyi")]
-MODULES = sorted(
-    ".".join(stub.relative_to(ROOT).parent.parts).removeprefix("engine.") for stub in STUBS
-)
 
 
 @pytest.mark.slow

@@ -128,7 +128,10 @@ class Workspace(Settable):
         return self.opened.example
 
     def laplacian(self, kind: Kind, tight: bool = False) -> Callable[[], Laplacian]:
-        """A function for a job to call, which gives the present graph's Laplacian, made once."""
+        """A function for a job to call, which gives the present graph's Laplacian, made once.
+
+        It is of this ``kind``. With ``tight``, its lmax is the estimate.
+        """
         graph = self.graph
         return lambda: self._laplacians(graph, kind, "estimate" if tight else None)
 

@@ -10,6 +10,8 @@ from gcnn_engine.backends.base import Backend
 
 class CudaBackend(Backend):
     def why_unavailable(self) -> str | None:
+        if self.device.type != "cuda":  # under `use_backend`
+            return None
         if not torch.cuda.is_available() or (self.device.index or 0) >= torch.cuda.device_count():
             return f"There is no device '{self.device}' here."
         major, minor = torch.cuda.get_device_capability(self.device)

@@ -31,7 +31,7 @@ _LUMA = np.array([0.299, 0.587, 0.114])
 
 
 @dataclass(frozen=True, eq=False)
-class Sampling:
+class ImageSampling:
     """A graph, and the linear map that takes any image of one size onto its nodes."""
 
     graph: Graph
@@ -87,7 +87,7 @@ def sample_image(
     *,
     k: int = 8,
     seed: int = 0,
-) -> Sampling:
+) -> ImageSampling:
     """The graph of ``image``, with the map that puts further images of this size on it.
 
     ``nodes``, ``n_nodes``, ``k`` and ``seed`` choose the graph, as in `image_graph`.
@@ -112,7 +112,7 @@ def sample_image(
     signals = {"brightness": values @ _LUMA if pixels.ndim == 3 else values[:, 0]}
     if pixels.ndim == 3:
         signals |= dict(zip(("red", "green", "blue"), values.T, strict=True))
-    return Sampling(replace(graph, attributes=signals), matrix)
+    return ImageSampling(replace(graph, attributes=signals), matrix)
 
 
 def image_graph(

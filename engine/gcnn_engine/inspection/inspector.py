@@ -18,7 +18,7 @@ from gcnn_engine.inspection.answers import ConfusionMatrix, Head
 from gcnn_engine.inspection.banks import Bank, Kernels, Responses
 from gcnn_engine.inspection.replica import Replica, as_array, tensors_of
 from gcnn_engine.inspection.samples import ModelInputs
-from gcnn_engine.inspection.summary import ModelSummary, Targets, summarise
+from gcnn_engine.inspection.summary import GivenTargets, ModelSummary, summarise
 from gcnn_engine.inspection.timeline import Checkpoint, CheckpointBuffer, Timeline
 from gcnn_engine.inspection.trace import Layer, is_graph_layer, tracing
 from gcnn_engine.io.convert import as_graph
@@ -82,7 +82,7 @@ class Inspector:
             self.samples = ModelInputs(inputs, self._replica.model, self.graph, self._replica.like)
             if self.names is not None and len(self.names) != self.samples.count:
                 raise InputError("There must be one name for each sample.")
-        self._targets = Targets.of(inputs, targets, classes, units)
+        self._targets = GivenTargets.of(inputs, targets, classes, units)
         self._lock = threading.RLock()
         self._summary: ModelSummary | None = None
         self._summarised: Checkpoint | None = None

@@ -25,7 +25,7 @@ _EDGES = (
 
 
 @dataclass(frozen=True, eq=False)
-class Targets:
+class GivenTargets:
     """The arguments of `Head` that the user gives, and where they came from if not from them."""
 
     targets: Any
@@ -34,7 +34,7 @@ class Targets:
     note: str = ""
 
     @classmethod
-    def of(cls, inputs: Any, targets: Any, classes: Any, units: Any) -> "Targets":
+    def of(cls, inputs: Any, targets: Any, classes: Any, units: Any) -> "GivenTargets":
         note, mask = "", None
         if targets is None and is_data(inputs):
             targets, mask = getattr(inputs, "y", None), getattr(inputs, "val_mask", None)
@@ -64,7 +64,7 @@ class ModelSummary:
 
 
 def summarise(
-    replica: Replica, graph: Graph, samples: ModelInputs | None, targets: Targets
+    replica: Replica, graph: Graph, samples: ModelInputs | None, targets: GivenTargets
 ) -> ModelSummary:
     model, base, notes = replica.model, LayerGraph.of(graph), [targets.note] if targets.note else []
     passed = samples

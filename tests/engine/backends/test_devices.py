@@ -7,6 +7,7 @@ import torch
 
 import gcnn_engine as ge
 from gcnn_engine.backends.cuda import CudaBackend
+from gcnn_engine.backends.registry import use_backend
 from gcnn_engine.training.devices import choose_device, is_out_of_memory
 
 
@@ -34,6 +35,12 @@ def test_a_gpu_is_used_only_if_torch_has_code_for_it(monkeypatch, capability, bu
     else:
         with pytest.raises(ge.InputError, match="no code for the GPU"):
             choose_device("cuda")
+
+
+def test_the_cpu_can_be_chosen_while_it_stands_in_for_a_gpu(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    with use_backend("cuda"):
+        assert choose_device("auto") == choose_device("cpu") == torch.device("cpu")
 
 
 @pytest.mark.parametrize("name", ["mps", "cuda:99", "cuda:999", "cuda:-1", "cuda:01", "gpu", ""])

@@ -90,7 +90,9 @@ class NodeTask(Task):
 
 
 class NodeClassification(NodeTask):
-    """Give each node a class. See `NodeTask`.
+    """Give each node of ``graph`` one of the (nodes,) ``labels``, from its ``features``.
+
+    ``train``, ``validation`` and ``test`` list nodes. They and ``names`` are as in `NodeTask`.
 
     >>> from gcnn_engine import path_graph
     >>> task = NodeClassification(path_graph(4), None, list("aabb"), [0, 3], [1, 2])

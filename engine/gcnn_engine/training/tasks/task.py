@@ -145,11 +145,11 @@ class Task:
         return self.objective.loss(*self.flattened(outputs, targets), self.class_weights)
 
     def score(self, outputs: "Tensor", targets: "Tensor") -> float:
-        """The first metric of a whole split, given as for `loss`."""
+        """The first metric of a whole split's ``outputs`` and ``targets``, shaped as for `loss`."""
         return self.measure(self.metric, outputs, targets)
 
     def scores(self, outputs: "Tensor", targets: "Tensor") -> dict[str, float]:
-        """As `score`, for each metric by its key."""
+        """Each metric of ``outputs`` and ``targets`` by its key, as `score` gives the first."""
         rest = {metric.key: self.measure(metric, outputs, targets) for metric in self.metrics[1:]}
         return {self.metric.key: self.score(outputs, targets)} | rest
 
@@ -276,7 +276,9 @@ class SignalTask(Task):
 
 
 class SignalClassification(SignalTask):
-    """Give each signal a class, by cross-entropy. See `SignalTask`.
+    """Give each signal on ``graph`` a class, by cross-entropy.
+
+    ``train``, ``validation`` and ``test`` are (signals, labels); ``names`` is as in `SignalTask`.
 
     >>> from gcnn_engine import path_graph
     >>> samples = [[1, 0, 0], [0, 0, 1]], ["left", "right"]
@@ -294,7 +296,10 @@ class SignalLabelling(SignalTask):
 
 
 class SignalRegression(SignalTask):
-    """Predict numbers from each signal, by least squares in standard units. See `SignalTask`."""
+    """Predict numbers from each signal on ``graph``, by least squares in standard units.
+
+    ``train``, ``validation`` and ``test`` are (signals, targets); ``names`` is as in `SignalTask`.
+    """
 
     kind, objective = "regress", Objective.QUANTITIES
 
