@@ -163,6 +163,11 @@ class _Columns:
         elif found and chosen.group is None:
             roles.groups = frame.iloc[:, next(at for at in candidates if candidates[at] is found)]
             roles.groups_matter = found.is_named or found.likeness > 0 or found.fixes_target
+        elif two := [at for at in rest if self._named(at) and frame.iloc[:, at].nunique() == 2]:
+            roles.notices.append(
+                f"{listed(frame.columns[two])} has just two values, too few to hold out subjects. "
+                "So the score does not say how a new subject would do."
+            )
         if roles.groups is not None:
             dated |= self._within(group_codes(roles.groups))
         self._ask_about_ids()
@@ -301,7 +306,7 @@ class _Columns:
     def _order(self, roles: Roles, dated: list[pd.Series]) -> None:
         """Find the rows' times, and whether they are a series."""
         dated = sorted((each for each in dated if each.nunique() > 1), key=lambda e: -e.nunique())
-        rising = [each for each in dated if is_sorted(each.dropna().to_numpy(), 0.98)]
+        rising = [each for each in dated if is_sorted(each.dropna().to_numpy())]
         if rising:
             roles.times, roles.series = rising[0], True
             return
@@ -315,7 +320,9 @@ class _Columns:
         if by_row > max([_BY_ROW, *by_date]) and not (roles.groups_matter or roles.groups_asked):
             roles.series = True
         elif dated:
-            roles.times, roles.series = dated[np.argmax(by_date)], max(by_date) > _BY_DATE
+            roles.times = dated[np.argmax(by_date)]
+            nearly_rising = is_sorted(roles.times.dropna().to_numpy(), 0.9)
+            roles.series = nearly_rising or max(by_date) > _BY_DATE
 
 
 def _in_runs(column: pd.Series) -> bool:

@@ -190,9 +190,7 @@ class _NodeRecipe:
                 found = [each for each in columns_of(table, name) if each not in taken]
                 names += found if name in self.included or name not in found else []
             elif kind in "iuf":
-                # The columns of an array are no ids, and there may be thousands.
-                numbers = not name.rpartition(" ")[2].isdigit() and is_id(column)
-                (ids if numbers else names).append(name)
+                (names if _is_of_array(name) or not is_id(column) else ids).append(name)
         return names, ids
 
     def _fold(
@@ -205,8 +203,8 @@ class _NodeRecipe:
                 "There are too few labels to hold any out: scores are on the training nodes."
             )
         elif self.features is None and not self.included and 0 < len(names) < node_features.WIDE:
-            loose = all(name in graph.attributes.columns.astype(str) for name in names)
-            if loose and len(parts["validation"]) >= 5:
+            # An array, or numbers packed in a cell, were meant as features.
+            if not any(map(_is_of_array, names)) and len(parts["validation"]) >= 5:
                 kept = useful_columns(graph, values, y, parts["train"], parts["validation"])
                 if dropped := [name for name, keep in zip(names, kept, strict=True) if not keep]:
                     cause = f"Left out {listed(dropped)}: the validation nodes do better without."
@@ -237,6 +235,11 @@ class _NodeRecipe:
         old = {"features": schema.features, "objective": "classes", "fold_case": False}
         with suppress(InputError):
             yield replace(self, how=how, given=None, legacy=True, **old).make()
+
+
+def _is_of_array(name: str) -> bool:
+    """Whether a feature is named like "x 0", as the columns of an array are."""
+    return " " in name and name.rpartition(" ")[2].isdigit()
 
 
 def _attribute(table: pd.DataFrame, name: str) -> str:

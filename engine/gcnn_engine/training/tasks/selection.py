@@ -67,7 +67,7 @@ def useful_columns(
         chosen, best = related, fewer
     # Columns that are related to the target stay unless the edges do far better.
     needed = best + 4 * _MARGIN if related.any() else best - _MARGIN
-    if edges > max(needed, constant + 2 * _MARGIN):
+    if edges > max(needed, constant + max(2 * _MARGIN, len(held) ** -0.5)):
         return np.zeros_like(chosen)
     return chosen
 

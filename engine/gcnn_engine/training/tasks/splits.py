@@ -21,6 +21,10 @@ from gcnn_engine.training.tasks.schema import Split
 
 SPLITS: tuple[Split, ...] = ("train", "validation", "test")
 SHARES = (0.7, 0.15, 0.15)
+#: Guesses get four subjects all right one time in sixteen. So by default the test has this many,
+#: as far as that takes no more than this share.
+_TESTED = 10
+_MOST_TESTED = 1 / 3
 #: With fewer different times, the rows of one time may be parted.
 _MANY_TIMES = 10
 
@@ -59,6 +63,9 @@ class Splitter:
         if roles.series and not (roles.groups_matter or roles.groups_asked):
             keeps = False  # a column such as the weather repeats too, but the times matter more
         self.groups = roles.groups if keeps else None
+        if self._subjects is not None and self.options.shares is None and not self.options.folds:
+            test = min(max(_TESTED / len(np.unique(self._subjects)), SHARES[2]), _MOST_TESTED)
+            self.shares = 1 - SHARES[1] - test, SHARES[1], test
 
     def folds(self) -> list[Rows]:
         """The split of each fold, or the one split."""
@@ -204,6 +211,12 @@ class Splitter:
             units = np.arange(count) + len(self._units)
             units[self.labelled] = self._units
         self.notices.insert(0, description)
+        if self._subjects is not None and len(folds) == 1 and method is not SplitMethod.GIVEN:
+            tested = len(np.unique(self._subjects[folds[0][2]]))
+            if tested < _TESTED:
+                cause = f"The test has only {counted(tested, 'subject')}, so its score is rough."
+                every = Remedy("test them all", "folds", min(5, len(np.unique(self._subjects))))
+                self.notices.append(Message(cause, every))
         if len(folds) > 1:
             self.notices.insert(1, f"There are {len(folds)} folds. The sizes are the first's.")
         found = Rows(

@@ -161,6 +161,13 @@ def test_every_part_gets_one_of_a_few_subjects(count, seed):
     assert (kept_together(task, who), len(task.splits)) == (True, 3)
 
 
+@pytest.mark.parametrize(("count", "tested"), [(24, 8), (40, 10), (120, 18)])
+def test_the_test_grows_where_subjects_are_few(count, tested):
+    who = np.arange(N) % count
+    task = signal_task(NOISE, who % 2, PATH, group=who)
+    assert len(set(who[task.rows.parts["test"]])) == pytest.approx(tested, abs=1)
+
+
 def test_subjects_win_over_their_sessions_ages_and_trial_numbers():
     ages = RNG.permutation(50)[BLOCKS] + 20
     table = of_subjects(BLOCKS).assign(age=ages, s=np.arange(N) // 5, w=BLOCKS, t=np.arange(N) % 10)
@@ -250,6 +257,13 @@ def test_a_series_is_split_by_time_whatever_else_it_has():
         assert len(task.targets("test")) == 36
     assert not in_order(signal_task(x.set_axis(DAYS), y, split="random"), DAYS)
     assert in_order(signal_task(NOISE, y, split="time"), DAYS)
+
+
+def test_the_time_of_day_is_not_the_clock():
+    moments = pd.date_range("2020", periods=N, freq="20min")
+    for columns in ({"date": moments.date}, {}):
+        table = WALKS.assign(**columns, time=moments.strftime("%H:%M"))
+        assert in_order(read_task(csv(table)), moments)
 
 
 def test_rows_of_one_date_stay_together():
