@@ -202,14 +202,12 @@ class _NodeRecipe:
             notices.append(
                 "There are too few labels to hold any out: scores are on the training nodes."
             )
-        elif self.features is None and not self.included and 0 < len(names) < node_features.WIDE:
-            # An array, or numbers packed in a cell, were meant as features.
-            if not any(map(_is_of_array, names)) and len(parts["validation"]) >= 5:
-                kept = useful_columns(graph, values, y, parts["train"], parts["validation"])
-                if dropped := [name for name, keep in zip(names, kept, strict=True) if not keep]:
-                    cause = f"Left out {listed(dropped)}: the validation nodes do better without."
-                    notices.append(Message(cause, Remedy("keep them", "include", dropped[0])))
-                    names, values = [name for name in names if name not in dropped], values[:, kept]
+        elif self._may_choose(names) and len(parts["validation"]) >= 5:
+            kept = useful_columns(graph, values, y, parts["train"], parts["validation"])
+            if dropped := [name for name, keep in zip(names, kept, strict=True) if not keep]:
+                cause = f"Left out {listed(dropped)}: the validation nodes do better without."
+                notices.append(Message(cause, Remedy("keep them", "include", dropped[0])))
+                names, values = [name for name in names if name not in dropped], values[:, kept]
         scaling = None
         if names and self.legacy:
             scaling = Scaling.of_signals(values)
@@ -228,6 +226,11 @@ class _NodeRecipe:
         task.features, task.scaling = tuple(names), scaling
         task.notices = (f"The features are {listed(names)}." if names else NO_FEATURES, *notices)
         return task
+
+    def _may_choose(self, names: Sequence[str]) -> bool:
+        """Not among what the user named, nor in an array or a packed cell: those are features."""
+        told = self.features is not None or self.included or any(map(_is_of_array, names))
+        return not told and 0 < len(names) < node_features.WIDE
 
     def _legacy_tasks(self, schema: Schema, _: Graph) -> Iterator[NodeTask]:
         """Release 0.1.0 always classified, drew its own split, and scaled by all the nodes."""
