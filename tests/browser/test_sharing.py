@@ -1,5 +1,6 @@
 import nbformat
 import pytest
+from playwright.sync_api import expect
 
 from tests.browser import driver
 from tests.browser.test_graph_tab import drop
@@ -31,8 +32,9 @@ def test_the_tour(app):
 
 
 def test_a_link_keeps_a_toggled_theme_and_says_what_it_leaves_out(tab, server):
+    tab.page.set_viewport_size({"width": 900, "height": 600})
     app = tab.open(f"{server}?example=ring&omits=signal")
-    app.text("This link leaves out the painted signal")
+    expect(app.page.get_by_text("This link leaves out the painted signal")).to_be_in_viewport()
     app.press("Toggle theme")
     app.until("location.search.endsWith('&theme=dark')")
     app.tab("Graph")

@@ -9,7 +9,7 @@ import pytest
 from tests.docs.pages import MODULES, ROOT, blocks, read, run_page
 from viz_gcnn.cli import COMMANDS
 from viz_gcnn.cli.flags import app_of
-from viz_gcnn.state.link import FIELDS
+from viz_gcnn.state.link import SHORT_KEYS
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -45,5 +45,6 @@ def test_the_reference_has_every_command_and_only_real_flags():
             assert set(re.findall(r"`(-[-\w]+)`", row)) <= flags, words
 
 
-def test_every_key_of_a_link_is_explained():
-    assert [key for key in FIELDS if f"`{key}`" not in read("docs/sharing.md")] == []
+def test_every_key_of_a_link_that_the_rule_does_not_give_is_explained():
+    keys = [*SHORT_KEYS.values(), "tab", "tour", "example", "graph", "node", "omits"]
+    assert [key for key in keys if f"`{key}`" not in read("docs/sharing.md")] == []

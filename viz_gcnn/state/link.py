@@ -23,7 +23,7 @@ from viz_gcnn.state.workspace import central_node
 #: The sections are the tabs and these: the workspace, and the Graph tab's constructions.
 SHARED, BUILD = "", "Build"
 #: Keys that are shorter than the rule gives. Links in circulation use them, so they must stay.
-_SHORT = {
+SHORT_KEYS = {
     "filter-mode": "look",
     "filter-preset": "filter",
     "filter-on-rings": "rings",
@@ -35,7 +35,7 @@ _SHORT = {
     **{f"filter-{name}": name for name in ("show", "term", "alone")},
     **{f"coarsening-{name}": name for name in ("seed", "level", "decision")},
 }
-_LONG = {short: key for key, short in _SHORT.items()}
+_LONG = {short: key for key, short in SHORT_KEYS.items()}
 #: A longer value is left out, since servers and mail programs cut long addresses.
 _MAX_LENGTH = 4000
 
@@ -73,7 +73,7 @@ class Links:
         for owner in _owners(self._sections[section]):
             for name in owner.setting_names():
                 key = f"{section.lower()}-{name}".removeprefix("-").replace("_", "-")
-                yield _SHORT.get(key, key), owner, name
+                yield SHORT_KEYS.get(key, key), owner, name
 
     def describe(self) -> dict[str, str]:
         """The query that leads here. It leaves out what the tour's step or the defaults give."""

@@ -98,6 +98,7 @@ class Explorer(View[ExplorerState]):
             tabs[0] = self._tabs()
 
         notices = chrome.notices(self.workspace.jobs)
+        notices.styles = notices.styles | {"position": "fixed"}  # the page may outgrow the window
         contents = [tour.tour_strip(self), tabs, notices, address, connection, RedrawOnResize()]
         main = pn.Column(*contents, sizing_mode="stretch_width", margin=(0, 8))
         page = Page(

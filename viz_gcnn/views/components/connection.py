@@ -20,8 +20,8 @@ class ConnectionNotice(pn.custom.JSComponent):
     """
     _stylesheets = [  # noqa: RUF012
         """
-        div:not(:empty) { position: fixed; inset: auto 0 0; z-index: 3000; padding: 12px 16px;
-                          font-size: 14px; text-align: center; color: #fff; background: #a33e00 }
+        [role]:not(:empty) { position: fixed; inset: auto 0 0; z-index: 3000; padding: 12px 16px;
+                             font-size: 14px; text-align: center; color: #fff; background: #a33e00 }
         button { font: inherit; color: inherit; background: none; margin-left: 12px;
                  padding: 3px 14px; cursor: pointer; border: 1px solid; border-radius: 4px }
         """
