@@ -18,6 +18,7 @@ from viz_gcnn.state.coarsening.studies import CoarseningState
 from viz_gcnn.state.construct import ConstructState
 from viz_gcnn.state.filter.comparisons import FilterState
 from viz_gcnn.state.spectrum import SpectrumState
+from viz_gcnn.state.training.tab import TrainingState
 from viz_gcnn.views import chrome, widgets
 
 GAPS = replace(ge.path_graph(4), attributes={"heat": [1, 5, 2, 3], "rain": [1, np.nan, 2, 3]})
@@ -85,6 +86,40 @@ def test_a_refused_signal_leaves_no_colours_and_no_scale(kind, settings, canvas)
     assert view.workspace.jobs.error
     assert np.isnan(root.select_one({"name": f"{canvas}-nodes"}).data["v"]).all()
     assert not bar.visible
+
+
+@pytest.mark.parametrize(
+    ("kind", "label", "change"),
+    [
+        (vg.FilterView, "CSV", {"K": 3}),
+        (vg.CoarseningView, "Cluster assignment (CSV)", {"levels": 2}),
+        (vg.MotifView, "Clusters as CSV", {"motif": "edge"}),
+    ],
+)
+def test_nothing_is_downloaded_under_settings_that_did_not_make_it(kind, label, change):
+    view, _ = paged_view(kind, "karate")
+    jobs = view.workspace.jobs
+    (button,) = (each for each in view.body.select() if getattr(each, "label", "") == label)
+    with slow_work():
+        setattr(view, *next(iter(change.items())))
+        assert button.disabled
+        jobs.cancel()
+        assert button.disabled
+    jobs.retry()
+    jobs.wait()
+    assert not button.disabled
+
+
+def test_cancelled_loading_of_data_says_so_and_can_be_taken_up_again():
+    state = TrainingState(on_a_page("karate"), active=False)
+    state.dataset.data, jobs = "karate", state.workspace.jobs
+    with slow_work():
+        state.active = True
+        jobs.cancel()
+    assert (state.dataset.loaded, jobs.cancelled) == (None, "Loading the data")
+    jobs.retry()
+    jobs.wait()
+    assert (state.current.run.graph.n_nodes, jobs.cancelled) == (34, "")
 
 
 def test_an_error_is_in_sight_only_with_its_page():

@@ -148,6 +148,16 @@ class View[State: TabState = TabState](pn.viewable.Viewer):
 
         self.draw(update, state.param.stale, *([state.param[result]] if result else []))
 
+    def when_ready(self, widget: Any, result: str) -> Any:
+        """``widget``, disabled while the state is `stale` or this ``result`` is None."""
+        state = self.state
+
+        def update() -> None:
+            widget.disabled = state.stale or getattr(state, result) is None
+
+        self.draw(update, state.param.stale, state.param[result])
+        return widget
+
     def pane(self, model: Any) -> Any:
         """A canvas or any Bokeh model, ready for a layout."""
         figure = model.figure if isinstance(model, GraphCanvas) else model

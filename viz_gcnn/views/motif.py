@@ -70,7 +70,7 @@ class MotifView(View[MotifState]):
         def update() -> None:
             result = state.result
             use.disabled = result is None or result.by_motif.sweep is None or state.stale
-            table.disabled, restore.visible = result is None or state.stale, state.in_use
+            restore.visible = state.in_use
             example.visible = result is not None and not result.source.directed
             if result is None:
                 summary.object = hint.object = ""
@@ -90,7 +90,7 @@ class MotifView(View[MotifState]):
             )
 
         self.draw(update, state.param.result, state.param.stale, workspace.param.graph)
-        return [hint, summary, use, restore, table, example]
+        return [hint, summary, use, restore, self.when_ready(table, "result"), example]
 
     def _graphs(self) -> Any:
         state, workspace = self.state, self.workspace

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -262,7 +263,9 @@ class DataState(Part):
         problem = request if isinstance(request, str) else ""
         self._publish(loaded=None, questions=[], remedies=[], problem=problem)
         if isinstance(request, DataRequest):
-            jobs.run(self.name, "Loading the data", request.load, done, self._refused)
+            label, again = "Loading the data", partial(self.load, then, retry=True)
+            cancelled = partial(jobs.offer_retry, self.name, label, again, lambda: True)
+            jobs.run(self.name, label, request.load, done, self._refused, cancelled)
 
     def load_state_dict(self, values: dict[str, Any]) -> None:
         """The data in ``values`` stays as it was loaded, though another graph may be open now."""

@@ -44,13 +44,12 @@ class CoarseningView(View[CoarseningState]):
             pmui.Row(widgets.select(shared.method, "Method"), depth, sizing_mode="stretch_width"),
             summary,
         ]
-        advanced = [
-            widgets.number(state.param.seed, "Seed"),
-            widgets.download(
-                "Cluster assignment (CSV)",
-                "clusters.csv",
-                state.assignment,
-                "Each node's slot and its cluster on every level.",
-            ),
-        ]
+        clusters = widgets.download(
+            "Cluster assignment (CSV)",
+            "clusters.csv",
+            state.assignment,
+            "Each node's slot and its cluster on every level.",
+        )
+        seed = widgets.number(state.param.seed, "Seed")
+        advanced = [seed, self.when_ready(clusters, "hierarchy")]
         return paged(self, state.param.mode, _PAGES, top, advanced)

@@ -104,7 +104,7 @@ class KernelPage(ResultPage[KernelState]):
             pn.Row(
                 widgets.button("Zoom in", zoom_in, "Frame the nodes that the kernel reaches."),
                 widgets.button("Zoom out", zoom_out, "Frame the whole graph."),
-                widgets.download(*table, margin=(5, 8)),
+                self.view.when_ready(widgets.download(*table, margin=(5, 8)), "picture"),
                 sizing_mode="stretch_width",
             ),
         ]
