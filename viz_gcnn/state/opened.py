@@ -37,8 +37,8 @@ class Files:
     questions: tuple[Question, ...] = field(default=(), compare=False)
 
     def __str__(self) -> str:
-        graph = self.file.name if self.file else self.source and self.source.label
-        return " with ".join(filter(None, [graph, self.nodes and self.nodes.name]))
+        names = [each.name for each in (self.file, self.nodes) if each]
+        return " with ".join([self.source.label, *names] if self.source else names)
 
 
 class Derivation(Enum):
@@ -134,7 +134,6 @@ def _bytes(thing: object, seen: set[int]) -> int:
         return int(thing.memory_usage(index=False).sum())
     if hasattr(thing, "__dataclass_fields__") or sparse.issparse(thing):
         thing = getattr(thing, "__dict__", {})
-    parts = thing.values() if isinstance(thing, dict) else thing
-    if not isinstance(thing, dict | tuple | list):
-        return 0
-    return sum(_bytes(part, seen) for part in list(parts))  # type: ignore[call-overload]
+    if isinstance(thing, dict):
+        thing = list(thing.values())
+    return sum(_bytes(part, seen) for part in thing) if isinstance(thing, tuple | list) else 0
