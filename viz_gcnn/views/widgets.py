@@ -146,6 +146,8 @@ def number(parameter: param.Parameter[Any], label: str, **options: Any) -> Any:
         box.value = getattr(owner, name)
 
     def typed(event: Any) -> None:
+        if event.new == getattr(owner, name):
+            return
         try:
             setattr(owner, name, event.new)
         except ValueError:
@@ -154,7 +156,7 @@ def number(parameter: param.Parameter[Any], label: str, **options: Any) -> Any:
         follow()
 
     owner.param.watch(follow, name)
-    box.param.watch(lambda event: event.new == getattr(owner, name) or typed(event), "value")
+    box.param.watch(typed, "value")
     return explained(box, explanation or "")
 
 

@@ -125,7 +125,7 @@ def with_node_table(graph: Graph, nodes: Source, options: Options) -> Graph:
     ['a', 'b']
     """
     known = {"names": graph.names, "positions": graph.positions, "geographic": graph.geographic}
-    raw = RawGraph(graph.n_nodes, attributes=graph.attributes.reset_index(drop=True), **known)  # type: ignore[arg-type]
+    raw = RawGraph(graph.n_nodes, attributes=graph.attributes.reset_index(drop=True), **known)
     join_node_table(raw, _node_table(files.load(nodes), raw, options))
     joined = {name: getattr(raw, name) for name in (*known, "attributes")}
     return replace(graph, notices=(*graph.notices, *raw.notices), **joined)
