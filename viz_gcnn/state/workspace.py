@@ -95,7 +95,7 @@ class Workspace(Settable):
         origin: Files | Derived | None = None,
         replaces: Opened | None = None,
     ) -> None:
-        """`open` at once, for a graph ``found`` whose `drawing` has been made."""
+        """`open`, with its ``origin`` and ``replaces``, at once: ``found`` has its `drawing`."""
         if isinstance(found, Graph):
             known = *self.graphs, *_examples.copy().values()
             same = next((each for each in known if each.graph is found), None)
