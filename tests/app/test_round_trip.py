@@ -21,6 +21,8 @@ SAMPLES = {
     "filter-pins": [[3, 1], [0]],
     "coarsening-visit": [{0: [5, 2], 1: [1]}],
     "training-graphs": [["random"]],
+    "training-features": [["age", "x 0"], [], None],
+    "training-shares": [(60, 20.5, 19.5), None],
 }
 
 

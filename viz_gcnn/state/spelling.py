@@ -49,6 +49,8 @@ def parsed(text: str, parameter: Any) -> Any:
             return _number(text)
         case param.List():
             return list(map({str: str, int: _whole}.get(parameter.item_type, _number), parts))
+        case param.NumericTuple() if len(parts) == parameter.length:
+            return tuple(map(_number, parts))
         case param.Dict():
             entries = (entry.split(":") for entry in text.split(";") if text)
             return {_whole(key): list(map(_whole, each.split(","))) for key, each in entries}

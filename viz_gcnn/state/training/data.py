@@ -107,7 +107,7 @@ class DataState(Part):
     )
     file = param.ClassSelector(class_=File, doc="A table, .npz or .mat of samples.")
     target = param.String(
-        label="Target column", doc="The column to predict. Leave it empty to have it found."
+        label="Target", doc="The column to predict. Leave it empty to have it found."
     )
     aim = choice("Task", "What kind of answer the target is.", {"auto": ""})
     joined = choice(
@@ -123,17 +123,19 @@ class DataState(Part):
     objective = choice(
         "Target is",
         "What kind of answer the attribute is.",
-        {"auto": "As its values suggest", "classes": "A class", "quantities": "A quantity"},
+        {"auto": "Automatic", "classes": "A class", "quantities": "A quantity"},
     )
     features: Any = param.List(
-        None, doc="The node attributes to learn from, or none. Automatic leaves it to the data."
+        None,
+        item_type=str,
+        doc="The node attributes to learn from, or none. Automatic leaves it to the data.",
     )
     per_class = param.Integer(
         softbounds=(0, None),
         label="Labels a class",
         doc="Labels of each class to train on; 0 takes 70% of them.",
     )
-    group = param.String(label=_SPLIT["group"].label, doc=_SPLIT["group"].help)
+    group = param.String(label="Subjects", doc=_SPLIT["group"].help)
     split = choice(
         _SPLIT["split"].label,
         _SPLIT["split"].help,
@@ -153,7 +155,7 @@ class DataState(Part):
         super().__init__(workspace)
         self._requested: DataRequest | str | None = None
         of_files = {name: each.label for name, each in TASKS.items() if each.needs_file}
-        self.param.aim.objects = labelled({"auto": "As the target suggests"} | of_files)
+        self.param.aim.objects = labelled({"auto": "Automatic"} | of_files)
         more = {name: each.label for name, each in (TASKS | NAMED).items() if name not in of_files}
         self.param.data.objects = labelled(_OWN | more | {"paper": "An experiment from a paper"})
         self.param.watch(self._offer_task, "task")
