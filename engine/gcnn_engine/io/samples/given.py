@@ -60,6 +60,8 @@ def is_split(column: pd.Series) -> bool:
     named = plain(column.name) in SPLIT or "split" in words(column.name)
     if is_numeric(column) and not named:
         return False
+    if is_numeric(column) and plain(column.name) in ("set", "subset"):  # these may be counted, too
+        return set(column.dropna()) == {0, 1, 2} and column.mode().tolist() == [0]
     found = set(_spelt(column.drop_duplicates() if not is_numeric(column) else column)) - {""}
     if named:
         return not found.isdisjoint(PARTS)

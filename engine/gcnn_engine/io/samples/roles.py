@@ -10,12 +10,13 @@ import pandas as pd
 
 from gcnn_engine.base.arrays import Bools, Floats, Ints
 from gcnn_engine.base.errors import InputError, Message, Remedy, counted
+from gcnn_engine.base.foreign import detached
 from gcnn_engine.io.names import find_loosely
 from gcnn_engine.io.options import NONE
 from gcnn_engine.io.questions import Ambiguous, Question
 from gcnn_engine.io.samples import times
 from gcnn_engine.io.samples.copies import equal_rows
-from gcnn_engine.io.samples.given import given_splits
+from gcnn_engine.io.samples.given import given_splits, split_names
 from gcnn_engine.io.samples.ids import (
     has_id_name,
     id_column,
@@ -62,6 +63,8 @@ class Roles:
     ids: pd.Index
     #: Each split that the data brings, as a word for each row.
     splits: list[np.ndarray] = field(default_factory=list)
+    #: Whether the split is one that the user passed, which no other option sets aside.
+    split_asked: bool = False
     groups: pd.Series | None = None
     #: Whether the user named the groups; and if not, whether their rows are known to be alike.
     groups_asked: bool = False
@@ -72,6 +75,12 @@ class Roles:
     #: The positions of the columns that gave any of this, or that a notice names.
     explained: set[int] = field(default_factory=set)
     notices: list[str] = field(default_factory=list)
+
+    def take_split(self, given: Any) -> None:
+        """Use the user's split, which is ``given`` for each row."""
+        self.splits, self.split_asked = [split_names(detached(given))], True
+        if len(self.splits[0]) != len(self.ids):
+            raise InputError("The split must say train, validation or test for each row.")
 
 
 def several(names: Any) -> list[Any]:

@@ -12,12 +12,11 @@ from numpy.typing import ArrayLike
 
 from gcnn_engine.base.arrays import Ints
 from gcnn_engine.base.errors import InputError, Message, Remedy, check_integer
-from gcnn_engine.base.foreign import detached
 from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.io.convert import as_graph
 from gcnn_engine.io.formats.vocabulary import find, plain
 from gcnn_engine.io.options import NONE
-from gcnn_engine.io.samples.given import given_splits, split_names
+from gcnn_engine.io.samples.given import given_splits
 from gcnn_engine.io.samples.ids import is_id, is_numeric, words
 from gcnn_engine.io.samples.matching import listed
 from gcnn_engine.io.samples.roles import Roles, several
@@ -158,9 +157,7 @@ class _NodeRecipe:
         splits, marks = given_splits(table, others)
         roles, used = Roles(node_ids(self.graph), splits), list(table.columns[marks])
         if self.given is not None:
-            roles.splits = [split_names(detached(self.given))]
-            if len(roles.splits[0]) != len(table):
-                raise InputError("The split must say train, validation or test for each node.")
+            roles.take_split(self.given)
         group, table = self.how.group, table.reset_index(drop=True)
         named = [name for name in table.columns[others] if has_subject_name(name)]
         named = [name for name in named if can_repeat(table[name])]

@@ -27,12 +27,12 @@ def stratified(
     rng = np.random.default_rng(check_integer("The seed of the split", seed, 0))
     order = np.lexsort((rng.random(len(strata)), strata))
     _, starts, sizes = np.unique(strata[order], return_index=True, return_counts=True)
-    weights = np.ones(len(order)) if weights is None else weights[order]
-    before = weights.cumsum() - weights
+    counts = np.ones(len(order), np.int64) if weights is None else weights[order]
+    before = counts.cumsum() - counts
     before = before - np.repeat(before[starts], sizes)
-    totals = np.repeat(np.add.reduceat(weights, starts), sizes) if len(order) else 1
+    totals = np.repeat(np.add.reduceat(counts, starts), sizes) if len(order) else 1
     # Each stratum rounds at a random point, so that many small ones still add up to the shares.
-    places = (before + weights * np.repeat(rng.random(len(sizes)), sizes)) / totals
+    places = (before + counts * np.repeat(rng.random(len(sizes)), sizes)) / totals
     bounds = np.cumsum(shares)[:-1] / sum(shares)
     parts = np.where(before == 0, 0, np.searchsorted(bounds, places, "right"))
     return [np.sort(order[parts == part]) for part in range(len(shares))]
@@ -77,7 +77,7 @@ def drawn_folds(
         strata, np.arange(len(strata)) if units is None else units, folds
     )
     splitter = StratifiedKFold(folds, shuffle=True, random_state=seed % 2**32)
-    found = []
+    found: list[list[Ints]] = []
     for _, tested in splitter.split(kinds, kinds):
         test = np.isin(members, tested)
         rest = np.flatnonzero(~test)
@@ -110,7 +110,8 @@ def ordered_folds(
     """Each fold tests a stretch of time, and learns from all before it. The latest comes first."""
     from sklearn.model_selection import TimeSeriesSplit
 
-    ranks, order, found = _ranks(clock, units), clock.argsort(kind="stable"), []
+    ranks, order = _ranks(clock, units), clock.argsort(kind="stable")
+    found: list[list[Ints]] = []
     if (count := ranks.max() + 1) < folds + 2:
         raise InputError(f"There are only {count:,} times, which is too few for {folds} folds.")
     splitter = TimeSeriesSplit(folds, test_size=min(count // (folds + 1), (count - 2) // folds))

@@ -19,7 +19,6 @@ from gcnn_engine.graphs.graph import Graph
 from gcnn_engine.io.convert import as_graph
 from gcnn_engine.io.samples.copies import equal_rows
 from gcnn_engine.io.samples.frames import Samples, from_memory
-from gcnn_engine.io.samples.given import split_names
 from gcnn_engine.io.samples.matching import MANY_GRAPHS, as_samples, listed, on_nodes
 from gcnn_engine.io.samples.roles import Choices, several
 from gcnn_engine.training.tasks.options import SplitOptions
@@ -128,8 +127,6 @@ def made_by(
     given, subjects = (None if isinstance(each, str) else each for each in (split, group))
     subjects = None if np.ndim(subjects) == 0 else subjects
     how = SplitOptions(split=split if given is None else None, shares=shares, folds=folds)
-    if given is not None and folds:
-        raise InputError("Give a split for each sample, or a number of folds, but not both.")
     chosen = Choices(
         ignore=several(ignore),
         include=several(include),
@@ -189,9 +186,7 @@ class _Recipe:
         if values.shape[1] == values.shape[2] > 2 and np.allclose(values[:9], values[:9].mT):
             raise InputError(f"Each sample is a symmetric matrix, which is a graph. {MANY_GRAPHS}")
         if self.given is not None:
-            roles.splits = [split_names(detached(self.given))]
-            if len(roles.splits[0]) != len(values):
-                raise InputError("The split must say train, validation or test for each sample.")
+            roles.take_split(self.given)
         if self.subjects is not None and not self.chosen.legacy:
             if np.shape(self.subjects) != (len(values),):
                 raise InputError("The group must be a column's name, or have an entry a sample.")

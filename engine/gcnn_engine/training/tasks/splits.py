@@ -132,7 +132,10 @@ class Splitter:
             "shares": options.shares is not None and "validation" in splits[0] and not self.legacy,
             "group": self.roles.groups_asked and _straddling(self._subjects, splits[0]),
         }
-        if reasons := [name for name, holds in against.items() if holds]:
+        reasons = [name for name, holds in against.items() if holds]
+        if self.roles.split_asked and options.folds:
+            raise InputError("Give a split for each row, or a number of folds, but not both.")
+        if reasons and not self.roles.split_asked:
             self.notices.append(f"Set aside the data's own split, for the {reasons[0]} asked for.")
             return []
         if not self.legacy:

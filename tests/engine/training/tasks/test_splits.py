@@ -104,6 +104,7 @@ LEVEL = RNG.normal(size=N)
             for at in range(9)
         },
         {"sex": RNG.integers(2, size=N), "age": RNG.integers(20, 70, N), "hour": np.arange(N) % 24},
+        {"set": 1 + np.arange(N) % 3, "split": 60 + LEVEL**2, "valid": (LEVEL > 1) * 1},
         {"large": RNG.choice(10**6, N, replace=False), "meter": RNG.integers(5, 90, N).cumsum()},
         {"rising": RNG.random(N).cumsum(), "rounded": 20 + RNG.random(N).cumsum() // 5},
     ],
@@ -288,6 +289,11 @@ def test_the_datas_own_split_is_used(columns):
     task = read_task(csv(of_subjects(BLOCKS).assign(subject=BLOCKS, day=DAYS, **columns)))
     assert (task.graph.names.tolist(), task.rows.splits.tolist()) == (NODES, WORDS.tolist())
     assert "own split parts 24 subjects" in " ".join(task.notices)
+
+
+def test_a_split_that_is_passed_is_never_set_aside():
+    task = signal_task(NOISE, SORTED, PATH, split=PARTS, shares=(8, 1, 1), group=BLOCKS)
+    assert task.rows.splits.tolist() == WORDS.tolist()
 
 
 def test_the_options_say_it_outright():
