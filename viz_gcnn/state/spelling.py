@@ -47,8 +47,10 @@ def parsed(text: str, parameter: Any) -> Any:
             return _whole(text)
         case param.Number():
             return _number(text)
+        case param.List() if parameter.item_type is str:
+            return parts
         case param.List():
-            return list(map({str: str, int: _whole}.get(parameter.item_type, _number), parts))
+            return [_whole(each) if parameter.item_type is int else _number(each) for each in parts]
         case param.NumericTuple() if len(parts) == parameter.length:
             return tuple(map(_number, parts))
         case param.Dict():
