@@ -35,7 +35,8 @@ def test_graphs_are_listed_survive_a_reload_and_stay_with_their_visitor(tab, ser
 
     stranger = driver.App(browser)
     stranger.open(address, canvas="motif")
-    stranger.text("53 instances")
+    stranger.text("Minnesota roads")
+    assert len(stranger.column("motif-nodes", "name")) == 2642
     stranger.page.get_by_role("combobox").first.click()
     stranger.text("Karate club")
     assert stranger.page.get_by_text("Yours").count() == 0

@@ -50,6 +50,7 @@ def graph_picker(workspace: Workspace) -> Any:
     """The examples, and the graphs that the user has opened on this page."""
     examples = {example.title: name for name, example in EXAMPLES.items()}
     picker = pmui.Select(label="Graph", size="small", width=250, margin=(8, 6), align="center")
+    following = False
 
     def own() -> dict[str, Any]:
         return {f"Yours: {each.label}": each for each in workspace.graphs}
@@ -72,7 +73,6 @@ def graph_picker(workspace: Workspace) -> Any:
         if not event.new:  # an opening that was cancelled or failed leaves the wrong entry picked
             follow()
 
-    following = False
     workspace.jobs.param.watch(settled, "status")
     follow()
     workspace.param.watch(follow, ["opened", "graphs"])
