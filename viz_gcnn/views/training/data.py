@@ -7,7 +7,7 @@ import numpy as np
 import panel as pn
 from markupsafe import Markup
 
-from gcnn_engine.training.tasks.options import NONE
+from gcnn_engine.io.options import NONE
 from gcnn_engine.training.tasks.registry import TASKS
 from gcnn_engine.training.tasks.schema import Level, Objective
 from gcnn_engine.training.tasks.task import Task, breakdown
@@ -74,8 +74,8 @@ class DataPage(TrainingPage):
         )
         text.styles = text.styles | {"overflow-y": "auto"}
         self._split, self._how = SplitChart(), widgets.Text(css_classes=["split-caption"])
-        split = self._how, view.pane(self._split.figure)
-        self._picture = widgets.stack(*split, self._title, view.pane(self._canvas), share=1.2)
+        chart = self._how, view.pane(self._split.figure)
+        self._picture = widgets.stack(*chart, self._title, view.pane(self._canvas), share=1.2)
         self.controls, self.columns = [self._own], [text, self._picture]
         view.draw(self._offer, p.data, p.joined, dataset.workspace.param.graph)
         view.draw(self._draw, p.loaded, p.problem, p.questions)
