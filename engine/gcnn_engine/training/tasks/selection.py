@@ -90,4 +90,7 @@ def _related(values: Floats, answers: Floats) -> Bools:
     weights, _, used, _ = np.linalg.lstsq(basis, ranks, rcond=1e-9)
     share = np.square(basis @ weights).sum(axis=0) / (np.square(ranks).sum(axis=0) + 1e-9)
     chance = stats.beta.sf(share, used / 2, max(len(ranks) - used - 1, 1) / 2)
-    return np.asarray(chance < _FALSE_ALARM / values.shape[1])
+    alone = chance < _FALSE_ALARM / values.shape[1]
+    # Columns that are each too weak to show may show together, by Fisher's method.
+    together = stats.combine_pvalues(np.maximum(chance, 1e-300)).pvalue < _FALSE_ALARM
+    return np.asarray(alone if alone.any() else np.full(len(chance), together))
