@@ -40,7 +40,7 @@ def still(app):
 
 def charts(app, *names):
     for name in names:
-        app.until(f"view('{name}').el.isConnected && model('{name}').inner_width > 40")
+        app.laid_out(name)
 
 
 def filter_tab(app):
@@ -67,9 +67,7 @@ def coarsening_tab(app):
 def training_tab(app):
     app.tab("Training")
     app.text("Ready.")
-    epochs = app.page.get_by_label("Epochs", exact=True)
-    epochs.fill("2")
-    epochs.press("Enter")
+    app.enter("Epochs", "2")
     app.press("Start")
     app.page.locator(".training-caption").get_by_text("Finished").wait_for(timeout=600_000)
 

@@ -18,7 +18,7 @@ class _Scrubber:
 
     def __init__(self, name: str, moved: Callable[[int], None], help: str, interval: int) -> None:
         self.label = widgets.heading("")
-        self.player = widgets.player(name, name.capitalize(), help, interval=interval)
+        self.player = widgets.player(name, f"Step through the {name}", help, interval=interval)
         self._showing = False
         self.player.param.watch(lambda event: None if self._showing else moved(event.new), "value")
 
