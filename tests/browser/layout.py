@@ -15,8 +15,8 @@ from viz_gcnn.state.explorer import TABS
 DETECTOR = Path(__file__).with_suffix(".js")
 #: In the first two, a dashboard has its least height.
 SIZES = ((900, 768), (1366, 700), (1920, 1080))
-#: These tabs need every eigenvector, which takes seconds on the default graph.
-_EXAMPLES = {"Filter": "sensor", "Spectrum": "sensor"}
+#: These tabs need eigenvectors, which take seconds on the default graph.
+_EXAMPLES = dict.fromkeys(("Filter", "Spectrum", "Coarsening"), "sensor")
 
 
 def visit(app, url, dark=False):
