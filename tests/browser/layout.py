@@ -7,6 +7,7 @@ A PAGE is a tab, or the start of a path such as "Training/Inside/Filters". With 
 
 import argparse
 import re
+from itertools import product
 from pathlib import Path
 
 from tests.browser import driver
@@ -71,19 +72,17 @@ def unnamed(app):
     return re.findall(r'- (button|slider|switch|textbox|combobox)(?! "(?!Player"))', tree)
 
 
-def tab_faults(app, url, tab, wanted=lambda _: True, screenshots=None, themes=(False, True)):
-    """Yields the faults of each page of a tab, light and then dark."""
-    for dark in themes:
-        visit(app, f"{url}?tab={tab}&example={_EXAMPLES.get(tab, 'minnesota')}", dark)
-        if tab == "Training":  # a run adds curves, captions and controls, and outlasts the reload
-            if dark == themes[0]:
-                app.text("Ready.")
-                app.enter("Architecture", "GC8-P4-GC8-P4-FC16")
-                app.enter("Epochs", "1")
-                app.press("Start")
-            app.page.locator(".training-caption").get_by_text("Finished").wait_for(timeout=300_000)
-        for path in pages(app, tab, wanted):
-            yield from faults(app, f"{path}, {'dark' if dark else 'light'}", screenshots)
+def tab_faults(app, url, tab, dark, wanted=lambda _: True, screenshots=None):
+    """Yields the faults of each page of a tab. ``app`` is a new browser tab."""
+    visit(app, f"{url}?tab={tab}&example={_EXAMPLES.get(tab, 'minnesota')}", dark)
+    if tab == "Training":  # a run adds curves, captions and controls
+        app.text("Ready.")
+        app.enter("Architecture", "GC8-P4-GC8-P4-FC16")
+        app.enter("Epochs", "1")
+        app.press("Start")
+        app.page.locator(".training-caption").get_by_text("Finished").wait_for(timeout=240_000)
+    for path in pages(app, tab, wanted):
+        yield from faults(app, f"{path}, {'dark' if dark else 'light'}", screenshots)
 
 
 def main():
@@ -96,9 +95,9 @@ def main():
         return any(path.startswith(page) or page.startswith(path) for page in given.pages)
 
     with driver.chromium() as browser, driver.served() as url:
-        for tab in filter(wanted, TABS):
+        for tab, dark in product(filter(wanted, TABS), (False, True)):
             app = driver.App(browser)
-            for fault in tab_faults(app, url, tab, wanted, given.screenshots):
+            for fault in tab_faults(app, url, tab, dark, wanted, given.screenshots):
                 print(fault, flush=True)
             app.close()
 

@@ -43,10 +43,11 @@ FRAMED = """([figure, source]) => [...'xy'].every(axis => {
 })"""
 
 
-@pytest.mark.timeout(900)
+@pytest.mark.timeout(600)
+@pytest.mark.parametrize("dark", [False, True], ids=["light", "dark"])
 @pytest.mark.parametrize("name", TABS)
-def test_every_page(tab, server, name):
-    assert list(layout.tab_faults(tab, server, name)) == []
+def test_every_page(tab, server, name, dark):
+    assert list(layout.tab_faults(tab, server, name, dark)) == []
 
 
 @pytest.mark.parametrize("query", ["example=grid&look=pins", "example=motifs&tab=Motifs", "tour=1"])
