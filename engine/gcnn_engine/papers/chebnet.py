@@ -192,9 +192,10 @@ NEWSGROUPS = Experiment(
             Training(Words(), NEWS),
             68.26,
             1.0,
-            note="The start and the penalty were chosen on validation: 76.1, against 75.0 with a "
-            "penalty of 1e-4. With the notebook's start and its penalty of 1e-3, Adam underfits, "
-            "and tests at 55.54.",
+            note="Substituted: vectors from shifted PPMI, for word2vec. The start and the penalty "
+            "were chosen on validation, on a graph of word2vec vectors: 76.1, against 75.0 with a "
+            "penalty of 1e-4. With the notebook's start and its penalty of 1e-3, Adam underfits "
+            "there, and tests at 55.54.",
         ),
         _on_words("bag-of-words graph", "counts", 67.50),
         _on_words(
@@ -215,8 +216,8 @@ NEWSGROUPS = Experiment(
     "keeps 1,000). The networks train on 90% of the training texts and validate on the rest, "
     "whereas the notebook validates on the test set. They use the paper's Adam at 0.001 for 20 "
     "epochs (the notebook has SGD for 80), with Glorot's start and no penalty. GC32 has K = 5, and "
-    "its graph joins each word to its 16 nearest by the cosine of word2vec vectors, learned on the "
-    "training texts and centred. The test set's sampling error is about 0.5, so one seed does not "
-    "rank the five graphs.",
+    "its graph joins each word to its 16 nearest by the cosine of vectors learned on the training "
+    "texts, by shifted PPMI and a truncated SVD. The test set's sampling error is about 0.5, so "
+    "one seed does not rank the five graphs.",
     (ahead("GC32 beats a dense network, as in the paper", "GC32", "FC2500"),),
 )

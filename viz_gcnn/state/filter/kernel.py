@@ -88,7 +88,7 @@ class KernelState(DesignState):
     @property
     def shows_signal(self) -> bool:
         """Whether the workspace's signal is on screen. The other pages ignore `show`."""
-        return self.mode == "kernel" and self.show != "kernel"
+        return bool(self.mode == "kernel" and self.show != "kernel")
 
     @property
     def filters_measurements(self) -> bool:

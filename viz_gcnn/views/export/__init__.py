@@ -85,6 +85,6 @@ def difference(source: Any) -> str:
     for kind, kept in ((KernelState, filter.KEPT), (ReplayState, coarsening.KEPT)):
         lost = [name for name in kind.setting_names() if name in chosen and name not in kept]
         if isinstance(state, kind) and lost:
-            labels = in_words([state.param[name].label for name in lost])
+            labels = in_words([state.param[name].label or name for name in lost])
             return f"The saved page differs from the picture in sight: it leaves out {labels}."
     return ""

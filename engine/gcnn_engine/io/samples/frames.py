@@ -139,8 +139,8 @@ def from_memory(
             raise InputError(
                 f"There are {counted(len(names), 'name')} for signals of shape {values.shape}."
             )
-        heads = None if names is None else pd.Index(list(names), tupleize_cols=False)
-        frame = pd.DataFrame(values[..., 0], columns=heads, copy=False)
+        header = None if names is None else pd.Index(list(names), tupleize_cols=False)
+        frame = pd.DataFrame(values[..., 0], columns=header, copy=False)
     y, width = target_frame(targets, len(frame)), frame.shape[1]
     for name, column in about.items():
         frame.insert(frame.shape[1], name, pd.Series(column).array, allow_duplicates=True)

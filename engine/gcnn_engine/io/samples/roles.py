@@ -211,7 +211,7 @@ class _Columns:
         top = column.to_numpy(np.float64, na_value=np.nan)[:200]
         if len(np.unique(top)) < len(top) / 10 and not has_id_name(column.name):
             return False  # most columns of a wide table end here
-        return is_id(column) or (self._copies.any() and is_id(column[~self._copies]))
+        return is_id(column) or (bool(self._copies.any()) and is_id(column[~self._copies]))
 
     @cached_property
     def _copies(self) -> Bools:
@@ -260,7 +260,8 @@ class _Columns:
             return np.asarray(pd.get_dummies(first), dtype=np.float64)
         values = first.to_numpy(np.float64, na_value=np.nan) if is_numeric(first) else np.nan
         values = np.broadcast_to(np.where(np.isfinite(values), values, np.nan), len(first))
-        return np.nan_to_num(pd.Series(values).rank(pct=True).to_numpy() - 0.5)[:, None]
+        ranks: Floats = pd.Series(values).rank(pct=True).to_numpy()
+        return np.asarray(np.nan_to_num(ranks - 0.5))[:, None]
 
     @cached_property
     def _has_classes(self) -> bool:

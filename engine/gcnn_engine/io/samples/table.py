@@ -190,7 +190,7 @@ def _target_of(
         graph = named_like(graph, heads)[0]
         nodes = find_nodes(graph, heads)
         spare = np.delete(columns, nodes[nodes >= 0]).tolist()
-        by_name = (nodes >= 0).any() or not only_count(list(graph.names))
+        by_name = bool((nodes >= 0).any()) or not only_count(list(graph.names))
     named = [at for at in spare if plain(table.columns[at]) in TARGETS]
     if find(table.columns, ["x"]) is not None:  # then y is a coordinate
         named = [at for at in named if plain(table.columns[at]) != "y"]

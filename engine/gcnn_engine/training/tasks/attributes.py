@@ -178,7 +178,8 @@ class _NodeRecipe:
 
     def _offered(self, table: pd.DataFrame, taken: set[str]) -> tuple[list[str], list[str]]:
         """The numeric and the packed attributes that are not ``taken``, and the ids among them."""
-        names, ids = [], []
+        names: list[str] = []
+        ids: list[str] = []
         for name in table:
             column, kind = table[name], table[name].dtype.kind
             if name in taken:
@@ -232,7 +233,11 @@ class _NodeRecipe:
     def _legacy_tasks(self, schema: Schema, _: Graph) -> Iterator[NodeTask]:
         """Release 0.1.0 always classified, drew its own split, and scaled by all the nodes."""
         how = SplitOptions(split="random", shares=self.how.shares)
-        old = {"features": schema.features, "objective": "classes", "fold_case": False}
+        old: dict[str, Any] = {
+            "features": schema.features,
+            "objective": "classes",
+            "fold_case": False,
+        }
         with suppress(InputError):
             yield replace(self, how=how, given=None, legacy=True, **old).make()
 

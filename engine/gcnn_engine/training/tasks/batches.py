@@ -62,9 +62,12 @@ def node_inputs(features: Any, sparse: bool) -> Tensor:
             return dense[0].to_sparse_csr() if few else dense
         matrix = features[0]
         if sparse:
-            places = (torch.as_tensor(each).long() for each in (matrix.indptr, matrix.indices))
-            values = torch.as_tensor(matrix.data)
-            return torch.sparse_csr_tensor(*places, values, matrix.shape, check_invariants=True)
+            starts, columns, values = map(
+                torch.as_tensor, (matrix.indptr, matrix.indices, matrix.data)
+            )
+            return torch.sparse_csr_tensor(
+                starts.long(), columns.long(), values, matrix.shape, check_invariants=True
+            )
     remedy = "A model of your own takes them dense, so give the nodes fewer."
     check_memory(4 * matrix.shape[0] * matrix.shape[1], "These node features", remedy)
     return torch.from_numpy(matrix.toarray()[None])

@@ -125,7 +125,7 @@ def made_by(
 ) -> Task:
     """The task of the samples that ``read`` gives. The keywords are those of `signal_task`."""
     given, subjects = (None if isinstance(each, str) else each for each in (split, group))
-    subjects = None if np.ndim(subjects) == 0 else subjects
+    subjects = None if subjects is None or np.ndim(subjects) == 0 else subjects
     how = SplitOptions(split=split if given is None else None, shares=shares, folds=folds)
     chosen = Choices(
         ignore=several(ignore),

@@ -93,7 +93,7 @@ class Splitter:
             if folds
             else [drawn(self.strata, self.shares, self.seed, units)]
         )
-        if name is None:
+        if name is None or self._subjects is None:
             equal = "" if units is None else " Equal rows stay together."
             return self._rows(parts, SplitMethod.RANDOM, f"Split at random.{equal}")
         count = len(np.unique(self._subjects))
@@ -260,4 +260,5 @@ def _joined(first: Ints | None, second: Ints | None) -> Ints | None:
         (np.ones(2 * size), (np.tile(rows, 2), np.concat(leaders))), (size, size)
     )
     labels: Ints = connected_components(links, directed=False)[1]
-    return first if np.bincount(labels).max() > max(size / 4, np.bincount(first).max()) else labels
+    most = max(size / 4, int(np.bincount(first).max()))
+    return first if np.bincount(labels).max() > most else labels

@@ -73,7 +73,8 @@ def read_targets(
     y = known.to_numpy(np.float64 if numeric and known.dtypes.nunique() > 1 else None)
     if numeric and y.dtype == object:  # pandas's types that allow gaps
         y = np.array(y.tolist())
-    y, notices = y[:, 0] if y.shape[1] == 1 else y, []
+    y = y[:, 0] if y.shape[1] == 1 else y
+    notices: list[str] = []
     flags = numeric and y.ndim == 2 and bool(np.isin(y, (0, 1)).all())
     if objective is not None:
         check_choice("The objective", objective, list(Objective))
