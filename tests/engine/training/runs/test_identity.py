@@ -121,7 +121,7 @@ def test_names_of_nodes_and_classes_survive(names):
         1 + 2j,
         np.int32(4),
     ],
-    ids=repr,
+    ids=lambda name: type(name).__name__,
 )
 def test_rarer_names_come_back_equal(name):
     assert from_plain(json.loads(json.dumps(to_plain(name)))) == name
