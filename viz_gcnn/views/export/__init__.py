@@ -9,8 +9,6 @@ from typing import Any
 
 from gcnn_engine.base.errors import InputError
 from gcnn_engine.base.writing import write_whole
-from viz_gcnn.state.base import TabState
-from viz_gcnn.state.settings import in_words, label_of
 
 
 def save_page(source: Any, path: str | os.PathLike[str]) -> Path:
@@ -70,8 +68,10 @@ def difference(source: Any) -> str:
     A page is made from the first of a tab's pages. Each setting of that one is either among the
     ``KEPT`` of its writer, or named here.
     """
+    from viz_gcnn.state.base import TabState
     from viz_gcnn.state.coarsening.replay import ReplayState
     from viz_gcnn.state.filter.kernel import KernelState
+    from viz_gcnn.state.settings import in_words, label_of
     from viz_gcnn.views.export import coarsening, filter
 
     state = state_in_sight(source)

@@ -47,7 +47,8 @@ class PredictPage(TrainingPage):
         look = {"sizing_mode": "stretch_both", "margin": (4, 8), "css_classes": ["predictions"]}
         self._table = SortableTable(styles={"min-height": "0"}, **look)  # type: ignore[no-untyped-call]
         self._table.on_msg(lambda event: prediction.sort(self._sorted.columns[event.data]))
-        self._pager = pmui.Pagination(count=1, size="small", margin=(2, 4))
+        pager = pmui.Pagination(count=1, size="small", margin=(2, 4))
+        self._pager = widgets.explained(pager, "Turn to other rows of the table.")
         self._pager.param.watch(lambda _: self._draw_rows(), "value")
         self._range = widgets.Text(muted=True, align="center")
         foot = pn.Row(self._pager, self._range, sizing_mode="stretch_width")
