@@ -79,7 +79,7 @@
       for (const side of ['left', 'top']) box[side] = Math.max(box[side], edge[side])
       for (const side of ['right', 'bottom']) box[side] = Math.min(box[side], edge[side])
     }
-    return cut || left < -SLACK || right > innerWidth + SLACK
+    return cut || box.left < -SLACK || box.right > innerWidth + SLACK
   }
 
   function* figureFaults(plot) {

@@ -52,7 +52,7 @@ def test_from_a_dropped_file_to_advice_in_use(tab, server):
     app.page.get_by_text("How to read it").click()
     app.choose("Kind of table", "What it shows")
     app.text("could be an edge list")
-    app.choose("Kind of table", "A matrix")
+    app.choose("Kind of table", "An adjacency matrix")
     app.page.get_by_text("could be an edge list").wait_for(state="hidden")
     app.choose("Graph", "Ring")
     app.text("Ring: ")
@@ -69,7 +69,8 @@ def test_users_text_stays_text(tab, server):
     leaves = ["=1+1", "@cmd", *(f"leaf {at}" for at in range(20))]
     edges = f"source,target,{column}\n" + "".join(f"{hub},{leaf},2\n" for leaf in leaves)
     drop(app, {f"{name}.csv": edges})
-    app.text(f"{name}: 23 nodes")
+    app.text(f"Open: {name}.csv")
+    app.text(f"{name[-20:]}: 23 nodes")  # a long title loses its middle
     app.text(f"without a partner: {hub} (21)")
     app.text(f"Weigh by {column}"[:40])
 
