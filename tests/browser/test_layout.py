@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
-from bokeh.embed import file_html
 
 import gcnn_engine as ge
 from tests.browser import driver, layout
 from viz_gcnn.plots.canvas import GraphCanvas
 from viz_gcnn.state.explorer import TABS
+from viz_gcnn.views.export import document
 
 BROKEN = """
 import panel as pn, panel_material_ui as pmui
@@ -103,7 +103,7 @@ def test_twelve_classes_leave_room_for_the_graph(tab, tmp_path):
     canvas.set_categories(np.arange(144) % 12, [f"class {number}" for number in range(12)])
     tab.page.add_init_script(path=layout.DETECTOR)
     path = tmp_path / "classes.html"
-    path.write_text(file_html(canvas.figure, "inline", suppress_callback_warning=True), "utf-8")
+    path.write_text(document.html("Classes", "Twelve of them", canvas.figure), "utf-8")
     tab.page.route(path.as_uri(), lambda route: route.continue_())
     tab.page.goto(path.as_uri())
     tab.text("class 11")
