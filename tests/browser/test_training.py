@@ -11,14 +11,6 @@ from tests.browser import driver
 POINTS = "model('loss-lines').data.xs[0].length"
 
 
-def enter(app, label, text):
-    field = app.page.get_by_label(label, exact=True)
-    field.click()  # a number is reformatted on focus, which would undo the selection
-    app.idle()
-    field.fill(text)
-    field.press("Enter")
-
-
 def step_shown(app):
     story = app.page.locator(".training-caption").get_by_text("step").inner_text()
     return int(re.search(r"step ([\d,]+)", story)[1].replace(",", ""))
@@ -28,10 +20,10 @@ def test_train_pause_resume_stop_and_reset(app, browser, server):
     app.tab("Training")
     app.text("Ready.")
     app.text("this network uses the 28×28 grid")
-    enter(app, "Architecture", "GC8-<b>P4")
+    app.enter("Architecture", "GC8-<b>P4")
     app.text("Cannot read the layer '<b>P4'")
-    enter(app, "Architecture", "GC8-P4")
-    enter(app, "Epochs", "9999")
+    app.enter("Architecture", "GC8-P4")
+    app.enter("Epochs", "9999")
     app.text("213×8")
     untrained = app.column("responses-now", "y")
 
@@ -68,7 +60,7 @@ def test_train_pause_resume_stop_and_reset(app, browser, server):
     app.press("Data")
     app.text("Press Start to train on it")
     app.press("Train")
-    enter(app, "Architecture", "GC32-P4")
+    app.enter("Architecture", "GC32-P4")
     app.until("model('responses').x_range.end >= 8 && model('kernels').y_range.start <= -4")
 
 
@@ -107,7 +99,7 @@ def test_upload_train_open_a_filter_save_and_reopen(app, server, tmp_path):
     app.text("trials.csv: 2 classes")
     app.press("Train")
     app.text("6×16")
-    enter(app, "Epochs", "20")
+    app.enter("Epochs", "20")
     app.press("Start")
     app.text("of the test samples right")
     scores = app.page.evaluate("Array.from(model('score-lines').data.ys[0])")
@@ -148,7 +140,7 @@ def test_the_karate_club_pulls_apart_survives_a_reload_and_needs_its_graph(app):
     app.text("34×34")
     app.until("model('embedding-nodes').get_length() == 34")
     before = np.ptp(app.column("embedding-nodes", "x"))
-    enter(app, "Epochs", "9999")
+    app.enter("Epochs", "9999")
     app.press("Start")
     app.until(f"{POINTS} > 40")
     assert np.ptp(app.column("embedding-nodes", "x")) > 3 * before
@@ -160,12 +152,13 @@ def test_the_karate_club_pulls_apart_survives_a_reload_and_needs_its_graph(app):
     app.text("Stopped")
     assert step_shown(app) > step
     app.press("Compare")
-    enter(app, "Seeds", "2")
-    enter(app, "Epochs", "60")
+    app.enter("Seeds", "2")
+    app.enter("Epochs", "60")
     app.text("6 runs of GC4-GC4-GC2")
     app.press("Run the comparison")
     app.text("ahead of a network with no graph")
-    assert app.column("compared-score-lines", "label") == ["GCN", "No graph", "Rewired graph"]
+    lines = ["GCN", "No graph", "Rewired graph", "Linear model"]
+    assert app.column("compared-score-lines", "label") == lines
 
     drawn = "view('compared-score').canvas_view.bbox.height"
     height = app.page.evaluate(drawn)
@@ -182,8 +175,8 @@ def test_five_tabs_train_at_once(browser, server):
     for tab in tabs:
         tab.page.goto(f"{server}?tab=Training")
         tab.text("Ready.")
-        enter(tab, "Architecture", "GC4-P16")
-        enter(tab, "Epochs", "9999")
+        tab.enter("Architecture", "GC4-P16")
+        tab.enter("Epochs", "9999")
         tab.text("784×4")
     for tab in tabs:
         tab.press("Start")
@@ -234,7 +227,7 @@ def test_predictions_are_sorted_downloaded_and_made_for_new_rows(app, tmp_path):
     app.choose("Data", "Your table of samples")
     app.page.locator(".drop-samples input[type=file]").set_input_files(path)
     app.laid_out("split")
-    enter(app, "Shares", "50 25 25")
+    app.enter("Shares", "50 25 25")
     app.text(re.compile("(59|60) samples to train on"))
     assert "T007: 1 in unlabelled" in app.column("split-marks", "tip")
     app.press("Start")
@@ -254,5 +247,5 @@ def test_predictions_are_sorted_downloaded_and_made_for_new_rows(app, tmp_path):
     app.press("Inside")
     app.press("One sample")
     held = saved[saved.split == "validation"].iloc[-1]
-    enter(app, "trial", held.trial)
+    app.enter("trial", held.trial)
     app.text(f"trial {held.trial}, truly {held.truth}: the network answers {held.prediction}")

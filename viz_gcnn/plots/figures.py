@@ -14,7 +14,8 @@ from gcnn_engine.base.arrays import Floats
 FONT = {"font-size": "12px"}
 _FRAME = """
 const [width, height] = ['inner_width', 'inner_height'].map(
-  side => plot.properties[side].is_unset ? Infinity : plot[side])"""
+  side => plot.properties[side].is_unset ? Infinity : plot[side])
+"""
 
 
 def plain_figure(name: str, **options: Any) -> Any:
@@ -39,15 +40,21 @@ def plain_numbers() -> models.CustomJSTickFormatter:
     return models.CustomJSTickFormatter(code="return `${+tick.toPrecision(10)}`.replace('-', '−')")
 
 
+def on_resize(plot: Any, code: str, **args: Any) -> models.CustomJS:
+    """Run JavaScript, which sees the frame's ``width`` and ``height``, when those change."""
+    callback = models.CustomJS(args={"plot": plot, **args}, code=_FRAME + code)
+    for side in ("inner_width", "inner_height"):
+        plot.js_on_change(side, callback)
+    return callback
+
+
 def fitted(plot: Any, source: models.ColumnDataSource, column: str, code: str, **args: Any) -> Any:
     """Strings made from a ``column``, and made again whenever ``plot`` changes size.
 
     ``code`` is JavaScript that returns them from the column ``xs``, the frame's ``width`` and
     ``height``, and ``args``.
     """
-    again = models.CustomJS(args={"source": source}, code="source.change.emit()")
-    for side in ("inner_width", "inner_height"):
-        plot.js_on_change(side, again)
+    on_resize(plot, "source.change.emit()", source=source)
     rework = models.CustomJSTransform(args={"plot": plot, **args}, v_func=_FRAME + code)
     return transform(column, rework)
 

@@ -9,7 +9,7 @@ from bokeh.palettes import interp_palette
 
 from gcnn_engine.base.arrays import Floats, Ints
 from viz_gcnn.plots.colours import BLUE, GREEN, GREY, SELECTED, VERMILION
-from viz_gcnn.plots.figures import fitted, named_source, picture, shortened
+from viz_gcnn.plots.figures import fitted, named_source, on_resize, picture, shortened
 from viz_gcnn.plots.model import tiles
 
 #: With more classes than this, there is no room for their names or counts.
@@ -19,7 +19,8 @@ _CELL = """
 const {x, y} = corners.data, cell = Math.min(width / x[1], -height / y[1]) || 0
 const size = Math.min(Math.max(0.21 * cell, 7.5), 10), most = Math.floor((cell - 2) / size / 0.58)
 """
-_SIZES = _CELL + "return Array.from(xs, () => `${size}px`)"
+# One size for all: Bokeh may paint new rows before it has a column of sizes for them.
+_SIZE = _CELL + "glyph.setv({text_font_size: {value: `${size}px`}}, {sync: false})"
 _CAPTIONS = f"""{_CELL}return Array.from(xs, text => text.length <= most ? text
   : most > 2 && isNaN(text) ? text.slice(0, most - 1) + '…' : '')"""
 _IMAGE = ("image", "dw", "dh")
@@ -89,11 +90,10 @@ class Sheet(_Cells):
         for source, (colour, alpha, width) in zip(self._lines, looks, strict=True):
             plot.line("x", "y", source=source, color=colour, alpha=alpha, line_width=width)
         corner = {"text_baseline": "top", "x_offset": 3, "y_offset": 0}
-        captions, sizes = (
-            fitted(plot, self._boxes, "caption", code, corners=self._corners)
-            for code in (_CAPTIONS, _SIZES)
-        )
-        plot.text("x", "y", captions, text_font_size=sizes, **corner, **centre)
+        captions = fitted(plot, self._boxes, "caption", _CAPTIONS, corners=self._corners)
+        glyph = plot.text("x", "y", captions, text_font_size="7.5px", **corner, **centre).glyph
+        resize = on_resize(plot, _SIZE, corners=self._corners, glyph=glyph)
+        self._corners.js_on_change("data", resize)
         self._arrange([], None, None)
 
     def show_tiles(
