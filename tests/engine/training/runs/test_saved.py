@@ -87,7 +87,8 @@ def test_regressions_and_node_runs_predict_in_the_users_terms(tmp_path):
     )
     np.testing.assert_allclose(load_run(tmp_path).predict(X), y, atol=10)
     graph = replace(GRID, attributes={"height": np.arange(16.0), "side": ["N"] * 8 + ["S"] * 8})
-    run = trained(node_task(graph, "side"), replace(SMALL, architecture="GC4", epochs=60))
+    task = node_task(graph, "side", features=["height"])  # by default it passes for row numbers
+    run = trained(task, replace(SMALL, architecture="GC4", epochs=60))
     loaded = load_run(File("run.zip", zip_run(run)))
     assert loaded.graph.attributes.empty
     assert loaded.predict(graph.attributes[::-1])[[0, 15]].tolist() == ["N", "S"]
