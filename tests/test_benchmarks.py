@@ -12,6 +12,7 @@ from benchmarks import memory, report
 from benchmarks.harness import Row, Seconds, once
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not memory.LINUX, reason="only Linux lets the peak be reset")
 def test_the_peak_is_that_of_the_call_alone():
     np.ones(300_000_000, dtype=np.uint8)
@@ -42,6 +43,7 @@ def test_a_section_replaces_only_itself_and_the_summary_follows():
     assert "No measured row misses" in page
 
 
+@pytest.mark.slow
 def test_a_benchmark_without_its_data_is_skipped():
     command = [sys.executable, "-m", "benchmarks", "motifs"]
     options = {"cwd": Path(__file__).parents[1], "env": os.environ | {"VIZ_GCNN_DATA": ""}}

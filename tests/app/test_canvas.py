@@ -83,6 +83,7 @@ def test_scales():
     assert constant.high - constant.low == pytest.approx(5.6)
 
 
+@pytest.mark.slow
 def test_categories_cover_their_true_share_of_an_image():
     canvas = canvas_of(ge.grid_graph(500, k=4))
     canvas.set_categories(np.random.default_rng(0).random(250_000) < 0.3, ["most", "some"])
@@ -90,6 +91,7 @@ def test_categories_cover_their_true_share_of_an_image():
     assert np.nanmean(image) == pytest.approx(0.3, abs=0.01)
 
 
+@pytest.mark.slow
 def test_a_chart_updated_out_of_sight_comes_back_with_the_new_plot():
     chart = Chart()
     chart.show(hv.Curve([1, 2]))

@@ -155,6 +155,7 @@ def test_the_graph_and_the_tree_show_the_three_kinds():
     assert [slot for slot, marker in enumerate(markers) if marker == "square"] == [6, 10]
 
 
+@pytest.mark.slow
 def test_the_signal_is_pooled_in_tree_order():
     shown = Shown("paper", mode="pooling")
     shown.view.workspace.set_signal([-3, -1, 4, 1, 5, 9, 2, 6])
@@ -172,6 +173,7 @@ def test_the_signal_is_pooled_in_tree_order():
     assert "change 0 of 3 windows" in shown.text
 
 
+@pytest.mark.slow
 def test_two_methods_are_compared_and_kron_has_no_tree():
     shown = Shown("sensor", mode="compare", rival="graclus", reduce="mean")
     left, right = shown.view.comparison.sides
@@ -195,6 +197,7 @@ def test_the_receptive_field_deepens_the_tree_if_it_must():
     assert "64 of the 64 input nodes" in shown.text
 
 
+@pytest.mark.slow
 def test_a_signal_with_gaps_is_explained_and_the_rest_still_works():
     graph = replace(ge.path_graph(4), attributes={"rain": [1, np.nan, 2, 3]})
     shown = Shown(graph, mode="pooling")
@@ -220,6 +223,7 @@ def test_every_page_follows_every_awkward_graph():
         assert len(shown.data("field-nodes")["x"]) == graph.n_nodes
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name",
     ["ca-AstroPh.txt", "wiki-Vote.txt", "blogcatalog.mat", "wing.graph", "stanford-bunny.obj"],

@@ -155,6 +155,7 @@ def test_values_arrive_as_they_were_typed(line, flags):
     assert given(line)[1:] == (["d"], flags)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("owner", "start"), [(Options, "check g"), (Settings, "train d --out o")])
 def test_each_declared_setting_has_the_flag_that_a_remedy_names(owner, start):
     for name, setting in declared(owner).items():

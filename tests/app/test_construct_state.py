@@ -15,6 +15,7 @@ VARIANTS = [{"construction": name} for name in CONSTRUCTIONS.values()] + [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("settings", VARIANTS, ids=str)
 def test_each_ends_in_a_graph_for_the_other_tabs(settings):
     view = ConstructView("karate", **settings)

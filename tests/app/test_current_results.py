@@ -70,6 +70,7 @@ def test_refused_vectors_put_the_choice_of_vectors_back():
     assert jobs.error == ""
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "settings", "canvas"),
     [
@@ -88,6 +89,7 @@ def test_a_refused_signal_leaves_no_colours_and_no_scale(kind, settings, canvas)
     assert not bar.visible
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "label", "change"),
     [

@@ -24,6 +24,7 @@ def test_a_file_becomes_a_page_that_links_to_nothing(export, tmp_path):
     assert len(page) < 2.5e6
 
 
+@pytest.mark.slow
 def test_an_export_that_fails_leaves_the_old_page_whole(export, tmp_path):
     resource = pytest.importorskip("resource", reason="a limit on file size stands for a full disk")
     assert export("filter", "karate")[0] == 0
@@ -37,6 +38,7 @@ def test_an_export_that_fails_leaves_the_old_page_whole(export, tmp_path):
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [old]
 
 
+@pytest.mark.slow
 def test_the_coarsening_flags_are_followed(export, tmp_path):
     flags = ["--levels", "2", "--method", "heavy-edge", "--seed", "3", "-o", "k.html"]
     assert export("coarsening", "karate", *flags)[0] == 0
@@ -84,6 +86,7 @@ def test_limits_are_refused_before_any_work(monkeypatch):
         page_writer(vg.CoarseningView("karate"))
 
 
+@pytest.mark.slow
 def test_measurements_stay_out_of_a_page_that_does_not_show_them(tmp_path):
     (tmp_path / "e.csv").write_text("source,target\na,b\nb,c\n")
     (tmp_path / "n.csv").write_text("id,monthly salary\na,1.5\nb,2.5\nc,4.5\n")
@@ -96,6 +99,7 @@ def test_measurements_stay_out_of_a_page_that_does_not_show_them(tmp_path):
         assert "monthly salary" not in page_writer(view)()
 
 
+@pytest.mark.slow
 def test_the_training_view_saves_its_run_once_there_is_one():
     from gcnn_engine.training import karate_task
 
@@ -109,6 +113,7 @@ def test_the_training_view_saves_its_run_once_there_is_one():
     assert view.run.schema.notices[0][:25] in page
 
 
+@pytest.mark.slow
 def test_an_explorer_saves_the_tab_in_sight(tmp_path):
     explorer = vg.Explorer("paper", tab="Coarsening")
     assert "Coarsening by Graclus" in save_page(explorer, tmp_path / "a.html").read_text()
@@ -117,6 +122,7 @@ def test_an_explorer_saves_the_tab_in_sight(tmp_path):
         save_page(explorer, tmp_path / "a.html")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "settings", "told"),
     [

@@ -24,6 +24,7 @@ def shown(view):
     return lambda canvas: np.array(root.select_one({"name": f"{canvas}-nodes"}).data["v"])
 
 
+@pytest.mark.slow
 def test_state_is_read_and_set_on_the_view():
     view = vg.FilterView(nx.relabel_nodes(nx.path_graph(9), lambda n: f"n{n}"), K=3, node_name="n2")
     values = shown(view)
@@ -145,6 +146,7 @@ def test_painting_makes_a_signal_that_every_tab_shares():
     assert not view.transform.after.values.any()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "settings", "canvas"),
     [

@@ -87,6 +87,7 @@ def own(tmp_path):
     return ["compare", "samples.csv", *flags.split()]
 
 
+@pytest.mark.slow
 def test_compare_prints_the_table_and_saves_the_curves(command, own, tmp_path):
     status, out, _ = command(*own, "--out", "o")
     assert status == 0

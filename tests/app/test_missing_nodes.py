@@ -30,6 +30,7 @@ def check(said, folder):
     assert (run.predict(TABLE) == TABLE["kind"]).mean() > 0.85
 
 
+@pytest.mark.slow
 def test_the_command(capsys):
     assert (
         main(["train", "data.csv", "--graph", "edges.csv", "--out", "run", "--epochs", "20"]) == 0

@@ -71,6 +71,7 @@ def test_a_deeper_layer_is_drawn_on_its_own_level(model):
     np.testing.assert_allclose(np.nan_to_num(drawn), expected, atol=1e-6)
 
 
+@pytest.mark.slow
 def test_a_cell_opens_its_samples_and_a_sample_its_feature_maps(model):
     view = vg.ModelView(model, GRID, X, Y, page="answers")
     screen, given = Screen(view), model(torch.tensor(X)).argmax(1).numpy()
@@ -120,6 +121,7 @@ def test_a_mounted_view_waits_until_it_is_in_sight(model):
     assert (view.picture.layer.name, view.node) == ("conv1", view.workspace.node)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("family", ["nonparametric", "gcn", "local", "cnn"])
 def test_every_page_of_the_other_families(family):
     model = ge.nn.build("GC2-P4-GC3", GRID, n_classes=3, K=4, family=family)
@@ -130,6 +132,7 @@ def test_every_page_of_the_other_families(family):
     assert sum(map(int, screen.data("model-confusion-counts")["text"])) == 9
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["many isolated", "no edges", "one node", "star"])
 def test_node_classification_on_awkward_graphs(name):
     graph = AWKWARD[name]

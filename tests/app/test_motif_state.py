@@ -35,6 +35,7 @@ def test_using_the_motif_graph_keeps_the_original_in_this_tab():
     assert state.result.by_motif.motif.name == "M5"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", AWKWARD)
 def test_the_view_draws_awkward_graphs(name):
     view = MotifView(AWKWARD[name], motif="M1")

@@ -10,6 +10,7 @@ from gcnn_engine.io.samples.read import read_samples
 from gcnn_engine.training import TASKS, Level, Metric, Objective, SignalTask, TaskType, load_run
 
 
+@pytest.mark.slow
 def test_a_new_task_needs_one_entry(monkeypatch, tmp_path):
     def worst_error(outputs, targets):
         return (outputs - targets).abs().max()

@@ -230,6 +230,7 @@ def test_the_picker_lists_them_all_and_opens_the_one_named(upload):
     assert (picker.value, labels(workspace)) == ("minnesota", [])
 
 
+@pytest.mark.slow
 def test_the_graph_unused_for_longest_makes_room_with_a_notice(monkeypatch):
     monkeypatch.setattr(opened, "MAX_GRAPHS", 3)
     upload = Upload(workspace := Workspace(ge.ring_graph(5)))

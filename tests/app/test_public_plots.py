@@ -35,6 +35,7 @@ def arguments():
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", plots.__all__)
 def test_it_keeps_its_look_under_a_plot_of_the_users(name, arguments):
     plot, mine = getattr(plots, name)(*arguments[name]), hv.Curve([(1, 1), (2, 2)])

@@ -72,6 +72,7 @@ def received(query, *sections):
     return explorer
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("section", SECTIONS)
 def test_each_value_of_each_setting_survives_a_link(section):
     for key in values(opened("karate", section), section):
@@ -99,6 +100,7 @@ def test_many_settings_together_survive_a_link(example):
         assert receiver.query == sender.query
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("section", SECTIONS[1:])
 def test_the_settings_survive_copy_as_python(section):
     for seed in range(4):

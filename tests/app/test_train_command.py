@@ -34,6 +34,7 @@ def test_trains_on_the_digits(files, capsys):
     assert json.loads(out)["test_accuracy"] == load_run("run").metrics["test_accuracy"] > 0.6
 
 
+@pytest.mark.slow
 def test_trains_on_a_table_and_never_overwrites(files, capsys):
     line = "data.csv --graph edges.csv --out run --epochs 15"
     status, out, err = train(capsys, line)
@@ -64,6 +65,7 @@ def test_a_network_that_loses_to_a_baseline_says_so_before_any_score(files, caps
     assert "K=4" not in page
 
 
+@pytest.mark.slow
 def test_classifies_nodes(files, capsys):
     Path("nodes.csv").write_text("id,Team\na,red\nb,\nc,\nd,\ne,\nf,blue\n")
     line = "nodes.csv --graph edges.csv --task nodes --target team --out run --epochs 80"
@@ -71,6 +73,7 @@ def test_classifies_nodes(files, capsys):
     assert load_run("run").predict()[[0, 1, 4, 5]].tolist() == ["red", "red", "blue", "blue"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "message"),
     [

@@ -34,6 +34,7 @@ def test_the_tabs_defaults_are_the_engines():
     assert Settings(**state.form.values()) == Settings()
 
 
+@pytest.mark.slow
 def test_the_tab_trains_as_the_engine_does(view):
     assert (view.status, view.history.latest.step) == ("ready", 0)
     view.start()
@@ -60,6 +61,7 @@ def test_settings_never_replace_a_run_that_has_begun(view):
     assert (view.status, view.model) == ("stopped", model)
 
 
+@pytest.mark.slow
 def test_reset_keeps_the_last_curves_behind_a_new_network(view):
     view.start()
     view.wait()
@@ -70,6 +72,7 @@ def test_reset_keeps_the_last_curves_behind_a_new_network(view):
     assert view.model.layers.conv1.K == 5
 
 
+@pytest.mark.slow
 def test_a_model_set_from_python_is_the_one_trained(view):
     model = ge.nn.build("GC2-P16", ge.grid_graph(28), K=2)
     before = model.layers.conv1.weight.detach().clone()
@@ -97,6 +100,7 @@ def test_trains_on_the_shared_graph_only_if_it_has_784_nodes(view):
     assert view.model.graph.grid_shape == (28, 28)
 
 
+@pytest.mark.slow
 def test_every_family_is_drawn(view):
     root = view.body.get_root(Document())
     for family in ge.nn.FAMILIES:
@@ -108,6 +112,7 @@ def test_every_family_is_drawn(view):
     assert "no convolution" in words(view)
 
 
+@pytest.mark.slow
 def test_a_diverging_run_says_so_on_the_page(view):
     view.body.get_root(Document())
     view.state.form.param.update(architecture="GC2-P16-FC8", optimizer="sgd", learning_rate=1e15)

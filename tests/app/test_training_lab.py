@@ -53,6 +53,7 @@ def test_data_brings_its_own_settings_but_not_over_those_asked_for():
     assert (view.K, view.run.schema.split_seed) == (2, 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target", ["label", "a"])
 def test_every_page_draws_and_the_users_text_stays_text(target):
     view = on_the_table(epochs=3, target=target, seeds=2)
@@ -97,12 +98,14 @@ def test_the_open_graphs_nodes_can_be_classified():
     assert "no node attribute" in words(view, "data")
 
 
+@pytest.mark.slow
 def test_named_data_trains_with_its_protocol(data_dir):
     view = vg.TrainingView("path", data="cora")
     assert finished(view).history.latest.test.score > 0.78
     assert "140 nodes to train on" in words(view, "data")
 
 
+@pytest.mark.slow
 def test_a_paused_run_is_saved_reopened_and_finished(tmp_path):
     view = on_the_table(epochs=20)
     view.run.background.trainer.observers.append(lambda t, now: now.step == 20 and t.pause())
@@ -119,6 +122,7 @@ def test_a_paused_run_is_saved_reopened_and_finished(tmp_path):
     assert load_run(File("again.zip", zip_run(bare.state.saver()()))).metrics["step"] == 20
 
 
+@pytest.mark.slow
 def test_earlier_runs_are_kept_and_come_back():
     view = finished(on_the_table(epochs=2))
     first = weights(view)
@@ -150,6 +154,7 @@ def test_a_closed_pages_run_waits_for_its_token_and_no_other():
     assert late.run is not run
 
 
+@pytest.mark.slow
 def test_runs_take_turns(monkeypatch):
     views, steps, step = [on_the_table(epochs=60) for _ in range(3)], [], Trainer.train_step
     everyone = threading.Event()
@@ -170,6 +175,7 @@ def test_runs_take_turns(monkeypatch):
     assert torch.equal(weights(views[0]), weights(views[2]))
 
 
+@pytest.mark.slow
 def test_memory_is_flat_over_a_long_run(monkeypatch):
     monkeypatch.setattr("gcnn_engine.training.snapshot.MAX_POINTS", 50)
     monkeypatch.setattr("gcnn_engine.inspection.timeline.MAX_FRAMES", 20)
@@ -192,6 +198,7 @@ def test_memory_is_flat_over_a_long_run(monkeypatch):
     assert sizes[1] - sizes[0] < 30_000
 
 
+@pytest.mark.slow
 def test_a_verdict_goes_when_the_data_changes():
     view = vg.TrainingView(data="karate", epochs=2, seeds=1)
     view.state.compare()

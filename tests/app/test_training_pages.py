@@ -32,6 +32,7 @@ def drawn(root, source):
     return pd.DataFrame(root.select_one({"name": source}).data)
 
 
+@pytest.mark.slow
 def test_predictions_follow_the_run_and_hold_back_the_test_rows_until_it_finishes():
     view = on_the_table(epochs=20)
     assert "no trained network" in words(view, "predict")
@@ -53,6 +54,7 @@ def test_all_rows_are_sorted_though_one_page_is_sent():
         np.testing.assert_allclose(shown(view).p_down.astype(float), expected[:50], atol=1e-3)
 
 
+@pytest.mark.slow
 def test_new_rows_are_predicted_by_an_opened_run_and_a_refused_file_leaves_no_table(tmp_path):
     first = finished(on_the_table(epochs=2, page="predict"))
     first.save(tmp_path)
@@ -75,6 +77,7 @@ def test_a_model_of_your_own_predicts_its_rows():
     assert (held.prediction == held.truth).mean() == pytest.approx(view.history.validation.score)
 
 
+@pytest.mark.slow
 def test_a_setting_with_no_effect_is_not_shown_as_used():
     view = finished(on_the_table(epochs=1, family="gcn", K=9))
     assert "GC16-FC64 (GCN)" in words(view, "runs")
@@ -96,6 +99,7 @@ def test_a_node_regression_is_drawn_in_its_units():
     np.testing.assert_allclose(drawn(root, "training-values-nodes").v, answers, rtol=1e-5)
 
 
+@pytest.mark.slow
 def test_a_network_that_does_not_beat_its_baselines_is_told_of_first(tmp_path):
     finished(on_the_table(epochs=1, learning_rate=1e-9)).save(tmp_path)
     view = on_the_table()
@@ -108,6 +112,7 @@ def test_a_network_that_does_not_beat_its_baselines_is_told_of_first(tmp_path):
     assert all(each.text(final.metric) in words(view, "train") for each in final.baselines)
 
 
+@pytest.mark.slow
 def test_inside_and_predict_name_the_same_rows_and_a_blank_label_is_predicted():
     frame = FRAME.assign(trial=[f"T{at}" for at in range(120)])
     frame.loc[[4, 9], "label"] = ""
@@ -121,6 +126,7 @@ def test_inside_and_predict_name_the_same_rows_and_a_blank_label_is_predicted():
         assert inspector.follow(place).answer[0, 1] == pytest.approx(table.p_down[name], abs=1e-5)
 
 
+@pytest.mark.slow
 def test_the_split_is_chosen_and_drawn_by_subject_or_by_date():
     dates = pd.date_range("2020-01-01", periods=120).strftime("%Y-%m-%d")
     frame = FRAME.assign(ward=[f"w{at % 12}" for at in range(120)], day=dates)
@@ -136,6 +142,7 @@ def test_the_split_is_chosen_and_drawn_by_subject_or_by_date():
     assert sorted(marks.tip.str.split(": 10 in ").str[0]) == sorted(set(frame.ward))
 
 
+@pytest.mark.slow
 def test_folds_give_the_means_that_the_command_gives(tmp_path):
     view = finished(on_the_table(epochs=2, folds=3))
     expected = train_into(tmp_path, view.loaded.task, view.run.settings).assessment

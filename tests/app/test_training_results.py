@@ -26,6 +26,7 @@ def paused(view):
     return finished(view)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("table_first", [True, False])
 def test_a_reopened_run_puts_its_table_on_the_graph_that_it_holds(table_first, tmp_path):
     first = vg.TrainingView(OWN, data="table", file=TABLE, split_seed=3, epochs=20, K=2)
@@ -60,6 +61,7 @@ def test_a_table_dropped_before_its_graph_moves_to_it_unless_told_otherwise():
     assert view.run.graph.title == "Correlation graph"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", [{"architecture": "GC3"}, {"seeds": 2}, {"families": ["gcn"]}])
 def test_a_verdict_goes_with_any_of_its_inputs(change):
     view = on_the_table(epochs=1, seeds=1)
@@ -111,6 +113,7 @@ def test_the_epochs_of_compare_lock_during_a_run():
     assert not epochs_box(view).disabled
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("trained", [False, True])
 @pytest.mark.parametrize("cure", [{"architecture": "GC2"}, {"data": "karate"}, {"file": None}])
 def test_an_architecture_error_goes_with_its_cause(trained, cure):
@@ -124,6 +127,7 @@ def test_an_architecture_error_goes_with_its_cause(trained, cure):
     assert view.workspace.jobs.error == ""
 
 
+@pytest.mark.slow
 def test_no_run_is_dropped_and_the_best_keeps_its_weights(monkeypatch):
     monkeypatch.setattr("viz_gcnn.state.training.history.MAX_WEIGHTS", 2)
     view = finished(on_the_table(epochs=15))

@@ -57,6 +57,7 @@ def test_what_is_registered_is_offered(monkeypatch):
     assert state.dataset.param.data.get_range()["From the graph"] == "from-graph"
 
 
+@pytest.mark.slow
 def test_a_registered_task_is_drawn_under_its_own_metric(monkeypatch, tmp_path):
     monkeypatch.setitem(TASKS, "denoise", TaskType("Denoise", denoising))
     view = on_the_table(aim="denoise", architecture="GC4", epochs=3, seeds=1)
@@ -112,6 +113,7 @@ def test_a_refused_setting_is_forgotten_when_it_is_put_back():
         assert bool(jobs.error) == error
 
 
+@pytest.mark.slow
 def test_a_reloaded_page_has_the_finished_run_its_history_and_its_comparison():
     old, new = finished(on_the_table(epochs=1, seeds=1)), vg.TrainingView("path", data="karate")
     old.seed, old.page = 1, "runs"
@@ -150,6 +152,7 @@ def test_unknown_settings_are_refused():
         view.epoch = 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("objective", ["quantities", "labels"])
 def test_every_page_draws_a_task_on_the_nodes_that_has_no_classes(objective):
     kind = type("Mine", (NodeTask,), {"objective": Objective(objective)})

@@ -46,6 +46,7 @@ def test_a_tab_is_named_by_its_member_or_by_the_text_in_a_link():
     assert "tab=Spectrum" in explorer.query
 
 
+@pytest.mark.slow
 def test_a_family_keeps_working_under_another_label(monkeypatch):
     monkeypatch.setitem(FAMILIES, "chebyshev", FAMILIES["chebyshev"]._replace(label="Tchebychef"))
     view = vg.FilterView("ring", mode="families", K=3)
@@ -54,6 +55,7 @@ def test_a_family_keeps_working_under_another_label(monkeypatch):
     assert any("Tchebychef" in str(text) for text in texts)
 
 
+@pytest.mark.slow
 def test_an_attribute_does_not_hide_the_colouring_of_the_same_name():
     graph = ge.as_graph(np.ones((3, 3)), attributes=pd.DataFrame({"Component": [4.0, 5.0, 6.0]}))
     view = vg.GraphView(graph, colour="Component")

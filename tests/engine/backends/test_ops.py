@@ -104,6 +104,7 @@ def test_a_layer_takes_its_graph_at_call_time(backend, device):
         assert torch.equal(given(x, graph), own(x))
 
 
+@pytest.mark.slow
 def test_the_operator_of_a_call_is_freed_with_its_graph(backend):
     lap, x = ge.laplacian(random_graph(3, 9, 0.5)), torch.ones(9, 1)
     conv = nn.ChebConv(LAP, 1, 1, 3)

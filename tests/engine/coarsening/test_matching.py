@@ -62,6 +62,7 @@ GRAPHS = AWKWARD | {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("name", GRAPHS)
 @pytest.mark.parametrize("method", METHODS)

@@ -28,6 +28,7 @@ HARD = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", HARD)
 @pytest.mark.parametrize("weighted", [False, True])
 def test_the_lowest_eigenpairs_are_the_dense_ones(name, weighted):
@@ -60,6 +61,7 @@ def test_the_measures_follow_their_definitions(density):
     assert normalised_cut(tree, 0) == (graph.degrees > 0).sum()
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::FutureWarning")
 @pytest.mark.parametrize(("name", "published"), [("Minnesota", 0.431), ("Airfoil", 0.201)])
 def test_local_variation_reaches_loukas_figure(name, published):
@@ -92,6 +94,7 @@ def test_kron_reduction_keeps_every_resistance(seed):
     np.testing.assert_allclose(np.delete(dense_laplacian(graph) @ smooth, kept), 0, atol=1e-9)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("name", AWKWARD)
 @pytest.mark.parametrize("reduce", [ge.coarsen, kron_reduce])

@@ -23,6 +23,7 @@ def test_every_node_gets_a_place_of_its_own(name):
     assert pdist(xy).min(initial=1) > 0.05
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("graph", [ge.grid_graph(30), ge.ring_graph(700)], ids=["grid", "ring"])
 def test_the_shape_comes_back_without_coordinates(graph, seed):

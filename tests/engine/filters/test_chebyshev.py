@@ -22,6 +22,7 @@ def dense(theta, lap):
     return vectors * (np.cos(np.outer(angles, range(len(theta)))) @ theta) @ vectors.T
 
 
+@pytest.mark.slow
 @given(SEEDS, KINDS, st.integers(1, 30), st.sampled_from([np.float32, np.float64]))
 def test_equals_the_dense_answer(seed, kind, K, dtype):
     rng, lap = np.random.default_rng(seed), ge.laplacian(random_graph(seed), kind)
@@ -31,6 +32,7 @@ def test_equals_the_dense_answer(seed, kind, K, dtype):
     assert np.allclose(y, dense(theta, lap) @ x, rtol=0, atol=1e-3 if dtype == np.float32 else 1e-9)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["normalized", "combinatorial"])
 @pytest.mark.parametrize("name", AWKWARD)
 def test_awkward_graphs(name, kind):
@@ -43,6 +45,7 @@ def test_awkward_graphs(name, kind):
             assert np.allclose(ge.Chebyshev(theta).localize(lap, node), exact[node])
 
 
+@pytest.mark.slow
 @given(SEEDS, KINDS, st.integers(1, 6))
 def test_a_kernel_is_exactly_zero_beyond_k_minus_1_hops(seed, kind, K):
     lap = ge.laplacian(random_graph(seed, 80, 0.03), kind)

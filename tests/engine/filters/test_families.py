@@ -53,6 +53,7 @@ def test_free_gains_spread_and_smooth_gains_stay_near():
     assert [(size > 0.05 * size.max()).sum() for size in sizes] == [60, 15]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["normalized", "combinatorial"])
 @pytest.mark.parametrize("name", AWKWARD)
 def test_lanczos_survives_breakdown_and_zero_signals(name, kind):

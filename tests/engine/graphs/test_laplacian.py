@@ -28,6 +28,7 @@ def test_both_laplacians_equal_pytorch_geometrics(name):
         assert np.allclose(ge.laplacian(graph, kind).matrix.toarray(), expected)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["normalized", "combinatorial"])
 @pytest.mark.parametrize("name", GRAPHS)
 def test_the_estimate_is_tight_and_never_too_low(name, kind):
@@ -64,6 +65,7 @@ def test_paths_and_rings():
         assert np.array_equal(ours(9).weights.toarray(), nx.to_numpy_array(theirs(9)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("kind", "true"), [("normalized", 2), ("combinatorial", 4 - 2.5e-8)])
 def test_an_lmax_just_below_the_true_one_is_refused(kind, true):
     with pytest.raises(ge.InputError, match="would diverge"):

@@ -171,6 +171,7 @@ def test_a_table_of_samples_aligns_by_name():
     np.testing.assert_array_equal(inspector.signals([3])[0, :, 0], table.iloc[3])
 
 
+@pytest.mark.slow
 def test_scrubbing_gives_the_past_in_bounded_memory(monkeypatch):
     model, x = network(), signals(2, 36, 1)
     size = 8 * sum(weight.numel() for weight in model.parameters())
@@ -205,6 +206,7 @@ def test_weights_that_have_diverged_are_not_recorded():
     assert np.isfinite(inspector.responses("conv1").gains).all()
 
 
+@pytest.mark.slow
 def test_looking_from_another_thread_does_not_change_the_run():
     x, y = torch.tensor(signals(8, 36, 1)), torch.arange(8) % 4
 
@@ -246,6 +248,7 @@ def test_bad_input_is_explained(arguments, message):
         Inspector(network(), *arguments).follow()
 
 
+@pytest.mark.slow
 def test_a_new_hierarchy_is_refused_rather_than_shown_wrongly():
     model = network()
     inspector = Inspector(model, GRID)

@@ -223,6 +223,7 @@ def test_mistakes_are_explained():
         Inspector(GCNConv(2, 3), GRAPH, X).follow()
 
 
+@pytest.mark.slow
 def test_pyg_is_never_imported():
     code = "import sys, gcnn_engine.inspection.inspector; exit('torch_geometric' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

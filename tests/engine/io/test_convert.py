@@ -169,6 +169,7 @@ def test_pygsp():
     assert graph.attributes["heat"].tolist() == list(range(40))
 
 
+@pytest.mark.slow
 def test_no_other_graph_library_is_imported():
     code = "import sys, gcnn_engine as ge; ge.as_graph([[0]]); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()

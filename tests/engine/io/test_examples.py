@@ -32,6 +32,7 @@ def test_the_digits_are_small_and_hold_every_class():
     assert np.bincount(digits().test_labels, minlength=10).min() > 150
 
 
+@pytest.mark.slow
 def test_the_script_remakes_the_data(data_dir, tmp_path):
     script = Path(__file__).parents[3] / "scripts" / "make_examples.py"
     subprocess.run([sys.executable, script, data_dir / "mnist", "--out", tmp_path], check=True)

@@ -21,6 +21,7 @@ def random_arcs(seed, n=13):
     return (rng.random((n, n)) < rng.uniform(0.15, 0.6)) & ~np.eye(n, dtype=bool)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(8))
 def test_three_node_weights_equal_enumeration(seed):
     arcs = random_arcs(seed)
@@ -107,6 +108,7 @@ def test_the_example_is_cut_one_way_by_edges_and_another_by_motifs():
     assert (wheels("edge"), wheels("M5")) == ({"A", "B"}, {"A", "C"})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "motif", "size", "conductance"),
     [("neuronal", "bifan", 20, 0.2637), ("foodweb", "M6", 9, 0.12)],

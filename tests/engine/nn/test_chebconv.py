@@ -28,6 +28,7 @@ def conv(device):
     return scrambled(nn.ChebConv(LAP, 3, 4, K=5), device)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("route", ["recurrence", "eigenbasis"])
 @pytest.mark.parametrize("kind", ["normalized", "combinatorial"])
 @pytest.mark.parametrize(("n_in", "n_out", "K"), [(1, 5, 6), (3, 4, 2), (7, 2, 9), (4, 1, 1)])
@@ -44,6 +45,7 @@ def test_matches_pyg(device, route, kind, n_in, n_out, K):
     assert_same_with_gradients(conv(x), expected, [x, conv.weight, conv.bias])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("route", ["recurrence", "eigenbasis"])
 @pytest.mark.parametrize(("n_in", "n_out"), [(1, 32), (16, 24), (40, 8), (300, 40), (32, 1)])
 def test_float32_products_of_training_size(device, route, n_in, n_out):
@@ -54,6 +56,7 @@ def test_float32_products_of_training_size(device, route, n_in, n_out):
     assert_same_with_gradients(conv(x), expected, [x, conv.weight, conv.bias], 2e-5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", AWKWARD)
 def test_awkward_graphs(device, name):
     for kind, K, n_out in [("normalized", 4, 3), ("combinatorial", 3, 1), ("normalized", 1, 2)]:
@@ -64,6 +67,7 @@ def test_awkward_graphs(device, name):
         assert_same_with_gradients(conv(x), expected, [x, conv.weight, conv.bias])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("route", ["recurrence", "eigenbasis"])
 @pytest.mark.parametrize(("n_in", "n_out"), [(1, 2), (2, 2), (3, 1)])
 def test_first_and_second_derivatives(device, route, n_in, n_out):
@@ -78,6 +82,7 @@ def test_first_and_second_derivatives(device, route, n_in, n_out):
     assert torch.autograd.gradgradcheck(layer, inputs, nondet_tol=1e-12, fast_mode=True)
 
 
+@pytest.mark.slow
 def test_gradient_penalty_at_training_size(device):
     lap = ge.laplacian(ge.grid_graph(14))
     conv = scrambled(nn.ChebConv(lap, 8, 16, 6), device, torch.float32)

@@ -52,6 +52,7 @@ def released(family, architecture):
     return state, state.pop("logits")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("architecture", ["GC2", "GC2-P2-GC2-P2-FC3"])
 @pytest.mark.parametrize(
     "family",
@@ -78,6 +79,7 @@ def test_a_released_state_dict_of_another_graph_is_noticed(family, architecture)
     assert_refused_and_unchanged(model, released(family, architecture)[0], "another graph")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("architecture", ["GC3", SMALL])
 @pytest.mark.parametrize("family", ["chebyshev", "gcn", "spline", "local"])
 def test_weights_of_another_graph_are_refused(family, architecture):
@@ -98,6 +100,7 @@ def test_rounded_edge_weights_are_the_same_graph_and_moving_on_purpose_works():
     assert torch.equal(model.layers.conv1.weight, saved.layers.conv1.weight)
 
 
+@pytest.mark.slow
 def test_a_weight_is_never_resized_under_an_optimiser_that_has_state():
     model, saved = pair()
     optimizer, restored = (torch.optim.Adam(model.parameters(), fused=True) for _ in range(2))
@@ -109,6 +112,7 @@ def test_a_weight_is_never_resized_under_an_optimiser_that_has_state():
     assert step(model, restored).isfinite()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("family", ["chebyshev", "nonparametric", "gcn", "local"])
 def test_after_taking_on_a_hierarchy_it_trains_as_the_saved_network_does(family):
     model, saved = pair("GC3-P2-[GC3]-U2-P4-GC4-P2-FC5", family=family)
@@ -121,6 +125,7 @@ def test_after_taking_on_a_hierarchy_it_trains_as_the_saved_network_does(family)
     assert not torch.equal(held, model(X))
 
 
+@pytest.mark.slow
 def test_hooks_choices_and_own_layers_outlast_another_hierarchy():
     (model, saved), calls = pair(), []
     for each in (model, saved):

@@ -36,6 +36,7 @@ def test_is_the_papers_network(device):
     torch.testing.assert_close(model(x[0]), expected[0])
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("both_paths")
 @pytest.mark.parametrize("family", nn.FAMILIES)
 def test_every_family_trains_copies_and_reloads(device, family):
@@ -50,6 +51,7 @@ def test_every_family_trains_copies_and_reloads(device, family):
     assert torch.equal(copy.deepcopy(model)(x), model(x))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", AWKWARD)
 def test_awkward_graphs(device, name):
     graph = AWKWARD[name]
@@ -61,6 +63,7 @@ def test_awkward_graphs(device, name):
         assert torch.autograd.grad(y.sum(), x)[0].isfinite().all()
 
 
+@pytest.mark.slow
 def test_loading_takes_on_the_hierarchy_and_keeps_the_optimiser_working():
     graph = random_graph(3, 60, 0.08)
     saved = nn.build(SMALL, graph, K=3, lmax="estimate", tree=ge.coarsen(graph, 5, "two-hop", 1))
@@ -76,6 +79,7 @@ def test_loading_takes_on_the_hierarchy_and_keeps_the_optimiser_working():
         nn.build(SMALL, GRID, K=3).load_state_dict(saved.state_dict())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "shape", [(100, 700, 64), (30, 9000, 10), (5000, 20, 300), (9000, 5, 1000), (1000, 5, 9000)]
 )
@@ -108,6 +112,7 @@ def test_answers_for_every_node_as_kipf_does():
     assert [tuple(weight.shape) for weight in model.parameters()] == [(5, 4), (4, 3)]
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:Sparse CSR")
 @pytest.mark.usefixtures("both_paths")
 @pytest.mark.parametrize("family", nn.FAMILIES)
@@ -186,6 +191,7 @@ def test_the_estimate_covers_the_peak_of_a_run_that_is_saved(tmp_path):
     assert peak < estimate < 3 * peak
 
 
+@pytest.mark.slow
 def test_estimates_and_settings_need_no_torch():
     script = (
         "import sys, gcnn_engine as ge; ge.nn.estimate_memory('GC8', ge.path_graph(3));"

@@ -11,6 +11,7 @@ pytestmark = pytest.mark.usefixtures("both_paths")
 TREE = ge.coarsen(random_graph(0), levels=3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("reduce", ["max", "mean"])
 @pytest.mark.parametrize("graph", [random_graph(1), *AWKWARD.values()], ids=["random", *AWKWARD])
 def test_equals_masked_pooling_of_the_padded_tree(device, graph, reduce):

@@ -30,6 +30,7 @@ def store():
     return Store()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", EXPERIMENTS)
 def test_the_short_form_of_each_experiment_runs_and_claims_no_figure(name, store):
     rows = reproduce(name, short=True, store=store).rows
@@ -42,11 +43,13 @@ def test_the_short_form_of_each_experiment_runs_and_claims_no_figure(name, store
         assert max(right) > 2 * 100 / classes  # twice chance
 
 
+@pytest.mark.slow
 def test_the_motif_answers_on_the_real_networks(data_dir):
     assert is_local("motifs")
     assert all(row.met for row in reproduce("motifs").rows)
 
 
+@pytest.mark.slow
 def test_gcn_on_cora(data_dir):
     assert is_local("cora")
     (row,) = reproduce("gcn-cora", 2, rows=["gcn"]).rows
@@ -170,6 +173,7 @@ def test_jitter_moves_training_images_by_no_more_than_its_limit():
     assert jitter.eval()(x) is x
 
 
+@pytest.mark.slow
 def test_a_preset_trains_as_its_row_does():
     offered = presets()
     assert set(offered) == set(EXPERIMENTS) - {"motifs"}

@@ -11,6 +11,7 @@ def beside(*graphs):
     return ge.as_graph(sparse.block_diag([graph.weights for graph in graphs]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["normalized", "combinatorial"])
 @pytest.mark.parametrize(
     "graph",
@@ -88,6 +89,7 @@ def test_a_banded_spectrum_is_exact():
     assert np.allclose(found.values, 2 - 2 * np.cos(np.pi * np.arange(2000) / 2000))
 
 
+@pytest.mark.slow
 def test_the_estimated_density_is_near_the_true_one():
     n, edges = 20_000, np.linspace(0, 4, 21)
     found = density.spectrum(ge.laplacian(ge.ring_graph(n), "combinatorial"))
@@ -119,6 +121,7 @@ def badly_scaled_path(n, decades, kind):
     return ge.laplacian(graph, kind), roots**2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["normalized", "combinatorial"])
 @pytest.mark.parametrize(("n", "decades"), [(3000, 6), (1200, 3), (300, 14)])
 def test_badly_scaled_weights_get_the_right_modes(n, decades, kind):
@@ -128,6 +131,7 @@ def test_badly_scaled_weights_get_the_right_modes(n, decades, kind):
         assert ge.sweep_cut(lap.graph).eigenvalue == pytest.approx(exact[0], rel=1e-3, abs=0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("n", "decades"), [(1200, 14), (300, 40)])
 def test_modes_that_no_solver_can_tell_apart_are_refused(n, decades, monkeypatch):
     monkeypatch.setattr(fourier, "_LAST_RESORT_NODES", 0)

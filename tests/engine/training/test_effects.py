@@ -60,6 +60,7 @@ def test_every_setting_is_accounted_for():
     assert declared(Settings).keys() == {*OTHER, *ALWAYS.split()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("data", "architecture", "changes"),
     [

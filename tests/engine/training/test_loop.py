@@ -46,6 +46,7 @@ def final_weights(trainer):
     return torch.nn.utils.parameters_to_vector(trainer.model.parameters())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("family", ge.nn.FAMILIES)
 def test_every_family_learns(settings, family):
     snapshots = list(Trainer(TASK, replace(settings, family=family)).run())
@@ -55,6 +56,7 @@ def test_every_family_learns(settings, family):
     assert (snapshots[-1].responses is None) == (family in ("local", "cnn"))
 
 
+@pytest.mark.slow
 def test_the_papers_network_learns_the_digits(device):
     trainer = Trainer(digits_task(), Settings(epochs=1, device=device))
     for _ in range(40):
@@ -240,6 +242,7 @@ def test_only_a_small_network_trains_on_one_thread(settings, architecture, small
     assert (seen, between) == ({1 if small else threads}, {threads})
 
 
+@pytest.mark.slow
 def test_python_exits_cleanly_in_the_middle_of_a_background_run():
     script = (
         "from gcnn_engine.training import BackgroundRun, Settings, Trainer, digits_task;"

@@ -129,6 +129,7 @@ def test_nodes_with_no_features_need_no_file_and_a_blank_label_is_predicted():
     assert np.flatnonzero(table.split == "unlabelled").tolist() == [3, 13, 23]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("level", [Level.SAMPLE, Level.SAMPLE_NODE, Level.NODE])
 @pytest.mark.parametrize("objective", [Objective.LABELS, Objective.QUANTITIES])
 def test_several_outputs_at_every_level(level, objective):

@@ -91,6 +91,7 @@ def test_a_schedule_and_a_groups_scale_multiply_the_rate():
         Trainer(TASK, SETTINGS, schedule=lambda step, _: 3 - step)
 
 
+@pytest.mark.slow
 def test_a_saved_run_resumes_under_its_schedule_and_its_hierarchy():
     options = {"schedule": falling, "tree": ge.coarsen(TASK.graph, 1, seed=3), "report_every": 4}
     trainer = Trainer(TASK, SETTINGS, **options)

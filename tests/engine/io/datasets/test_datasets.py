@@ -238,6 +238,7 @@ def real(data_dir):
     return require
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("name", ["cora", "citeseer"])
 def test_planetoid_agrees_with_pytorch_geometric(real, data_dir, name):
@@ -257,6 +258,7 @@ def test_planetoid_agrees_with_pytorch_geometric(real, data_dir, name):
         assert np.array_equal(nodes, np.flatnonzero(mask))
 
 
+@pytest.mark.slow
 def test_the_whole_of_mnist(real):
     real("mnist")
     data = datasets.mnist()
@@ -265,6 +267,7 @@ def test_the_whole_of_mnist(real):
     assert np.bincount(data.test_labels).tolist() == counts
 
 
+@pytest.mark.slow
 def test_posts_are_stripped_as_scikit_learn_strips_them(real):
     from sklearn.datasets import _twenty_newsgroups as theirs
 

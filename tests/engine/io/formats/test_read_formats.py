@@ -302,6 +302,7 @@ def test_real_files_in_every_format(data_dir):
     assert "commented out" in ge.read_graph(folder / "ca-netscience.mtx").notices[1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "nodes", "edges"),
     [

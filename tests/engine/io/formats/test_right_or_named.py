@@ -263,6 +263,7 @@ DOUBTFUL = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("content", "cause"), DOUBTFUL.values(), ids=DOUBTFUL)
 def test_doubt_is_a_question_that_no_answer_brings_back(content, cause):
     assert cause in asked(content)

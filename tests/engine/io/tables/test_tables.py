@@ -182,6 +182,7 @@ NAMES = st.text("ab07=+-@'\",;#%<é ", min_size=1, max_size=5).filter(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=60, deadline=None, derandomize=True, database=None)
 @given(st.lists(NAMES, min_size=2, max_size=8, unique=True), st.integers(0, 99))
 def test_a_downloaded_graph_reads_back_as_it_was(names, seed):

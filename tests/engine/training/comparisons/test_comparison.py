@@ -51,6 +51,7 @@ def trained(monkeypatch):
     return made
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("informative", "answer"), [(True, "yes"), (False, "no")])
 def test_it_tells_a_useful_graph_from_a_useless_one(informative, answer):
     result = compare(node_task(informative), GCN)

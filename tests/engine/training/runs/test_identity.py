@@ -41,6 +41,7 @@ def people(**names):
     return node_task(replace(PEOPLE, attributes=table), "club", list(table.columns[:2]))
 
 
+@pytest.mark.slow
 def test_the_same_features_under_other_names_do_not_resume():
     run, other = reopened(people(), case("nodes")[1])[1], people(age="height", height="age")
     assert other.schema.digest == run.schema.digest
@@ -49,6 +50,7 @@ def test_the_same_features_under_other_names_do_not_resume():
     assert not load_run(FOLDER / "nodes.zip").fits(other)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("old", [True, False], ids=["0.1.0", "now"])
 @pytest.mark.parametrize(
     ("name", "changed", "message"),
@@ -73,6 +75,7 @@ def test_the_same_numbers_with_another_meaning_do_not_resume(old, name, changed,
         run.trainer(other)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "names",
     [

@@ -25,6 +25,7 @@ def assert_as_then(run, name):
         assert now[key] == (then[key] and pytest.approx(then[key], rel=1e-4, abs=1e-5))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
 def test_it_opens_whole_and_knows_its_data(name):
     run, task = load_run(FOLDER / f"{name}.zip"), case(name)[0]
@@ -37,6 +38,7 @@ def test_it_opens_whole_and_knows_its_data(name):
         assert getattr(run.schema, field) == getattr(task.schema, field)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["classes", "quantity", "nodes"])
 def test_the_same_seed_gives_the_same_numbers(name):
     task, settings, _ = case(name)
@@ -44,6 +46,7 @@ def test_the_same_seed_gives_the_same_numbers(name):
     assert_as_then(SavedRun.of(trainer, trainer.fit()), name)
 
 
+@pytest.mark.slow
 def test_an_unfinished_run_ends_where_the_unbroken_one_did(tmp_path):
     with zipfile.ZipFile(FOLDER / "unfinished.zip") as archive:
         archive.extractall(tmp_path)
@@ -53,6 +56,7 @@ def test_an_unfinished_run_ends_where_the_unbroken_one_did(tmp_path):
     assert list(load_run(tmp_path).metrics["baselines"]) == ["constant", "linear"]
 
 
+@pytest.mark.slow
 def test_a_run_that_took_ids_for_a_node_resumes_with_them_and_with_its_split(tmp_path):
     with zipfile.ZipFile(FOLDER / "ids.zip") as archive:
         archive.extractall(tmp_path)

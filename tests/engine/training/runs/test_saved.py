@@ -57,6 +57,7 @@ def often(monkeypatch):
     monkeypatch.setattr(checkpoints, "_SHARE", np.inf)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("family", ge.nn.FAMILIES)
 def test_a_reopened_run_predicts_as_the_trained_network_did(family):
     trainer = Trainer(TASK, replace(SMALL, family=family, epochs=2), tree=None)
@@ -71,6 +72,7 @@ def test_a_reopened_run_predicts_as_the_trained_network_did(family):
     assert loaded.fits(TASK)
 
 
+@pytest.mark.slow
 def test_a_chosen_hierarchy_is_kept(tmp_path):
     tree = ge.coarsen(GRID, 2, seed=5)
     trainer = Trainer(TASK, SMALL, tree=tree)
@@ -79,6 +81,7 @@ def test_a_chosen_hierarchy_is_kept(tmp_path):
     np.testing.assert_array_equal(load_run(tmp_path).model.tree.parents[0], tree.parents[0])
 
 
+@pytest.mark.slow
 def test_regressions_and_node_runs_predict_in_the_users_terms(tmp_path):
     y = 1000 + 50 * X[:, 3]
     save_run(
@@ -96,6 +99,7 @@ def test_regressions_and_node_runs_predict_in_the_users_terms(tmp_path):
         loaded.predict()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("changes", [{}, {"optimizer": "sgd"}, {"keep": "best", "patience": 4}])
 def test_an_interrupted_or_extended_run_ends_where_an_unbroken_one_does(tmp_path, often, changes):
     settings = replace(SMALL, **changes)
@@ -114,6 +118,7 @@ def test_an_interrupted_or_extended_run_ends_where_an_unbroken_one_does(tmp_path
     assert load_run(tmp_path / "cut").history.losses == whole.history.losses
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("failing_write", [1, 3, 9, 10])
 def test_a_full_disk_leaves_the_last_checkpoint_whole(tmp_path, often, monkeypatch, failing_write):
     writes = []
@@ -131,6 +136,7 @@ def test_a_full_disk_leaves_the_last_checkpoint_whole(tmp_path, often, monkeypat
     assert_same(train_into(tmp_path, TASK, SMALL, resume=True), trained())
 
 
+@pytest.mark.slow
 def test_nothing_is_overwritten_silently(tmp_path):
     run = train_into(tmp_path, TASK, SMALL)
     before = contents(tmp_path)

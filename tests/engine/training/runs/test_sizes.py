@@ -39,6 +39,7 @@ def with_checkpoint(data, compression=zipfile.ZIP_STORED):
     return File("run.zip", archive(members | {"checkpoint.npz": data}, compression))
 
 
+@pytest.mark.slow
 def test_a_run_past_the_limit_on_files_opens_in_every_form(tmp_path, low_limits):
     task, folder = table_task(), tmp_path / "run"
     run = train_into(folder, task, WIDE)
@@ -82,6 +83,7 @@ def test_a_missing_run_or_part_is_named(tmp_path):
             load_run(source)
 
 
+@pytest.mark.slow
 def test_checkpoints_are_written_from_the_trainers_own_weights(tmp_path, monkeypatch):
     places = []
 

@@ -60,6 +60,7 @@ def logits(answers):
     return np.eye(2)[np.asarray(answers, int)]
 
 
+@pytest.mark.slow
 def test_two_classes_are_scored_as_scikit_learn_does_and_saved():
     y = X[:, 0] + NOISE[:, 0] > 1
     run = finished(made(SignalClassification, y))
@@ -122,6 +123,7 @@ def test_the_linear_model_does_not_depend_on_the_columns_units():
     np.testing.assert_allclose(*outputs, atol=0.02)
 
 
+@pytest.mark.slow
 def test_several_labels_get_a_linear_model_even_if_one_never_holds():
     kind = type("Labels", (SignalTask,), {"objective": Objective.LABELS})
     y = X[:, :3] > [0, 0.5, 99]
@@ -138,6 +140,7 @@ def test_large_data_is_fitted_on_a_part_and_says_so(monkeypatch):
     )
 
 
+@pytest.mark.slow
 def test_sparse_features_stay_sparse():
     n, labels = 6_000, np.arange(6_000) % 3
     telling = sparse.csr_array((np.ones(n), (np.arange(n), labels)))
@@ -152,6 +155,7 @@ def test_sparse_features_stay_sparse():
     assert peak < 4 * 2_000 * n / 2  # half of the dense training rows
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rule", "flipped", "words"),
     [
@@ -168,6 +172,7 @@ def test_the_verdict_names_what_is_not_beaten(rule, flipped, words):
     assert found.warning == ("" if words.startswith("beats") else found.verdict)
 
 
+@pytest.mark.slow
 def test_a_lead_of_one_row_is_not_a_win():
     y = X[:, 0] > NOISE[:, 0]
     task = made(SignalClassification, y)
@@ -176,6 +181,7 @@ def test_a_lead_of_one_row_is_not_a_win():
     assert "does not clearly beat a linear model" in judged(task, logits(answers)).warning
 
 
+@pytest.mark.slow
 def test_the_rows_of_the_task_decide_the_intervals():
     y, widths = NOISE[:, 0] > 0, {}
     answers = y[TEST] ^ (np.arange(200) < 80)
@@ -193,12 +199,14 @@ def test_the_rows_of_the_task_decide_the_intervals():
     assert widths["5 groups"] == widths["5 stretches of time"] > 4 * widths["200 samples"]
 
 
+@pytest.mark.slow
 def test_a_test_set_of_one_class_has_no_auc():
     y = np.append(X[:400, 0] > 0, np.ones(200, bool))
     found = judged(made(SignalClassification, y), logits(X[TEST, 0] > 0))
     assert (found.report()["test_auc"], found.report()["test_auc_interval"]) == (None, None)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("missed", "warned"), [(True, True), (False, False)])
 def test_one_answer_throughout_is_noted_unless_it_is_right(missed, warned):
     y = np.arange(600) % 25 == 0
@@ -231,6 +239,7 @@ def test_balanced_weights_are_scikit_learns():
     assert loss == pytest.approx(np.mean(expected))
 
 
+@pytest.mark.slow
 def test_class_weights_find_a_rare_class_and_are_judged_by_that():
     task, settings = (
         made(SignalClassification, X[:, 0] + NOISE[:, 0] > 1.8),

@@ -56,6 +56,7 @@ def test_an_accuracy_is_covered(design, truth):
     assert coverage(ACCURACY, truth, lambda rng: draw(rng)[:, 0] < limit, sampling) >= 0.9
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("design", DESIGNS)
 @pytest.mark.parametrize("metric", TRUTH, ids=lambda metric: metric.key)
 def test_an_error_is_covered(design, metric):

@@ -59,6 +59,7 @@ def reopened(task, settings=SETTINGS):
     return load_run(File("run.zip", zip_run(SavedRun.of(trainer, trainer.fit()))))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("objective", Objective)
 @pytest.mark.parametrize("level", [Level.SAMPLE, Level.NODE, Level.SAMPLE_NODE])
 def test_each_level_and_objective_trains_reopens_and_scores_rightly(level, objective):

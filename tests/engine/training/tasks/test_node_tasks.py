@@ -78,6 +78,7 @@ def test_overlapping_flags_are_labels():
     assert (task.objective, task.schema.outputs) == ("labels", ("p", "q"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(5))
 def test_an_irrelevant_column_is_no_feature_and_a_telling_one_is(seed):
     age = np.random.default_rng(seed).integers(18, 70, 90)

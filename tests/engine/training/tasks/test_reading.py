@@ -37,6 +37,7 @@ def mat(**arrays):
     return File("data.MAT", stream.getvalue())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("graph", [GRAPH, None])
 @pytest.mark.parametrize(
     "file",

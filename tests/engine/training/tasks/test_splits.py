@@ -46,6 +46,7 @@ def in_order(task, times):
     return train.max() < validation.min() and validation.max() < test.min()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "ids"),
     [
@@ -87,6 +88,7 @@ def test_numbers_that_may_be_ids_or_a_meter_are_a_question():
 LEVEL = RNG.normal(size=N)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "columns",
     [
@@ -119,6 +121,7 @@ def test_real_signals_stay_whatever_their_names_and_values(columns):
         assert signal_task(table, last > last.median()).graph.n_nodes == table.shape[1]
 
 
+@pytest.mark.slow
 def test_pixels_and_flags_keep_their_nodes_and_the_plain_split():
     from gcnn_engine.io.examples import digits
 
@@ -134,6 +137,7 @@ def test_pixels_and_flags_keep_their_nodes_and_the_plain_split():
         )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("who", [BLOCKS, np.arange(N) % 24, UNEVEN, RNG.permutation(UNEVEN)])
 @pytest.mark.parametrize(
     ("name", "spell"),
@@ -226,6 +230,7 @@ def test_equal_rows_stay_together(x):
         assert len(set(task.rows.units_of("test"))) < len(task.targets("test"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "dates",
     [
@@ -381,6 +386,7 @@ def test_overlapping_flags_are_labels_and_spellings_are_classes():
     assert task.schema.outputs == ("1.1", "1.10", "1.2")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("heads", [NODES, range(1, 7), range(6100, 6106), None])
 def test_columns_match_an_unnamed_graph_by_order(heads):
     table = csv(NOISE.set_axis(list(heads or NODES), axis=1), header=bool(heads))
@@ -393,6 +399,7 @@ def test_columns_match_an_unnamed_graph_by_order(heads):
     assert whole.digest == signal_task(NOISE, SORTED).digest
 
 
+@pytest.mark.slow
 def test_nodes_as_rows_and_packed_cells():
     table, digest = NOISE.assign(label=SORTED), signal_task(NOISE, SORTED).digest
     turned = csv(table.set_axis([f"S{at}" for at in range(N)]).T, index=True)

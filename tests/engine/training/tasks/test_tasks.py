@@ -119,6 +119,7 @@ def test_a_graph_for_each_sample_is_called_another_task():
             signal_task(signals, np.arange(20) % 2, graph)
 
 
+@pytest.mark.slow
 def test_a_run_that_is_not_learning_says_so_and_why():
     labels = np.random.default_rng(1).integers(2, size=300)
     task = signal_task(noise(), labels, RING)
@@ -212,6 +213,7 @@ def test_bad_node_tasks_are_refused(arguments, message):
         node_task(communities(), *arguments)
 
 
+@pytest.mark.slow
 def test_the_karate_clubs_embedding_becomes_separable_from_one_label_a_class():
     task = karate_task()
     assert sorted(task.targets("train")) == [0, 1, 2, 3]
