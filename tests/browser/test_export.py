@@ -14,7 +14,6 @@ import viz_gcnn as vg
 from gcnn_engine.coarsening.slices import FREE, kinds
 from gcnn_engine.filters.locality import kernel_at
 from gcnn_engine.graphs.hops import ball
-from tests.browser.test_training import enter
 from viz_gcnn.views.export import save_page
 
 HOSTILE = "</script><img src=x onerror=alert(1)> $$x$$"
@@ -220,7 +219,7 @@ def test_the_training_tab_saves_its_run_as_a_page(tab, server, opened, tmp_path)
     app.text("There is no run to save yet")
     app.choose("Data", "Karate club")
     app.text("34×34")
-    enter(app, "Epochs", "9999")  # so that it cannot finish before it is stopped
+    app.enter("Epochs", "9999")  # so that it cannot finish before it is stopped
     app.press("Start")
     app.until("model('loss-lines').data.xs[0].length > 3")
     app.press("Stop")
