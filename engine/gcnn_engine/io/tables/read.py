@@ -43,6 +43,9 @@ _SAMPLE_CHARACTERS = 2**22
 # A space must follow the mark, because #hashtags are names. Code fences come with pasted text.
 _COMMENT = re.compile(r"^(?:[#%]+(?:[ \t].*)?|```\w*)$", re.MULTILINE)
 
+#: An object, or a list of objects, after any byte-order mark.
+_JSON = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"')
+
 
 def read_table(
     source: Source,
@@ -69,6 +72,8 @@ def read_table(
         raise InputError(f"The separator must be one character, not {separator!r}.")
     report(f"Reading {file.name}")
     refuse_unread(file)
+    if _JSON.match(file.data):
+        raise InputError(f"{file.name} is JSON, not a table. Save its rows as CSV.")
     if file.data.startswith(b"PAR1"):
         with files.parsing(file, "Parquet"):
             table = _from_parquet(file)

@@ -297,6 +297,8 @@ EDGES = pd.DataFrame({"graph_id": np.arange(40) // 4, "source": 0, "target": 1, 
         (npz(X=X[:, :4], y=Y), r"\(samples, 5\)"),
         (npz(X=X, y=Y[:7]), "40 samples"),
         (npz(readings=X), "It has 'readings'"),
+        (File("data.json", b'{"edges": [[0, 1]], "FX": [[1, 2], [3, 4]]}'), "is JSON, not a table"),
+        (File("data.txt", b'[\n {"a": 1, "y": 2},\n {"a": 3, "y": 4}]'), "is JSON, not a table"),
         (File("data.npz", b"PK nonsense"), "Cannot read data.npz"),
     ],
 )
