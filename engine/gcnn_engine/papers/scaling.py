@@ -73,7 +73,7 @@ SCALING = Experiment(
     "hardware, so compare the growth and not the level. Finding the eigenvectors is not timed. A "
     "claim holds if the power fitted to all the measured sizes is within 0.3 of 1 or of 2. The "
     "slowest steps are timed only once or twice, so the slope between two neighbours is noisy. "
-    "Figures recorded with torch 2.13 were timed on graphs of word2vec vectors, with the same k.",
+    "Non-Param and Spline use a dense basis, so their time does not depend on the graph's edges.",
     (
         _grows("Chebyshev", "linearly", 1),
         _grows("Non-Param", "quadratically", 2),
